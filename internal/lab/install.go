@@ -1,0 +1,78 @@
+// Package lab sets up what tests, the demo and benchmarks run against: the
+// built commands, an account without privileges, and throwaway servers that
+// listen on 127.0.0.1 only.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// An Install is a copy of the product that every account can run.
+type Install struct {
+	Checkout string // the module it was built from
+	Bin      string // the commands
+	Scripts  string // a copy of scripts/, beside Bin
+}
+
+// Build compiles the module around the working directory into dir.
+func Build(ctx context.Context, dir string) (Install, error) {
+	goMod, err := output(exec.CommandContext(ctx, "go", "env", "GOMOD"))
+	if err != nil {
+		return Install{}, err
+	}
+	in := Install{
+		Checkout: filepath.Dir(goMod),
+		Bin:      filepath.Join(dir, "bin"),
+		Scripts:  filepath.Join(dir, "scripts"),
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", in.Bin+"/", "./cmd/...")
+	build.Dir = in.Checkout
+	if _, err := output(build); err != nil {
+		return Install{}, err
+	}
+	if err := os.CopyFS(in.Scripts, os.DirFS(filepath.Join(in.Checkout, "scripts"))); err != nil {
+		return Install{}, err
+	}
+	_, err = output(exec.CommandContext(ctx, "chmod", "-R", "a+rX", dir))
+	return in, err
+}
+
+// Path returns a PATH on which our batch and apply hide the system's.
+func (in Install) Path() string {
+	return in.Bin + ":" + in.Scripts + ":" + os.Getenv("PATH")
+}
+
+// StatSources looks at every file that went into the install. Called from a
+// test, it makes `go test` drop a cached pass when one of them changes: the
+// cache cannot see what a child `go build` read.
+func (in Install) StatSources() error {
+	stat := func(path string, _ fs.DirEntry, err error) error {
+		if err == nil {
+			_, err = os.Lstat(path)
+		}
+		return err
+	}
+	var errs []error
+	for _, name := range []string{"go.mod", "cmd", "internal", "scripts"} {
+		errs = append(errs, filepath.WalkDir(filepath.Join(in.Checkout, name), stat))
+	}
+	return errors.Join(errs...)
+}
+
+// output runs cmd and returns its trimmed stdout; an error quotes its stderr.
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", cmd, err, &stderr)
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}
