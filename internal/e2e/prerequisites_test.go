@@ -1,0 +1,53 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"syncpipe/internal/lab"
+)
+
+// probe says why the prerequisite is not at hand, or returns nil.
+func probe(prerequisite string) error {
+	switch prerequisite {
+	case "root":
+		if !lab.Self().IsRoot() {
+			return errors.New("not running as root")
+		}
+		return nil
+	case "fuse":
+		device, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
+		if err != nil {
+			return err
+		}
+		return device.Close()
+	case "sshd":
+		_, err := lab.FindSSHD()
+		return err
+	default:
+		_, err := exec.LookPath(prerequisite)
+		return err
+	}
+}
+
+// maySkip is false in CI, where a skip would pass unseen.
+func maySkip() bool { return os.Getenv("CI") != "true" }
+
+func cmdNeed(ts *testscript.TestScript, prerequisites []string) {
+	for _, prerequisite := range prerequisites {
+		if err := probe(prerequisite); err != nil {
+			scenarioOf(ts).lacks(ts, err)
+		}
+	}
+}
+
+// lacks ends the scenario for want of a prerequisite.
+func (s *scenario) lacks(ts *testscript.TestScript, why error) {
+	if maySkip() {
+		s.t.Skip(why)
+	}
+	ts.Fatalf("CI must run every test: %v", why)
+}
