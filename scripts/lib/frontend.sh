@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# What the front ends share: finding the programs, and seeing a pipeline to its end.
+
+die() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+	exit 2
+}
+
+# require_count OPTION VALUE
+require_count() {
+	[[ $2 =~ ^[1-9][0-9]{0,8}$ ]] || die "$1 needs a whole number from 1 up, not '$2'"
+}
+
+# programs_dir SCRIPT_DIR PROGRAM... prints the absolute directory that holds every PROGRAM.
+# PATH is never searched: the system's own batch would run records as shell commands.
+programs_dir() {
+	local home=$1 dir program
+	shift
+	if [[ -n ${SYNCPIPE_BIN:-} ]]; then
+		for program; do
+			[[ -f $SYNCPIPE_BIN/$program && -x $SYNCPIPE_BIN/$program ]] ||
+				die "SYNCPIPE_BIN is $SYNCPIPE_BIN, which has no program $program"
+		done
+		CDPATH='' cd -- "$SYNCPIPE_BIN" && pwd
+		return
+	fi
+	for dir in "$home" "${home%/*}/bin"; do
+		for program; do
+			# Go writes the package path into a binary, so ours can be told without running a stranger.
+			LC_ALL=C grep -qsF "syncpipe/cmd/$program" "$dir/$program" || continue 2
+		done
+		printf '%s\n' "$dir"
+		return
+	done
+	die "cannot find syncpipe's programs ($*) in $home or ${home%/*}/bin;" \
+		"build them with 'go build -o bin/ ./cmd/...', or set SYNCPIPE_BIN to their directory"
+}
+
+# finish_pipeline waits for the pipeline that was just started with & under pipefail, then exits:
+# 0, 130 or 143 after a signal, or else 2. A stage's 141 only echoes trouble further down.
+# The pipeline runs in the background because bash holds back traps during a foreground command.
+finish_pipeline() {
+	local last=$! finder status signal_status='' woken=yes
+	finder=$(jobs -p %%)
+	trap 'relay_signal INT 130' INT
+	trap 'relay_signal TERM 143' TERM
+	while [[ -n $woken ]]; do
+		woken='' status=0
+		wait "$last" || status=$?
+	done
+	exit "${signal_status:-$((status == 0 ? 0 : 2))}"
+}
+
+# relay_signal NAME STATUS runs inside finish_pipeline. The stages may have had the signal too, and
+# a second one would cut a batch short. So the first stops only the finder, and the rest drain.
+relay_signal() {
+	local stages=("$finder")
+	[[ -z $signal_status ]] || stages+=("$last")
+	signal_status=$2 woken=yes
+	if [[ $1 == INT && -t 2 ]]; then
+		return # the terminal has told every stage
+	fi
+	kill -s "$1" "${stages[@]}" 2>/dev/null || true
+}
