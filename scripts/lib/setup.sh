@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# How demo, test and bench get what they need. Source it from the root of the checkout.
+
+cache_dir=${SYNCPIPE_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/syncpipe}
+
+# Servers live in sbin, which an ordinary user's PATH lacks; Go's own installer doesn't touch PATH.
+PATH=$PATH:/usr/sbin:/sbin:/usr/local/go/bin
+
+say() {
+	printf '%s: %s\n' "${0##*/}" "$*" >&2
+}
+
+die() {
+	say "$@"
+	exit 2
+}
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif ! have sudo; then
+		return 1
+	elif [[ -t 0 ]]; then
+		sudo "$@"
+	else
+		sudo -n "$@"
+	fi
+}
+
+# apt_install PACKAGE... starts no service: tests run servers of their own, on loopback.
+apt_install() {
+	have apt-get || return 1
+	say "installing $*"
+	as_root bash scripts/lib/apt-install.sh "$@" >&2
+}
+
+# need COMMAND:DEBIAN_PACKAGE... installs the packages whose commands are missing.
+# Where it can't, it says what to install and fails.
+need() {
+	local pair missing=()
+	for pair; do
+		have "${pair%%:*}" || missing+=("${pair#*:}")
+	done
+	((${#missing[@]} == 0)) || apt_install "${missing[@]}" || {
+		say "could not install: ${missing[*]}"
+		say "on Debian or Ubuntu run: sudo apt-get install ${missing[*]}"
+		[[ $OSTYPE != darwin* ]] || say "on macOS look for them in Homebrew, as in: brew install rsync"
+		return 1
+	}
+}
+
+need_go() {
+	have go || die "install Go $(awk '$1 == "go" { print $2 }' go.mod) or later, and put it on PATH"
+}
+
+# go_tool PACKAGE VERSION prints the path of that tool, which it builds on first use.
+go_tool() {
+	local name=${1##*/} dir
+	# A tool that reads Go code must be built with a Go as new as the code.
+	dir=$cache_dir/$name-$2-$(go env GOVERSION)
+	if [[ ! -x $dir/$name ]]; then
+		say "building $name $2 into $dir"
+		GOBIN=$dir go install "$1@$2" >&2 || return
+	fi
+	printf '%s\n' "$dir/$name"
+}
+
+build_programs() {
+	need_go
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
+}
+
+# make_scratch sets $scratch to a new directory that goes when the script ends.
+make_scratch() {
+	scratch=$(mktemp -d "${TMPDIR:-/tmp}/syncpipe.XXXXXX")
+	trap 'chmod -R u+rwX "$scratch"; rm -rf "$scratch"' EXIT
+	trap 'exit 130' INT
+	trap 'exit 143' TERM
+}
