@@ -1,0 +1,72 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) > 2 && os.Args[1] == meterArg {
+		os.Exit(meter(os.Args[2:]))
+	}
+	m.Run()
+}
+
+func TestPeaksLeaveOutOurOwnMemory(t *testing.T) {
+	ballast := bytes.Repeat([]byte{1}, 200*megabyte)
+	got, err := runPipeline(t.Context(), []command{{"echo", "abc"}, {"tr", "a-z", "A-Z"}})
+	runtime.KeepAlive(ballast)
+	if err != nil || string(got.stdout) != "ABC\n" || len(got.peaks) != 2 {
+		t.Fatalf("got %+v, error %v", got, err)
+	}
+	for _, peak := range got.peaks {
+		if peak <= 0 || peak >= int64(len(ballast)) {
+			t.Errorf("peak of a tiny program is %d bytes", peak)
+		}
+	}
+}
+
+func TestAFailedStageFailsThePipeline(t *testing.T) {
+	_, err := runPipeline(t.Context(), []command{{"sh", "-c", "echo broken >&2; exit 1"}, {"cat"}})
+	if err == nil || !strings.Contains(err.Error(), "broken") {
+		t.Errorf("error is %v, want the stage's message", err)
+	}
+}
+
+func TestAWrongResultFailsTheRow(t *testing.T) {
+	wrong := errors.New("wrong")
+	r := row{prepare: func(context.Context, *workspace) (contest, error) {
+		return contest{ours: contender{pipeline: []command{{"true"}}}, check: func([]byte) error { return wrong }}, nil
+	}}
+	if _, err := r.measure(t.Context(), flags{Runs: 1, Scale: 1}, io.Discard); !errors.Is(err, wrong) {
+		t.Errorf("error is %v, want the check's", err)
+	}
+}
+
+func TestVerdict(t *testing.T) {
+	scored := func(peak int64, times ...time.Duration) score {
+		return score{contender{pipeline: []command{{"x"}}, speedup: 2}, times, []int64{peak}}
+	}
+	for name, c := range map[string]struct {
+		ours   score
+		judged bool
+		want   string
+	}{
+		"median ignores an outlier": {scored(megabyte, 900, 40, 50), true, "| yes |"},
+		"too slow":                  {scored(megabyte, 50, 52), true, "| **no** |"},
+		"too large":                 {scored(64*megabyte, 10), true, "| **no** |"},
+		"scaled down":               {scored(megabyte, 10), false, "| not judged |"},
+	} {
+		res := result{row: row{memoryLimit: 64 * megabyte}, ours: c.ours, peers: []score{scored(megabyte, 100)}}
+		if got := table([]result{res}, c.judged); !strings.HasSuffix(got, c.want+"\n") {
+			t.Errorf("%s: got\n%swant it to end in %s", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"syncpipe/internal/lab/fusefs"
+)
+
+var fileRows = []row{
+	{name: "scan", memoryLimit: 64 * megabyte, prepare: localScan},
+	{name: "slow-scan", prepare: slowScan},
+}
+
+const (
+	filesPerDir = 50
+	dirsPerDir  = 100
+)
+
+var treeTime = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func localScan(ctx context.Context, w *workspace) (contest, error) {
+	dirs := w.scaled(6000)
+	if err := makeEqualTrees(ctx, w.dir, dirs); err != nil {
+		return contest{}, err
+	}
+	work := fmt.Sprintf("scan %s unchanged files in %s directories", count(dirs*filesPerDir), count(dirs))
+	return scanContest(ctx, w, w.dir, work, 1.8)
+}
+
+func slowScan(ctx context.Context, w *workspace) (contest, error) {
+	dirs := w.scaled(200)
+	backing, mountpoint := filepath.Join(w.dir, "disk"), filepath.Join(w.dir, "slow")
+	if err := errors.Join(makeEqualTrees(ctx, backing, dirs), os.Mkdir(mountpoint, 0o755)); err != nil {
+		return contest{}, err
+	}
+	unmount, err := fusefs.Mount(backing, mountpoint, fusefs.Options{Delay: time.Millisecond})
+	if err != nil {
+		return contest{}, err
+	}
+	w.onClose(unmount)
+	work := fmt.Sprintf("scan %s unchanged files, both sides at 1 ms a call", count(dirs*filesPerDir))
+	return scanContest(ctx, w, mountpoint, work, 20)
+}
+
+// scanContest compares the equal trees under root. As silence is the right answer, and also that of
+// a scan that looks at nothing, each contender must first notice a planted difference.
+func scanContest(ctx context.Context, w *workspace, root, work string, speedup float64) (contest, error) {
+	source, target := filepath.Join(root, "source")+"/", filepath.Join(root, "target")+"/"
+	c := contest{
+		work: work,
+		ours: contender{name: "find-diff", pipeline: []command{{w.program("find-diff"), source, target}}},
+		peers: []contender{{
+			name: "rsync -ani", pipeline: []command{{"rsync", "-ani", source, target}},
+			speedup: speedup, version: command{"rsync", "--version"},
+		}},
+		check: func(stdout []byte) error {
+			if len(stdout) > 0 {
+				return fmt.Errorf("found differences between equal trees: %.200q", stdout)
+			}
+			return nil
+		},
+	}
+
+	planted := filepath.Join(dirName(0), fileName(filesPerDir-1))
+	if err := os.Chtimes(target+planted, treeTime, treeTime.Add(time.Hour)); err != nil {
+		return contest{}, err
+	}
+	for _, who := range c.contenders() {
+		got, err := runPipeline(ctx, who.pipeline)
+		if err != nil {
+			return contest{}, err
+		}
+		if bytes.Count(got.stdout, []byte("\n")) != 1 || !bytes.Contains(got.stdout, []byte(planted)) {
+			return contest{}, fmt.Errorf("%s printed %.200q, want one line on %s", who.name, got.stdout, planted)
+		}
+	}
+	return c, os.Chtimes(target+planted, treeTime, treeTime)
+}
+
+// makeEqualTrees makes root/source and root/target, each with dirs directories of files.
+func makeEqualTrees(ctx context.Context, root string, dirs int) error {
+	for _, side := range []string{"source", "target"} {
+		for d := range dirs {
+			if err := errors.Join(ctx.Err(), fillDir(filepath.Join(root, side, dirName(d)))); err != nil {
+				return err
+			}
+		}
+	}
+	// Write-back would otherwise compete with the first runs.
+	syscall.Sync() //nolint:errcheck,nolintlint // it returns an error only on macOS
+	return nil
+}
+
+func fillDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for f := range filesPerDir {
+		// A scan reads no content, and empty files spare gigabytes of disk.
+		path := filepath.Join(dir, fileName(f))
+		if err := errors.Join(os.WriteFile(path, nil, 0o644), os.Chtimes(path, treeTime, treeTime)); err != nil {
+			return err
+		}
+	}
+	for _, changed := range []string{dir, filepath.Dir(dir), filepath.Dir(filepath.Dir(dir))} {
+		if err := os.Chtimes(changed, treeTime, treeTime); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func dirName(n int) string { return fmt.Sprintf("group%03d/dir%02d", n/dirsPerDir, n%dirsPerDir) }
+
+func fileName(n int) string { return fmt.Sprintf("file%02d.dat", n) }
+
+func count(n int) string { return humanize.Comma(int64(n)) }

@@ -1,0 +1,96 @@
+// Bench measures syncpipe's programs beside their peers and prints a Markdown table.
+// scripts/bench builds and runs it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// rows is the whole table. Each kind of store keeps its rows in a file of its own.
+var rows = slices.Concat(fileRows)
+
+type flags struct {
+	Rows  []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`
+	Runs  int      `default:"5" help:"Timed runs of each contender."`
+	Scale float64  `default:"1" help:"Multiply the size of the data. Targets are judged only from 1 up."`
+	Bin   string   `required:"" type:"existingdir" hidden:"" help:"Directory of the built programs."`
+}
+
+func main() {
+	if len(os.Args) > 2 && os.Args[1] == meterArg {
+		os.Exit(meter(os.Args[2:]))
+	}
+	var f flags
+	kong.Parse(&f, kong.Name("scripts/bench"), kong.Vars{"rows": rowNames()},
+		kong.Description("Measure syncpipe beside its peers, on data made in TMPDIR. Keep the machine otherwise idle."),
+		kong.Exit(func(status int) { os.Exit(min(status, 2)) }))
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, f, os.Stdout, os.Stderr)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(2)
+	}
+}
+
+// run prints the rows that could be measured even when others fail.
+func run(ctx context.Context, f flags, stdout, log io.Writer) error {
+	if f.Runs < 1 || f.Scale <= 0 {
+		return errors.New("--runs and --scale must be above 0")
+	}
+	chosen, err := selectRows(f.Rows)
+	if err != nil {
+		return err
+	}
+	var results []result
+	var failures []error
+	for _, r := range chosen {
+		res, err := r.measure(ctx, f, log)
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
+			continue
+		}
+		results = append(results, res)
+	}
+	if len(results) > 0 {
+		_, err = io.WriteString(stdout, table(results, f.Scale >= 1)+conditions(results, f))
+	}
+	return errors.Join(append(failures, err)...)
+}
+
+func selectRows(names []string) ([]row, error) {
+	if len(names) == 0 {
+		return rows, nil
+	}
+	var chosen []row
+	for _, name := range names {
+		i := slices.IndexFunc(rows, func(r row) bool { return r.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("no row is named %q; there are: %s", name, rowNames())
+		}
+		chosen = append(chosen, rows[i])
+	}
+	return chosen, nil
+}
+
+func rowNames() string {
+	names := make([]string, len(rows))
+	for i, r := range rows {
+		names[i] = r.name
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// meterArg, as the first argument, makes this program a meter for the command that follows.
+//
+// On Linux a child's ru_maxrss starts at the high-water mark of the process that started it. Ours
+// grows with the data and the FUSE server, so each command is started by a fresh copy of this
+// program, whose few megabytes are the least that can be reported.
+const meterArg = "--meter"
+
+const reportFD = 3
+
+// usage is the meter's report.
+type usage struct {
+	Start, End int64 // Unix nanoseconds
+	Peak       int64 // bytes resident in the command, or in the largest of its children
+}
+
+// meter runs c, writes its usage to reportFD and returns an exit status.
+func meter(c command) int {
+	syscall.CloseOnExec(reportFD)
+	p := exec.Command(c[0], c[1:]...)
+	p.Stdin, p.Stdout, p.Stderr = os.Stdin, os.Stdout, os.Stderr
+
+	start := time.Now()
+	err := p.Run()
+	if err == nil {
+		used := usage{Start: start.UnixNano(), End: time.Now().UnixNano(), Peak: peakBytes(p.ProcessState)}
+		err = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(used)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 2
+	}
+	return 0
+}
+
+func peakBytes(state *os.ProcessState) int64 {
+	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak * 1024
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// A row is one piece of work that syncpipe and its peers each do.
+type row struct {
+	name string
+	// memoryLimit bounds each process of ours, in bytes; 0 sets no target.
+	memoryLimit int64
+	prepare     func(context.Context, *workspace) (contest, error)
+}
+
+// A contest is a row with its data in place.
+type contest struct {
+	work  string
+	ours  contender
+	peers []contender
+	// check fails unless a run, which printed stdout, did the work right.
+	check func(stdout []byte) error
+}
+
+// A contender is one way to do the work.
+type contender struct {
+	name     string
+	pipeline []command
+	// speedup is, for a peer, how many times as fast as it we must be.
+	speedup float64
+	// version is, for a peer, the command that prints its version.
+	version command
+}
+
+// A workspace is what a row may use while it prepares.
+type workspace struct {
+	dir, bin string
+	scale    float64
+	cleanups []func() error
+}
+
+func (w *workspace) program(name string) string { return filepath.Join(w.bin, name) }
+
+func (w *workspace) scaled(n int) int { return max(1, int(math.Round(float64(n)*w.scale))) }
+
+func (w *workspace) onClose(cleanup func() error) { w.cleanups = append(w.cleanups, cleanup) }
+
+func (w *workspace) close() (err error) {
+	for _, cleanup := range slices.Backward(w.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return errors.Join(err, os.RemoveAll(w.dir))
+}
+
+// A score is what one contender's runs came to.
+type score struct {
+	contender
+	times []time.Duration
+	peaks []int64 // for each command of the pipeline, the most bytes resident in any run
+}
+
+func (s score) median() time.Duration {
+	sorted := slices.Sorted(slices.Values(s.times))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+type result struct {
+	row
+	work  string
+	ours  score
+	peers []score
+}
+
+// measure lets the contenders take turns, so that a change in the machine's load falls on all alike.
+// Round 0 warms the caches and isn't counted.
+func (r row) measure(ctx context.Context, f flags, log io.Writer) (_ result, err error) {
+	dir, err := os.MkdirTemp("", "syncpipe-bench-")
+	if err != nil {
+		return result{}, err
+	}
+	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale}
+	defer func() { err = errors.Join(err, w.close()) }()
+
+	_, _ = fmt.Fprintf(log, "%s: making the data\n", r.name)
+	c, err := r.prepare(ctx, w)
+	if err != nil {
+		return result{}, err
+	}
+	var scores []score
+	for _, who := range c.contenders() {
+		scores = append(scores, score{contender: who, peaks: make([]int64, len(who.pipeline))})
+	}
+	for round := range f.Runs + 1 {
+		for i := range scores {
+			s := &scores[i]
+			got, err := runPipeline(ctx, s.pipeline)
+			if err == nil {
+				err = c.check(got.stdout)
+			}
+			if err != nil {
+				return result{}, fmt.Errorf("%s: %w", s.name, err)
+			}
+			_, _ = fmt.Fprintf(log, "%s: round %d of %d: %s took %s\n", r.name, round, f.Runs, s.name, seconds(got.took))
+			if round > 0 {
+				s.times = append(s.times, got.took)
+			}
+			for stage, peak := range got.peaks {
+				s.peaks[stage] = max(s.peaks[stage], peak)
+			}
+		}
+	}
+	return result{row: r, work: c.work, ours: scores[0], peers: scores[1:]}, nil
+}
+
+func (c contest) contenders() []contender { return append([]contender{c.ours}, c.peers...) }
