@@ -1,0 +1,86 @@
+// Batch groups the records of a stream by number, size and time.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"syncpipe/internal/batcher"
+	"syncpipe/internal/cli"
+	"syncpipe/internal/wire"
+)
+
+type command struct {
+	Records cli.Count    `short:"n" default:"1000" placeholder:"RECORDS" help:"End a batch at this many records (default: ${default})."`
+	Bytes   cli.Size     `placeholder:"SIZE" help:"Keep a batch within this size. A file record weighs as much as its file."`
+	Timeout cli.Duration `short:"t" default:"1s" placeholder:"TIME" help:"End a batch this long after its first record (default: ${default})."`
+	Queue   cli.Count    `placeholder:"RECORDS" help:"Stop reading while this many records wait (default: 10 batches)."`
+	Rate    float64      `placeholder:"PER_SECOND" help:"Pass on at most this many records a second."`
+	Null    bool         `short:"0" help:"Read and write NUL-terminated paths."`
+	Zstd    bool         `short:"z" help:"Compress the output, or each COMMAND's input."`
+	Jobs    cli.Count    `short:"j" default:"1" placeholder:"JOBS" help:"Run this many COMMANDs at a time (default: ${default})."`
+	cli.InputFlags
+	cli.Common
+}
+
+func (*command) Examples() string {
+	return `Examples:
+  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff vm/ /mnt/vm/ | batch --bytes 10GiB -t 5s | apply files vm/ /mnt/vm/
+  find . -print0 | batch -0 -n 500 -j 4 -- xargs -0 chmod go-w
+
+Usage: batch [flags] [-- COMMAND...]
+
+Group the lines on stdin into batches, each followed by an empty line. With a
+COMMAND, give each batch to a new process on its stdin instead.`
+}
+
+func (c *command) Validate() error {
+	if !(c.Rate >= 0) { // NaN too
+		return errors.New("--rate must be above 0")
+	}
+	return nil
+}
+
+func (c *command) Run(ctx context.Context, env *cli.Env) error {
+	style := wire.Style{Framing: cli.Framing(c.Null), Compress: c.Zstd}
+	in, err := env.OpenInput(c.InputFlags, style.Framing)
+	if err != nil {
+		return err
+	}
+	stage := &batcher.Stage{Rate: c.Rate, Log: env.Log, Limits: batcher.Limits{
+		Records: int(c.Records), Weight: int64(c.Bytes), Timeout: time.Duration(c.Timeout),
+		Queue: int(cmp.Or(c.Queue, 10*c.Records)),
+	}}
+	start := time.Now()
+	if len(env.Rest) > 0 {
+		run := &batcher.Command{Args: env.Rest, Input: style, Stdout: env.Stdout(), Stderr: env.Stderr()}
+		err = stage.Exec(ctx, env.Abort, in.Scanner, run, int(c.Jobs))
+	} else {
+		err = pipe(ctx, env, stage, in, style)
+	}
+	if err == nil && stage.Passed != nil {
+		err = stage.Passed
+	}
+	if err == nil || stage.Records > 0 && !errors.Is(err, cli.ErrClosed) {
+		env.Log.Info(fmt.Sprintf("%s in %s", cli.Plural(stage.Records, "record", "records"), cli.Plural(stage.Batches, "batch", "batches")),
+			"records", stage.Records, "batches", stage.Batches, "seconds", time.Since(start).Seconds())
+	}
+	return err
+}
+
+func pipe(ctx context.Context, env *cli.Env, stage *batcher.Stage, in *cli.Input, style wire.Style) error {
+	out, err := env.OpenOutput(style)
+	if err != nil {
+		return err
+	}
+	defer env.WatchStdout()()
+	err = stage.Pipe(ctx, in.Scanner, out)
+	return cmp.Or(err, out.Close(env.Incomplete(err)))
+}
+
+func main() { os.Exit(cli.Main("batch", &command{})) }

@@ -1,0 +1,200 @@
+// Package batcher groups the entries of a stream into batches, behind a
+// bounded queue.
+package batcher
+
+import (
+	"bytes"
+	"context"
+	"iter"
+	"sync"
+	"time"
+
+	"syncpipe/internal/wire"
+)
+
+// maxBytes bounds the text of a batch, and that of the queue, whatever the
+// limits say. One record may be longer.
+const maxBytes = 8 << 20
+
+// Limits say when a batch ends, and how far reading may run ahead.
+type Limits struct {
+	Records int
+	Weight  int64 // see wire.Weight; 0 for no limit
+	Timeout time.Duration
+	Queue   int // records in finished batches
+	// KeepEnds makes an empty entry end a batch. Without it they are dropped.
+	KeepEnds bool
+}
+
+// A Batch is a run of entries, each with its terminator.
+type Batch struct {
+	Data  []byte
+	Count int
+	// Incomplete is the first error record among them, if there is one.
+	Incomplete *wire.Incomplete
+
+	framing   wire.Framing
+	firstLine int64
+	weight    int64
+	deadline  time.Time
+}
+
+// Entries yields each entry, without its terminator, and its line number. The
+// numbers are exact only under KeepEnds.
+func (b *Batch) Entries() iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		for line, rest := b.firstLine, b.Data; len(rest) > 0; line++ {
+			end := bytes.IndexByte(rest, byte(b.framing))
+			if !yield(line, rest[:end:end]) {
+				return
+			}
+			rest = rest[end+1:]
+		}
+	}
+}
+
+// A Batcher reads ahead of its one consumer.
+type Batcher struct {
+	limits  Limits
+	framing wire.Framing
+	news    chan struct{} // tells Next that the state below has changed
+
+	mu          sync.Mutex
+	room        sync.Cond // tells the reader that the queue has shrunk
+	open        *Batch
+	queue       []*Batch
+	queued      int
+	queuedBytes int
+	lastSize    int
+	end         error
+	stopped     bool
+}
+
+// Start begins to read. Nothing waits for the reading goroutine, because a read
+// of stdin can't be interrupted; after Stop it ends at its next entry.
+func Start(in *wire.Scanner, limits Limits) *Batcher {
+	b := &Batcher{limits: limits, framing: in.Framing(), news: make(chan struct{}, 1)}
+	b.room.L = &b.mu
+	go b.read(in)
+	return b
+}
+
+func (b *Batcher) read(in *wire.Scanner) {
+	for {
+		entry, err := in.Next()
+		var weight int64
+		if b.limits.Weight > 0 && len(entry) > 0 {
+			weight = wire.Weight(entry)
+		}
+		b.mu.Lock()
+		switch {
+		case err != nil:
+			b.end = err
+			b.finish()
+			b.notify()
+		case len(entry) > 0:
+			b.add(entry, weight, in.Line())
+		case b.limits.KeepEnds:
+			b.finish()
+		}
+		for b.full() && !b.stopped && err == nil {
+			b.room.Wait()
+		}
+		done := b.stopped || err != nil
+		b.mu.Unlock()
+		if done {
+			return
+		}
+	}
+}
+
+func (b *Batcher) full() bool { return b.queued >= b.limits.Queue || b.queuedBytes >= maxBytes }
+
+func (b *Batcher) add(entry []byte, weight, line int64) {
+	if b.open != nil && b.open.weight > b.limits.Weight-weight {
+		b.finish()
+	}
+	if b.open == nil {
+		b.open = &Batch{
+			Data:    make([]byte, 0, b.lastSize+b.lastSize/16),
+			framing: b.framing, firstLine: line, deadline: time.Now().Add(b.limits.Timeout),
+		}
+		b.notify()
+	}
+	batch := b.open
+	batch.Data = append(append(batch.Data, entry...), byte(b.framing))
+	batch.Count++
+	batch.weight += weight
+	if batch.Incomplete == nil && b.framing == wire.Lines {
+		batch.Incomplete = wire.AsIncomplete(entry)
+	}
+	if batch.Count >= b.limits.Records || len(batch.Data) >= maxBytes || b.limits.Weight > 0 && batch.weight >= b.limits.Weight {
+		b.finish()
+	}
+}
+
+// finish moves the open batch to the queue.
+func (b *Batcher) finish() {
+	if b.open == nil {
+		return
+	}
+	b.queue = append(b.queue, b.open)
+	b.queued += b.open.Count
+	b.queuedBytes += cap(b.open.Data)
+	b.lastSize = min(len(b.open.Data), maxBytes)
+	b.open = nil
+	b.notify()
+}
+
+func (b *Batcher) notify() {
+	select {
+	case b.news <- struct{}{}:
+	default:
+	}
+}
+
+// Next returns the next batch. After the last it returns what ended the input:
+// io.EOF, or the error in reading.
+func (b *Batcher) Next(ctx context.Context) (*Batch, error) {
+	for ctx.Err() == nil {
+		batch, timeout, err := b.take()
+		if batch != nil || err != nil {
+			return batch, err
+		}
+		select {
+		case <-b.news:
+		case <-timeout:
+		case <-ctx.Done():
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+// take returns a batch that is due, or else the time to look again.
+func (b *Batcher) take() (*Batch, <-chan time.Time, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.queue) == 0 {
+		if b.open == nil {
+			return nil, nil, b.end
+		}
+		if wait := time.Until(b.open.deadline); wait > 0 {
+			return nil, time.After(wait), nil
+		}
+		b.finish()
+	}
+	batch := b.queue[0]
+	b.queue[0], b.queue = nil, b.queue[1:]
+	b.queued -= batch.Count
+	b.queuedBytes -= cap(batch.Data)
+	b.room.Signal()
+	return batch, nil, nil
+}
+
+// Stop ends the reading, and drops what is queued.
+func (b *Batcher) Stop() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stopped = true
+	b.room.Signal()
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"sync"
+
+	"github.com/mattn/go-isatty"
+	"golang.org/x/term"
+)
+
+const eraseLine = "\r\x1b[K"
+
+func isTerminal(f *os.File) bool { return isatty.IsTerminal(f.Fd()) }
+
+// A console is stderr, with a status line kept below the messages.
+type console struct {
+	file     *os.File
+	terminal bool // and one that can erase a line
+
+	mu      sync.Mutex
+	status  string
+	midLine bool // the last write ended inside a line, which erasing would lose
+}
+
+func newConsole(file *os.File) *console {
+	return &console{file: file, terminal: isTerminal(file) && os.Getenv("TERM") != "dumb"}
+}
+
+func (c *console) Write(p []byte) (int, error) { return c.writeAbove(c.file, p) }
+
+// writeAbove writes to a file that shares the console's terminal. It erases
+// the line even without a status of its own: another stage may have drawn one.
+func (c *console) writeAbove(file *os.File, p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.terminal || len(p) == 0 {
+		return file.Write(p)
+	}
+	c.draw("")
+	n, err := file.Write(p)
+	c.midLine = p[len(p)-1] != '\n'
+	if c.status != "" {
+		c.draw(c.status)
+	}
+	return n, err
+}
+
+func (c *console) setStatus(status string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if status == "" && c.status == "" {
+		return
+	}
+	// A line that wraps can't be erased.
+	if width, _, err := term.GetSize(int(c.file.Fd())); err == nil && width > 1 && len(status) >= width {
+		status = status[:width-1]
+	}
+	c.status = status
+	c.draw(status)
+}
+
+func (c *console) draw(status string) {
+	if !c.midLine {
+		_, _ = io.WriteString(c.file, eraseLine+status) // there is nowhere to report a failure
+	}
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"syncpipe/internal/wire"
+)
+
+// FinderFlags are the flags of every finder.
+type FinderFlags struct {
+	Only     []wire.Op `group:"Output:" enum:"create,update,delete" placeholder:"OP" help:"Report only these of create, update and delete."`
+	Format   string    `group:"Output:" enum:"auto,ndjson,text" default:"auto" placeholder:"ndjson|text" help:"Records, or lines for people (default: text on a terminal)."`
+	Zstd     bool      `group:"Output:" short:"z" help:"Compress the output."`
+	ExitCode bool      `group:"Output:" help:"Exit with 1 if there are differences."`
+}
+
+// A Report takes what a finder sees. Its methods may be called at the same time.
+type Report struct {
+	env     *Env
+	out     *wire.Writer
+	only    []wire.Op
+	scanned atomic.Int64
+	total   atomic.Int64
+	found   [len(wire.Ops)]atomic.Int64
+	faults  atomic.Int64
+	first   atomic.Pointer[error]
+}
+
+// Wants reports whether differences of this op are asked for.
+func (r *Report) Wants(op wire.Op) bool { return len(r.only) == 0 || slices.Contains(r.only, op) }
+
+// Found prints a difference, if it is wanted. After an error the scan must end.
+func (r *Report) Found(d wire.Difference) error {
+	op := d.Head().Op
+	if !r.Wants(op) {
+		return nil
+	}
+	r.found[slices.Index(wire.Ops[:], op)].Add(1)
+	return r.out.Print(d)
+}
+
+// Scanned counts things that have been compared.
+func (r *Report) Scanned(n int64) { r.scanned.Add(n) }
+
+// Expect adds to the number of things to compare, where it is known.
+func (r *Report) Expect(n int64) { r.total.Add(n) }
+
+// Fault notes a part that couldn't be compared. The scan goes on, and fails at its end.
+func (r *Report) Fault(err error) {
+	r.faults.Add(1)
+	r.first.CompareAndSwap(nil, &err)
+	r.env.Log.Error(err.Error())
+}
+
+// Warn tells of something that doesn't make the result wrong.
+func (r *Report) Warn(message string) { r.env.Log.Warn(message) }
+
+func (r *Report) differences() int64 { return r.found[0].Load() + r.found[1].Load() + r.found[2].Load() }
+
+func (r *Report) progress() Progress {
+	scanned := r.scanned.Load()
+	p := Progress{Items: scanned, Text: fmt.Sprintf("%s scanned, %s found", humanize.Comma(scanned), humanize.Comma(r.differences()))}
+	if total := r.total.Load(); total > 0 {
+		p.Done = float64(scanned) / float64(total)
+	}
+	return p
+}
+
+func (r *Report) summarise(start time.Time, complete bool) {
+	create, update, remove := r.found[0].Load(), r.found[1].Load(), r.found[2].Load()
+	result := fmt.Sprintf("%s to create, %s to update, %s to delete", humanize.Comma(create), humanize.Comma(update), humanize.Comma(remove))
+	if !complete {
+		result += " so far (incomplete)"
+	} else if r.differences() == 0 && len(r.only) == 0 {
+		result = "no differences"
+	}
+	r.env.Log.Info(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result),
+		"scanned", r.scanned.Load(), "create", create, "update", update, "delete", remove,
+		"errors", r.faults.Load(), "complete", complete, "seconds", time.Since(start).Seconds())
+}
+
+// Find runs a finder's scan, with all that surrounds it: the output and its
+// error record, the status line, the summary and --exit-code.
+func (e *Env) Find(ctx context.Context, flags FinderFlags, framing wire.Framing, scan func(*Report) error) error {
+	if framing == wire.Paths && flags.Format != "auto" {
+		return errors.New("-0 prints bare paths, and can't be used with --format")
+	}
+	terminal := isTerminal(e.stdout)
+	text := flags.Format == "text" || flags.Format == "auto" && terminal && framing == wire.Lines
+	out, err := e.OpenOutput(wire.Style{
+		Framing: framing, Compress: flags.Zstd, Text: text,
+		Colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	})
+	if err != nil {
+		return err
+	}
+	report, start := &Report{env: e, out: out, only: flags.Only}, time.Now()
+	hide, unwatch := e.ShowStatus(false, report.progress), e.WatchStdout()
+	err = scan(report)
+	unwatch()
+	hide()
+
+	err = cmp.Or(context.Cause(ctx), err)
+	if first := report.first.Load(); first != nil && err == nil {
+		err = fmt.Errorf("not everything was compared: %s, the first: %w", Plural(report.faults.Load(), "error", "errors"), *first)
+	}
+	err = cmp.Or(err, out.Close(e.Incomplete(err)))
+	if err == nil || report.scanned.Load() > 0 && !errors.Is(err, ErrClosed) {
+		report.summarise(start, err == nil)
+	}
+	if err == nil && flags.ExitCode && report.differences() > 0 {
+		return ErrDifferences
+	}
+	return err
+}

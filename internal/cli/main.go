@@ -1,0 +1,148 @@
+// Package cli is what every command shares: parsing, signals, the exit status,
+// the log and the status line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"syncpipe/internal/wire"
+)
+
+// Exit statuses. After a signal the status is 128 plus its number.
+const (
+	exitDone        = 0
+	exitDifferences = 1
+	exitTrouble     = 2
+	exitClosed      = 128 + int(syscall.SIGPIPE)
+)
+
+// abortGrace is how long a command gets to kill its children after a second signal.
+const abortGrace = time.Second
+
+var (
+	// ErrDifferences ends a command quietly with status 1.
+	ErrDifferences = errors.New("differences found")
+	// ErrClosed means that nothing reads stdout any more.
+	ErrClosed = errors.New("stdout is closed")
+)
+
+// A Command is the flags of a program or subcommand, as kong fills them in.
+type Command interface {
+	// Examples opens the help: usage, purpose and pipelines.
+	Examples() string
+	// Run does the work. ctx ends at the first signal, when it should start nothing new.
+	Run(ctx context.Context, env *Env) error
+}
+
+// An Env is a running command's surroundings.
+type Env struct {
+	Name string
+	Log  *slog.Logger
+	// Rest holds the arguments after the first "--".
+	Rest []string
+	// Abort ends at the second signal, when work in flight is given up too.
+	Abort   context.Context
+	Stdin   *os.File
+	Verbose bool
+
+	stdout  *os.File
+	console *console
+	common  Common
+	usage   func()
+	stop    context.CancelCauseFunc
+
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+// Main runs the program whose flags are in grammar, a pointer to a Command or
+// to a struct of subcommands, and returns its exit status.
+func Main(name string, grammar Grammar) int {
+	env := &Env{Name: name, Stdin: os.Stdin, stdout: os.Stdout, console: newConsole(os.Stderr)}
+	command, status := env.parse(grammar, os.Args[1:])
+	if command == nil {
+		return status
+	}
+	defer env.cleanUp()
+
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	abortCtx, abort := context.WithCancelCause(context.Background())
+	defer abort(nil)
+	env.Abort, env.stop = abortCtx, stop
+
+	signals := notify()
+	done := make(chan error, 1)
+	go func() { done <- command.Run(ctx, env) }()
+
+	var first *Interrupt
+	var giveUp <-chan time.Time
+	for {
+		select {
+		case err := <-done:
+			if first != nil {
+				env.report(err)
+				return first.status()
+			}
+			return env.report(err)
+		case sig := <-signals:
+			if first == nil {
+				first = &Interrupt{sig.(syscall.Signal)} //nolint:forcetypeassert // so on every Unix
+				stop(first)
+			} else if giveUp == nil {
+				abort(first)
+				giveUp = time.After(abortGrace)
+			}
+		case <-giveUp: // it is stuck, as in a write to a stalled pipe
+			return first.status()
+		}
+	}
+}
+
+// report logs how the command ended and returns the exit status for it.
+func (e *Env) report(err error) int {
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, ErrDifferences):
+		return exitDifferences
+	case errors.Is(err, ErrClosed):
+		return exitClosed
+	}
+	e.Log.Error(err.Error())
+	return exitTrouble
+}
+
+// AtExit has f called before the process ends, even after a second signal.
+func (e *Env) AtExit(f func()) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.cleanups = append(e.cleanups, f)
+}
+
+func (e *Env) cleanUp() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i := len(e.cleanups) - 1; i >= 0; i-- {
+		e.cleanups[i]()
+	}
+	e.console.setStatus("")
+}
+
+// Incomplete returns the error record that ends the output after err, or nil
+// if there was no error. One from an earlier stage passes on unchanged.
+func (e *Env) Incomplete(err error) *wire.Incomplete {
+	if err == nil {
+		return nil
+	}
+	if earlier, ok := errors.AsType[*wire.Incomplete](err); ok {
+		return earlier
+	}
+	return &wire.Incomplete{Message: e.Name + ": " + err.Error()}
+}

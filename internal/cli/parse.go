@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"runtime/debug"
+	"slices"
+
+	"github.com/alecthomas/kong"
+)
+
+// Common holds the flags of every command. A grammar embeds it.
+type Common struct {
+	Quiet     bool             `short:"q" group:"Messages:" help:"Print errors only."`
+	Verbose   bool             `short:"v" group:"Messages:" help:"Also say what is being done."`
+	LogFormat string           `group:"Messages:" enum:"text,json" default:"text" placeholder:"text|json" help:"Form of the messages on stderr."`
+	Version   kong.VersionFlag `group:"Messages:" help:"Print the version."`
+}
+
+func (c *Common) flags() Common { return *c }
+
+// A Grammar is a pointer to a struct of flags that embeds Common.
+type Grammar interface {
+	flags() Common
+	Examples() string
+}
+
+// version is set by the linker in a release.
+var version string
+
+func versionString() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+// parse returns the chosen command, or nil and the status to exit with.
+func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, e.Rest = args[:i], args[i+1:]
+	}
+	answered := false // by --help or --version
+	parser := kong.Must(grammar, kong.Name(e.Name), kong.Writers(e.stdout, e.console),
+		kong.Vars{"version": e.Name + " (syncpipe) " + versionString()},
+		kong.Exit(func(int) { answered = true }),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
+		kong.WithHyphenPrefixedParameters(true),
+		kong.ConfigureHelp(kong.HelpOptions{NoAppSummary: true, Compact: true, WrapUpperBound: 100}),
+		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error {
+			if _, err := fmt.Fprintln(ctx.Stdout, examples(grammar, ctx)); err != nil {
+				return err
+			}
+			return kong.DefaultHelpPrinter(options, ctx)
+		}))
+	ctx, err := parser.Parse(args)
+	if answered {
+		return nil, exitDone
+	}
+	e.common = grammar.flags()
+	e.Log, e.Verbose = e.newLogger(), e.common.Verbose && !e.common.Quiet
+	if err != nil {
+		name := e.Name
+		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
+			name += " " + failed.Context.Selected().Name
+		}
+		return nil, e.report(fmt.Errorf("%w; see %s --help", err, name))
+	}
+	e.usage = func() { _, _ = io.WriteString(e.console, examples(grammar, ctx)+"\n\n") }
+	command, _ := selected(ctx)
+	return command, exitDone
+}
+
+// selected returns the subcommand on the command line, or the program itself.
+func selected(ctx *kong.Context) (Command, bool) {
+	node := ctx.Selected()
+	if node == nil {
+		node = ctx.Model.Node
+	}
+	return reflect.TypeAssert[Command](node.Target.Addr())
+}
+
+func examples(grammar Grammar, ctx *kong.Context) string {
+	if command, ok := selected(ctx); ok {
+		return command.Examples()
+	}
+	return grammar.Examples()
+}
+
+// PopString takes an argument byte for byte. kong's own way goes through JSON,
+// which spoils a file name that isn't UTF-8.
+func PopString(ctx *kong.DecodeContext) (string, error) {
+	token, err := ctx.Scan.PopValue("string")
+	return token.String(), err
+}
+
+func decodeString(ctx *kong.DecodeContext, target reflect.Value) error {
+	s, err := PopString(ctx)
+	target.SetString(s)
+	return err
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"syncpipe/internal/wire"
+)
+
+// InputFlags are the flags of a command that reads records.
+type InputFlags struct {
+	MaxRecord Size `default:"256MiB" placeholder:"SIZE" help:"Refuse a record longer than this (default: ${default})."`
+}
+
+// An Input is stdin, read as records or paths.
+type Input struct {
+	*wire.Scanner
+	// Size is the length of stdin if it is a file, and else 0.
+	Size int64
+	read atomic.Int64
+	file *os.File
+}
+
+// Read is for the Scanner; it counts the bytes.
+func (in *Input) Read(p []byte) (int, error) {
+	n, err := in.file.Read(p)
+	in.read.Add(int64(n))
+	return n, err
+}
+
+// Done is the share of a file that has been read, or 0 for a pipe.
+func (in *Input) Done() float64 {
+	if in.Size == 0 {
+		return 0
+	}
+	return float64(in.read.Load()) / float64(in.Size)
+}
+
+// OpenInput returns stdin. It prints the usage rather than wait on a terminal.
+func (e *Env) OpenInput(flags InputFlags, framing wire.Framing) (*Input, error) {
+	if isTerminal(e.Stdin) {
+		e.usage()
+		return nil, errors.New("stdin is a terminal; pipe records in, or redirect them from a file")
+	}
+	in := &Input{file: e.Stdin}
+	if info, err := e.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
+		in.Size = info.Size()
+	}
+	in.Scanner = wire.NewScanner(in, framing, int(min(flags.MaxRecord, math.MaxInt32)))
+	return in, nil
+}
+
+// Framing is the framing that the flag -0 chooses.
+func Framing(null bool) wire.Framing {
+	if null {
+		return wire.Paths
+	}
+	return wire.Lines
+}
+
+type writerFunc func(p []byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+// Stdout returns the standard output. Writes fail with ErrClosed once its reader is gone.
+func (e *Env) Stdout() io.Writer {
+	write := e.stdout.Write
+	if isTerminal(e.stdout) {
+		write = func(p []byte) (int, error) { return e.console.writeAbove(e.stdout, p) }
+	}
+	return writerFunc(func(p []byte) (int, error) {
+		n, err := write(p)
+		if errors.Is(err, syscall.EPIPE) {
+			err = ErrClosed
+		} else if err != nil {
+			err = fmt.Errorf("cannot write the output: %w", err)
+		}
+		return n, err
+	})
+}
+
+// Stderr returns the standard error, for the output of a child process.
+func (e *Env) Stderr() io.Writer { return e.console }
+
+// OpenOutput returns a writer of records on stdout.
+func (e *Env) OpenOutput(style wire.Style) (*wire.Writer, error) {
+	if style.Compress && isTerminal(e.stdout) {
+		return nil, errors.New("-z writes binary data; redirect stdout to a file or a pipe")
+	}
+	return wire.NewWriter(e.Stdout(), style), nil
+}
+
+// WatchStdout ends the command's context with ErrClosed when the next stage
+// has gone, which a scan that finds nothing would else not notice for days.
+func (e *Env) WatchStdout() (stop func()) {
+	if info, err := e.stdout.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+		return func() {}
+	}
+	fds := []unix.PollFd{{Fd: int32(e.stdout.Fd()), Events: unix.POLLOUT}}
+	return repeat(250*time.Millisecond, func() {
+		if _, err := unix.Poll(fds, 0); err == nil && fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
+			e.stop(ErrClosed)
+		}
+	})
+}

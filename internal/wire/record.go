@@ -1,0 +1,154 @@
+// Package wire reads and writes the records that pass between stages.
+// docs/records.md is its specification.
+package wire
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Kind says what a record is about.
+type Kind string
+
+// The kinds of record.
+const (
+	KindFile  Kind = "file"
+	KindError Kind = "error"
+)
+
+// An Op says how the target differs from the source.
+type Op string
+
+// Create and Update both mean "make it so"; they differ only in what the finder saw.
+const (
+	Create Op = "create"
+	Update Op = "update"
+	Delete Op = "delete"
+)
+
+// Ops lists every Op.
+var Ops = [...]Op{Create, Update, Delete}
+
+// Check refuses anything but the three ops.
+func (o Op) Check() error {
+	switch o {
+	case Create, Update, Delete:
+		return nil
+	case "":
+		return errors.New(`the record has no "op"`)
+	}
+	return fmt.Errorf("unknown op %q; want create, update or delete", string(o))
+}
+
+// A Head holds the fields that all records share.
+type Head struct {
+	Kind Kind `json:"kind"`
+	Op   Op   `json:"op"`
+}
+
+// A Difference is a record as a finder makes it.
+type Difference interface {
+	Head() Head
+	// AppendJSON appends the record, without a line end.
+	AppendJSON(dst []byte) []byte
+	// Describe says what differs, for people. The caller escapes it.
+	Describe() string
+}
+
+// A Record is one line of input, of which only the head has been read.
+type Record struct {
+	Head
+	Raw  []byte
+	Line int64
+}
+
+// knownHeads are the openings that our own finders write.
+var knownHeads = func() map[string]Head {
+	heads := map[string]Head{}
+	for _, kind := range []Kind{KindFile} {
+		for _, op := range Ops {
+			head := Head{kind, op}
+			heads[string(head.appendJSON(nil))] = head
+		}
+	}
+	return heads
+}()
+
+func (h Head) appendJSON(dst []byte) []byte {
+	dst = append(append(dst, `{"kind":"`...), h.Kind...)
+	dst = append(append(dst, `","op":"`...), h.Op...)
+	return append(dst, '"')
+}
+
+// Parse reads the head of a line. Damage further on may show only in Decode,
+// which also refuses a second "kind" or "op".
+func Parse(raw []byte, line int64) (Record, error) {
+	rec := Record{Raw: raw, Line: line}
+	const opening = len(`{"kind":"","op":"create"`) // all ops are of one length
+	if first := bytes.IndexByte(raw, ','); first > 0 {
+		if end := first + opening - len(`{"kind":""`); end <= len(raw) {
+			if head, ok := knownHeads[string(raw[:end])]; ok {
+				rec.Head = head
+				return rec, nil
+			}
+		}
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
+		return rec, fmt.Errorf("not a record: want a JSON object, got %s", excerpt(raw))
+	}
+	head, err := decode[Head](raw)
+	rec.Head = head
+	if err == nil && head.Kind == "" {
+		err = errors.New(`the record has no "kind"`)
+	}
+	return rec, err
+}
+
+// decode reads the fields of T from a record and ignores the others.
+func decode[T any](raw []byte) (T, error) {
+	var v T
+	err := json.Unmarshal(raw, &v)
+	var syntax *jsontext.SyntacticError
+	var meaning *json.SemanticError
+	switch {
+	case errors.As(err, &syntax):
+		return v, fmt.Errorf("malformed record at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+	case errors.As(err, &meaning):
+		cause := meaning.Err
+		if cause == nil {
+			cause = errors.New("wrong type of value")
+		}
+		return v, fmt.Errorf("malformed record: field %s: %w", meaning.JSONPointer, cause)
+	}
+	return v, err
+}
+
+func excerpt(raw []byte) string {
+	const most = 40
+	if len(raw) > most {
+		return fmt.Sprintf("%q...", raw[:most])
+	}
+	return fmt.Sprintf("%q", raw)
+}
+
+func isObject(raw []byte) bool {
+	v := jsontext.Value(raw)
+	return v.Kind() == '{' && v.IsValid()
+}
+
+// Weight is what a line counts for in a limit on bytes: its file's size for a
+// file record, and else its own length.
+func Weight(raw []byte) int64 {
+	rec, err := decode[struct {
+		Kind Kind  `json:"kind"`
+		Size int64 `json:"size"`
+	}](raw)
+	if err != nil || rec.Kind != KindFile {
+		return int64(len(raw))
+	}
+	return max(rec.Size, 0)
+}
