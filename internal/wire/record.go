@@ -84,7 +84,7 @@ func (h Head) appendJSON(dst []byte) []byte {
 	return append(dst, '"')
 }
 
-// Parse reads the head of a line. Damage further on may show only in Decode,
+// Parse reads the head of a line. Damage further on may show only when the rest is decoded,
 // which also refuses a second "kind" or "op".
 func Parse(raw []byte, line int64) (Record, error) {
 	rec := Record{Raw: raw, Line: line}
@@ -151,4 +151,10 @@ func Weight(raw []byte) int64 {
 		return int64(len(raw))
 	}
 	return max(rec.Size, 0)
+}
+
+// Check reports damage anywhere in a record that won't be decoded.
+func (r Record) Check() error {
+	_, err := decode[Head](r.Raw)
+	return err
 }

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"syncpipe/internal/applier"
+	"syncpipe/internal/cli"
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/rsync"
+)
+
+type filesCommand struct {
+	Operands []string      `arg:"" name:"src-dst" help:"SRC... DST, exactly as the finder was given them."`
+	Jobs     cli.Count     `short:"j" default:"4" placeholder:"JOBS" help:"Run this many rsync processes at a time (default: ${default})."`
+	Null     bool          `short:"0" help:"Read NUL-terminated paths to copy, not records."`
+	Apply    applier.Flags `embed:""`
+	Rsync    rsync.Flags   `embed:""`
+	cli.InputFlags
+}
+
+func (*filesCommand) Examples() string {
+	return `Examples:
+  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff a/ b/ | batch -n 1000 | apply files --delete --max-delete 500 a/ b/
+  apply files -j 8 a/ nas:b/ -- -z --bwlimit=20m < plan.ndjson > failed.ndjson
+  find . -print0 | batch -0 | apply files -0 ./ /mnt/copy
+
+Usage: apply files [flags] SRC... DST [-- RSYNC-OPTIONS]
+
+Copy, and with --delete remove, what the records on stdin name. RSYNC-OPTIONS add
+to the default, -lptgoD. Records that fail come out on stdout.`
+}
+
+func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
+	open := func(out io.Writer) (applier.Target, error) {
+		job, err := files.ParseJob(c.Operands)
+		if err != nil {
+			return nil, err
+		}
+		target, err := repair.Open(repair.Config{Job: job, Rsync: c.Rsync, RsyncArgs: env.Rest, Workers: int(c.Jobs), Log: env.Log})
+		if err != nil {
+			return nil, err
+		}
+		env.AtExit(target.Close)
+		if c.Apply.DryRun {
+			return repair.Preview{Target: target, Out: out}, nil
+		}
+		return target, nil
+	}
+	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: cli.Framing(c.Null), Workers: int(c.Jobs), Open: open}.Run(ctx, env)
+}

@@ -1,0 +1,25 @@
+// Apply carries out records. It is the only stage that writes.
+package main
+
+import (
+	"os"
+
+	"syncpipe/internal/cli"
+)
+
+type commands struct {
+	Files filesCommand `cmd:"" help:"Copy and delete files, with rsync."`
+	cli.Common
+}
+
+func (*commands) Examples() string {
+	return `Examples:
+  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+
+Usage: apply STORE [flags] ...
+
+Carry out the records on stdin. Those that fail come out on stdout, each with an
+error field, ready to be fed back.`
+}
+
+func main() { os.Exit(cli.Main("apply", &commands{})) }

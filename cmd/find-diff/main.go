@@ -1,0 +1,75 @@
+// Find-diff prints the differences between file trees, as it finds them.
+package main
+
+import (
+	"context"
+	"os"
+
+	"syncpipe/internal/cli"
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/compare"
+	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/wire"
+)
+
+type command struct {
+	Operands []string  `arg:"" name:"src-dst" help:"SRC... DST, as for rsync: a trailing slash, host:path and rsync:// mean the same."`
+	Engine   string    `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless a side is remote or there are RSYNC-OPTIONS."`
+	Jobs     cli.Count `short:"j" placeholder:"JOBS" help:"Threads of the walker (default: 64), or rsync processes (default: one a source)."`
+	Null     bool      `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
+	compare.Criteria
+	ruleFlags
+	Rsync rsync.Flags `embed:""`
+	cli.FinderFlags
+	cli.Common
+}
+
+func (*command) Examples() string {
+	return `Examples:
+  find-diff photos/ /mnt/backup/photos/
+  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff -c --exclude '*.tmp' --exit-code a/ b/ > drift.ndjson
+  find-diff -0 a/ b/ | (cd a && xargs -0 ls -ld)
+
+Usage: find-diff [flags] SRC... DST [-- RSYNC-OPTIONS]
+
+Print a record for each entry that "rsync -a --delete SRC... DST" would create,
+update or delete. Nothing is changed.`
+}
+
+func (c *command) Run(ctx context.Context, env *cli.Env) error {
+	return env.Find(ctx, c.FinderFlags, cli.Framing(c.Null), func(report *cli.Report) error {
+		job, err := files.ParseJob(c.Operands)
+		if err != nil {
+			return err
+		}
+		rules, err := c.rules(env.Stdin)
+		if err != nil {
+			return err
+		}
+		scan := &compare.Scan{
+			Criteria: c.Criteria, Job: job, Rules: rules, Engine: c.Engine, Workers: int(c.Jobs),
+			Rsync: c.Rsync, RsyncArgs: env.Rest, Log: env.Log, AtExit: env.AtExit,
+		}
+		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(env.Rest) > 0
+		if c.Null && narrowed {
+			return scan.Run(ctx, withoutRoot{report})
+		}
+		return scan.Run(ctx, report)
+	})
+}
+
+// withoutRoot drops the path ".", for which rsync --files-from would copy all
+// that the top directory holds, wanted or not.
+type withoutRoot struct {
+	*cli.Report
+}
+
+func (r withoutRoot) Found(d wire.Difference) error {
+	if f, ok := d.(wire.File); ok && f.Path == files.Root {
+		return nil
+	}
+	return r.Report.Found(d)
+}
+
+func main() { os.Exit(cli.Main("find-diff", &command{})) }

@@ -1,0 +1,91 @@
+// Package compare finds the differences between file trees, with its own
+// parallel walker or by reading a dry run of rsync.
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
+	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/wire"
+)
+
+// A Report takes what a scan sees, from several goroutines.
+type Report interface {
+	Wants(op wire.Op) bool
+	// Found takes a difference. After an error the scan ends.
+	Found(d wire.Difference) error
+	Scanned(n int64)
+	// Fault takes a part of the tree that couldn't be compared.
+	Fault(err error)
+	Warn(message string)
+}
+
+// Criteria are the flags that say what counts as a difference, in both engines.
+type Criteria struct {
+	SizeOnly      bool `group:"What differs:" help:"Ignore modification times."`
+	Checksum      bool `group:"What differs:" short:"c" help:"Also compare the contents of files of equal size."`
+	ModifyWindow  int  `group:"What differs:" placeholder:"SECONDS" help:"Take times this close for equal; -1 compares nanoseconds."`
+	HardLinks     bool `group:"What differs:" short:"H" help:"Compare hard links, and report each group as one record."`
+	OneFileSystem bool `group:"What differs:" short:"x" help:"Don't look inside mount points."`
+}
+
+// A Scan is one comparison.
+type Scan struct {
+	Criteria
+	Job    *files.Job
+	Rules  filter.Rules
+	Engine string // auto, walk or rsync
+	// Workers bounds the walker's threads or the rsync processes; 0 leaves it to the engine.
+	Workers   int
+	Rsync     rsync.Flags
+	RsyncArgs []string
+	Log       *slog.Logger
+	// AtExit takes clean-up that must happen even if Run never returns.
+	AtExit func(func())
+}
+
+// Run reports every difference.
+func (s *Scan) Run(ctx context.Context, report Report) error {
+	for _, path := range s.Job.OffLimits {
+		s.Rules.Forbid(path)
+	}
+	needsRsync := s.Job.Remote() || len(s.RsyncArgs) > 0 || s.Rsync.NoRsyncDefaults
+	switch {
+	case s.Engine == "rsync", s.Engine == "auto" && needsRsync:
+		return s.dryRun(ctx, report)
+	case s.Job.Remote():
+		return errors.New("the walk engine reads only local and mounted trees; use --engine=rsync")
+	case needsRsync:
+		return errors.New("the walk engine takes no rsync options; use --engine=rsync")
+	}
+	for _, source := range s.Job.Sources {
+		if err := s.refuseEmpty(ctx, nil, source); err != nil {
+			return err
+		}
+	}
+	return s.walk(ctx, report)
+}
+
+// refuseEmpty returns an error if a source directory is empty and its place in
+// the target is not. client may be nil if both are local.
+func (s *Scan) refuseEmpty(ctx context.Context, client *rsync.Client, source files.Source) error {
+	if s.Rsync.AllowEmptySource || !source.Remote() && !isDir(source.Path) {
+		return nil
+	}
+	if name, err := client.Peek(ctx, source.Place); err != nil || name != "" {
+		return err
+	}
+	name, err := client.Peek(ctx, s.Job.Target.Join(source.Top))
+	if err != nil {
+		return fmt.Errorf("source %s is empty, and the target could not be checked: %w", source, err)
+	}
+	if name != "" {
+		return rsync.EmptySourceError(source)
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package compare
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"syncpipe/internal/wire"
+)
+
+// A sighting is an entry where it was found.
+type sighting struct {
+	entry
+	side *side
+	name string
+}
+
+// content says how the contents of two entries of one type differ, or "".
+func (c Criteria) content(ctx context.Context, path string, source, target *sighting) (wire.Reason, error) {
+	switch source.fileType() {
+	case wire.Regular:
+		if source.size != target.size {
+			return wire.WhySize, nil
+		}
+		if c.Checksum && source.size > 0 && source.inode != target.inode {
+			if same, err := sameBytes(ctx, path, source, target); !same {
+				return wire.WhyChecksum, err
+			}
+		}
+	case wire.Symlink:
+		var buffers [2][unix.PathMax]byte
+		var links [2][]byte
+		for i, s := range []*sighting{source, target} {
+			if err := uninterrupted(func() error {
+				n, err := unix.Readlinkat(s.side.fd, s.side.prefix+s.name, buffers[i][:])
+				links[i] = buffers[i][:max(n, 0)]
+				return err
+			}); err != nil {
+				return wire.WhyTarget, s.readFault(path, err)
+			}
+		}
+		if !bytes.Equal(links[0], links[1]) {
+			return wire.WhyTarget, nil
+		}
+	case wire.Device:
+		if source.rdev != target.rdev {
+			return wire.WhyTarget, nil
+		}
+	case wire.Dir, wire.Special:
+	}
+	return "", nil
+}
+
+// readFault returns nil where it is enough to say that the entry differs: it
+// has changed since lstat, or it is a copy that the repair can replace unread.
+func (s *sighting) readFault(path string, err error) error {
+	if gone(err) || s.side.isTarget() && errors.Is(err, unix.EACCES) {
+		return nil
+	}
+	return s.side.fault("read", path, err)
+}
+
+type bufferPair [2][64 << 10]byte
+
+var bufferPairs = sync.Pool{New: func() any { return new(bufferPair) }}
+
+// sameBytes compares the files themselves: both are at hand, so a hash would
+// only cost time, and it can stop at the first difference.
+func sameBytes(ctx context.Context, path string, source, target *sighting) (bool, error) {
+	both := [2]*sighting{source, target}
+	var opened [2]*os.File
+	for i, s := range both {
+		// Without O_NONBLOCK, a pipe put in the file's place would block for ever.
+		file, _, err := s.side.open(s.name, unix.O_NONBLOCK)
+		if err != nil {
+			return false, s.readFault(path, err)
+		}
+		defer file.Close()
+		opened[i] = file
+	}
+	buffers, _ := bufferPairs.Get().(*bufferPair)
+	defer bufferPairs.Put(buffers)
+	for ctx.Err() == nil {
+		var blocks [2][]byte
+		for i, file := range opened {
+			n, err := io.ReadFull(file, buffers[i][:])
+			if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+				return false, both[i].readFault(path, err)
+			}
+			blocks[i] = buffers[i][:n]
+		}
+		if same := bytes.Equal(blocks[0], blocks[1]); !same || len(blocks[0]) < len(buffers[0]) {
+			return same, nil
+		}
+	}
+	return false, context.Cause(ctx)
+}

@@ -1,0 +1,115 @@
+package compare
+
+import (
+	"syncpipe/internal/files"
+	"syncpipe/internal/wire"
+)
+
+// visit compares a name from the listing of d.sides[origin], and reports
+// whether it was this side's to compare: each name is the first side's that has it.
+func (w *walker) visit(d *dir, origin int, name string) bool {
+	path := files.JoinPath(d.path, name)
+	// Asking before lstat lets a rule keep us away from a dead mount.
+	asFile, asDir := w.Rules.Excludes(path, false), w.Rules.Excludes(path, true)
+	if asFile && asDir {
+		d.kept.Store(true)
+		return false
+	}
+	var source, target sighting
+	var sourceDirs []*side
+	targetExcluded := false
+	for i, s := range d.sides {
+		if s.whole && (i < origin || i > origin && s.lacks(name)) {
+			continue
+		}
+		e, exists, err := s.lstat(name)
+		if err != nil {
+			w.fault(d, s.fault("examine", path, err))
+			return false
+		} else if !exists {
+			continue
+		} else if i < origin {
+			return false
+		}
+		excluded := e.isDir() && asDir || !e.isDir() && asFile
+		if s.isTarget() {
+			target, targetExcluded = sighting{e, s, name}, excluded
+			continue
+		}
+		if !excluded && source.side == nil {
+			source = sighting{e, s, name}
+		}
+		if !excluded && e.isDir() && !w.isMount(e, s) {
+			sourceDirs = append(sourceDirs, s)
+		}
+	}
+	switch {
+	case source.side != nil:
+		w.compare(d, path, &source, &target)
+		w.visitBelow(d, &source, &target, sourceDirs)
+	case target.side == nil:
+		return false
+	case targetExcluded || target.isDir() && w.isMount(target.entry, target.side):
+		d.kept.Store(true)
+	case target.side.quiet || !w.report.Wants(wire.Delete):
+	case target.isDir():
+		w.descend(d, name, []*side{target.side}, true)
+	default:
+		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(path), Type: target.fileType()})
+	}
+	return true
+}
+
+func (w *walker) isMount(e entry, s *side) bool { return w.OneFileSystem && e.device != s.device }
+
+// visitBelow descends from a name that a source has.
+func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side) {
+	targetIsDir := target.side != nil && target.isDir()
+	switch {
+	case !source.isDir():
+		// What a directory holds must go before a file can take its place.
+		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMount(target.entry, target.side) {
+			w.descend(d, target.name, []*side{target.side}, false)
+		}
+	case w.isMount(source.entry, source.side):
+	case targetIsDir:
+		w.descend(d, source.name, append(sourceDirs, target.side), false)
+	case w.report.Wants(wire.Create):
+		w.descend(d, source.name, sourceDirs, false)
+	}
+}
+
+// compare reports a source's entry if the target's differs. A target without a side is missing.
+func (w *walker) compare(d *dir, path string, source, target *sighting) {
+	fileType := source.fileType()
+	if fileType == wire.Device && w.user.uid != 0 {
+		w.report.Warn("skipping the device " + source.side.root.Join(path).String() + ", which only root could copy")
+		return
+	}
+	op, why := wire.Update, []wire.Reason(nil)
+	switch {
+	case target.side == nil:
+		op = wire.Create
+	case source.format() != target.format():
+		why = append(why, wire.WhyType)
+	case w.report.Wants(wire.Update):
+		reason, err := w.content(w.ctx, path, source, target)
+		if err != nil {
+			w.fault(d, err)
+			return
+		} else if reason != "" {
+			why = append(why, reason)
+		}
+		why = w.attributes(why, &source.entry, &target.entry, w.user)
+	}
+	linked := w.HardLinks && source.links > 1 && !source.isDir()
+	if op == wire.Update && len(why) == 0 && !linked {
+		return
+	}
+	f := wire.File{Op: op, Path: wire.Bytes(path), Type: fileType, Size: source.size, Why: why, From: source.side.from}
+	if !linked {
+		w.found(f)
+	} else if err := w.groups.add(source.inode, source.links, member{f, target.inode}); err != nil {
+		w.stop(err)
+	}
+}

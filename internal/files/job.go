@@ -1,0 +1,115 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// A Source is a SRC operand. The file of a record is at Base plus its path.
+type Source struct {
+	Place
+	Base Place
+	// Top is the name under which the source stands in the target, or Root if
+	// its contents go straight there, as with a trailing slash.
+	Top string
+}
+
+func newSource(p Place) (Source, error) {
+	slash := strings.LastIndexByte(p.Path, '/')
+	name := p.Path[slash+1:]
+	if name == "" || name == "." || name == ".." || p.Daemon() && slash < 0 {
+		return Source{p, p.Dir(), Root}, nil
+	}
+	if p.Remote() && slash < 0 && name[0] == '~' {
+		return Source{}, fmt.Errorf("%s: write %[1]s/ for the contents, or the full path", p)
+	}
+	return Source{p, Place{p.Host, p.Path[:slash+1]}.Dir(), name}, nil
+}
+
+// Wild reports whether the far side may expand the source's name into others.
+func (s Source) Wild() bool { return s.Remote() && strings.ContainsAny(s.Top, "*?[") }
+
+// A Job is the operands SRC... DST.
+type Job struct {
+	Sources []Source
+	Target  Place
+	// OffLimits are the paths at which one operand lies inside another. They
+	// are neither copied nor deleted.
+	OffLimits []string
+}
+
+// ParseJob reads the operands, and checks the local ones.
+func ParseJob(operands []string) (*Job, error) {
+	if len(operands) < 2 {
+		return nil, errors.New("want a source and a target: SRC... DST")
+	}
+	job := &Job{Target: ParsePlace(operands[len(operands)-1])}
+	if err := job.Target.check(); err != nil {
+		return nil, err
+	}
+	for i, operand := range operands[:len(operands)-1] {
+		place := ParsePlace(operand)
+		if i > 0 && strings.HasPrefix(place.Host, ":") && job.Sources[i-1].Remote() {
+			place.Host = job.Sources[i-1].Host // rsync's "host:a :b"
+		}
+		if err := place.check(); err != nil {
+			return nil, err
+		}
+		if place.Remote() && job.Target.Remote() {
+			return nil, fmt.Errorf("%s and %s are both remote; rsync needs one side to be local", place, job.Target)
+		}
+		source, err := newSource(place)
+		if err != nil {
+			return nil, err
+		}
+		job.Sources = append(job.Sources, source)
+	}
+	return job, job.checkLocal()
+}
+
+// Remote reports whether any operand is on another machine.
+func (j *Job) Remote() bool {
+	return j.Target.Remote() || slices.ContainsFunc(j.Sources, Source.Remote)
+}
+
+func (j *Job) checkLocal() error {
+	needsDir := len(j.Sources) > 1
+	for _, source := range j.Sources {
+		if source.Remote() {
+			continue
+		}
+		info, err := os.Lstat(source.Path)
+		if err != nil {
+			return fmt.Errorf("source %s: %w", source, Cause(err))
+		}
+		needsDir = needsDir || info.IsDir()
+		if !j.Target.Remote() {
+			if err := j.checkOverlap(source, info); err != nil {
+				return err
+			}
+		}
+	}
+	if j.Target.Remote() {
+		return nil
+	}
+	info, err := os.Stat(j.Target.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("target %s: %w", j.Target, Cause(err))
+	}
+	if err == nil && needsDir && !info.IsDir() {
+		return fmt.Errorf("target %s is not a directory", j.Target)
+	}
+	return nil
+}
+
+// Cause strips the call and the path from an error, for a message that names the place itself.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

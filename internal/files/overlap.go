@@ -1,0 +1,78 @@
+package files
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// checkOverlap refuses a source that would be copied onto or into itself, and
+// notes where one local operand lies inside the other.
+func (j *Job) checkOverlap(source Source, info fs.FileInfo) error {
+	landing := j.Target.Join(source.Top).Path
+	for _, path := range []string{j.Target.Path, landing} {
+		// Only an operand that is a directory is followed.
+		if other, err := os.Lstat(path); err == nil && os.SameFile(info, other) && (path == landing || !info.IsDir()) {
+			return fmt.Errorf("source %s and target %s are the same place", source, j.Target)
+		}
+	}
+	if !info.IsDir() {
+		if dir, ok := below(j.Target.Path, source.Base.Path); ok {
+			j.OffLimits = append(j.OffLimits, JoinPath(dir, source.Top))
+		}
+		return nil
+	}
+	if inner, ok := below(source.Path, j.Target.Path); ok {
+		if inner == Root {
+			return fmt.Errorf("source %s and target %s are the same place", source, j.Target)
+		}
+		j.OffLimits = append(j.OffLimits, JoinPath(source.Top, inner))
+	}
+	inner, ok := below(j.Target.Path, source.Path)
+	if !ok {
+		return nil
+	}
+	j.OffLimits = append(j.OffLimits, inner)
+	for _, other := range j.Sources {
+		clash := other.Base.Join(inner)
+		if _, err := os.Lstat(clash.Path); err == nil && !other.Remote() && Within(inner, other.Top) {
+			return fmt.Errorf("%s would be copied into the source %s, which lies inside the target", clash, source)
+		}
+	}
+	return nil
+}
+
+// below returns the path from outer to inner, if inner lies there. The last
+// name of inner may be missing yet.
+func below(outer, inner string) (string, bool) {
+	top, err := os.Stat(outer)
+	if err != nil {
+		return "", false
+	}
+	var names []string
+	if _, err := os.Stat(inner); err != nil {
+		var name string
+		inner, name = filepath.Split(strings.TrimRight(inner, "/"))
+		names = append(names, name)
+	}
+	if !filepath.IsAbs(inner) {
+		// filepath.Abs would fold ".." before the links are resolved.
+		cwd, _ := os.Getwd()
+		inner = cwd + "/" + inner
+	}
+	dir, err := filepath.EvalSymlinks(inner)
+	for ; err == nil; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(top, info) {
+			slices.Reverse(names)
+			return filepath.Join(append([]string{Root}, names...)...), true
+		}
+		if dir == "/" {
+			break
+		}
+		names = append(names, filepath.Base(dir))
+	}
+	return "", false
+}

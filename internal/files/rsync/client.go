@@ -1,0 +1,167 @@
+// Package rsync runs rsync and reads what it prints.
+package rsync
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"syncpipe/internal/child"
+	"syncpipe/internal/files"
+)
+
+// Flags say how rsync is run.
+type Flags struct {
+	Rsh              string `short:"e" group:"rsync:" placeholder:"COMMAND" help:"Remote shell, as for rsync (default: RSYNC_RSH, or ssh)."`
+	Rsync            string `group:"rsync:" default:"rsync" placeholder:"PATH" help:"The rsync program on this machine."`
+	NoRsyncDefaults  bool   `group:"rsync:" help:"Let RSYNC-OPTIONS replace the default options, not add to them."`
+	AllowEmptySource bool   `help:"Accept an empty source beside a full target. It is often a missing mount."`
+}
+
+// A Client runs rsync for one job. Its methods may be called at the same time.
+type Client struct {
+	program string
+	shell   string // the user's -e
+	options Options
+	remote  bool // the job has a remote side
+	log     *slog.Logger
+	shared  *connections // nil unless Share was called
+	// scratch is a private folder that holds an empty one.
+	scratch string
+}
+
+// NewClient returns a Client, which must be closed. It takes from options
+// those that say how to reach the files.
+func NewClient(job *files.Job, flags Flags, options Options, log *slog.Logger) (*Client, error) {
+	program, err := exec.LookPath(flags.Rsync)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w; install rsync, or name it with --rsync", flags.Rsync, files.Cause(errors.Unwrap(err)))
+	}
+	scratch, err := os.MkdirTemp("", "syncpipe-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary folder (TMPDIR chooses the place): %w", err)
+	}
+	shell, _ := options.Last("rsh")
+	c := &Client{program: program, shell: cmp.Or(shell, flags.Rsh), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch}
+	if err := os.Mkdir(c.Empty().Path, 0o777); err != nil { //nolint:gosec // a new target takes this mode, less the umask
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Taken holds the options that a Client adds to each call by itself.
+var Taken = slices.Concat(Network, Access, Names{"rsh"})
+
+// Scratch returns a folder that Close removes.
+func (c *Client) Scratch() string { return c.scratch }
+
+// Empty returns an empty folder. A dry run into it lists the source.
+func (c *Client) Empty() files.Place { return files.Place{Path: c.scratch + "/empty/"} }
+
+// Close ends the shared connections and removes the temporary files.
+func (c *Client) Close() {
+	if c.shared != nil {
+		c.shared.close()
+	}
+	_ = os.RemoveAll(c.scratch) // nothing more can be done about it
+}
+
+// A Call is one run of rsync.
+type Call struct {
+	Args     []string
+	From, To files.Place
+	Stdin    string
+	// Item is called for each entry that rsync prints. An error ends the run.
+	Item func(Item) error
+	// Message, if set, is called for each line on stderr.
+	Message func(Message)
+}
+
+// List returns the call with entries as its list of files.
+func (call Call) List(entries []string) Call {
+	call.Args = slices.Concat(call.Args, []string{"--from0", "--files-from=-"})
+	call.Stdin = strings.Join(entries, "\x00") + "\x00"
+	return call
+}
+
+// Run runs rsync. If that ends with a status other than 0, the error is an *ExitError.
+func (c *Client) Run(ctx context.Context, call Call) error {
+	far, password := call.To, "SYNCPIPE_TARGET_PASSWORD"
+	if call.From.Remote() {
+		far, password = call.From, "SYNCPIPE_SOURCE_PASSWORD"
+	}
+	options, shell, command := c.options, c.shell, child.Foreground
+	if c.remote && !far.Remote() {
+		options, shell = options.Without(Network), ""
+	}
+	if c.shared != nil {
+		command = child.Command
+		if far.Remote() && !far.Daemon() {
+			lease, err := c.shared.acquire(ctx, far.Login())
+			if err != nil {
+				return err
+			}
+			defer lease.release()
+			shell = cmp.Or(lease.shell, shell)
+		}
+	}
+	args := slices.Concat(options.Args(), call.Args, itemFormat)
+	if shell != "" {
+		args = append(args, "--rsh="+shell)
+	}
+	args = append(args, "--", call.From.String(), call.To.String())
+	c.log.Debug("running " + c.program + " " + strings.Join(args, " "))
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	cmd := command(ctx, c.program, args...)
+	if secret := os.Getenv(password); secret != "" && far.Daemon() {
+		cmd.Env = append(cmd.Environ(), "RSYNC_PASSWORD="+secret)
+	}
+	stderr := &messages{each: call.Message}
+	cmd.Stdin, cmd.Stderr = strings.NewReader(call.Stdin), stderr
+	stdout, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return fmt.Errorf("cannot run %s: %w", c.program, files.Cause(err))
+	}
+	// A descendant may hold the pipe open after rsync is killed.
+	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
+	readErr := readItems(stdout, call.Item)
+	if readErr = cmp.Or(context.Cause(ctx), readErr); readErr != nil {
+		cancel()
+	}
+	return cmp.Or(readErr, stderr.exit("rsync", cmd.Wait()))
+}
+
+func readItems(stdout io.Reader, each func(Item) error) error {
+	lines := bufio.NewReaderSize(stdout, 64<<10)
+	for {
+		line, err := lines.ReadString('\n')
+		if errors.Is(err, io.EOF) {
+			return nil // a line without its end names the wrong path, and the exit status tells of it
+		} else if err != nil {
+			return err
+		}
+		line = line[:len(line)-1]
+		if dir, ok := strings.CutPrefix(line, "skipping directory "); ok {
+			return fmt.Errorf("rsync skips the directory %s; add -r or -a to the rsync options", Unescape(dir))
+		}
+		if item, ok := ParseItem(line); ok && each != nil {
+			if err := each(item); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package rsync
+
+import (
+	"strconv"
+	"strings"
+
+	"syncpipe/internal/wire"
+)
+
+// itemFormat ends in "|//%L" because a name may hold the " => " that %L starts
+// with, but never two slashes. Given twice, -i lists unchanged entries too.
+var itemFormat = []string{"-ii", "--8-bit-output", "--no-motd", "--out-format=%i|%l|%n|//%L"}
+
+// An Event is what a line of rsync's output says of an entry.
+type Event int
+
+// The events.
+const (
+	// Listed is an entry of the source, changed or not.
+	Listed Event = iota
+	// Deleted is an entry of the target that is removed.
+	Deleted
+	// NotEmpty is a directory of the target that stays because it holds something.
+	NotEmpty
+	// Unsupported is an entry of the source that rsync leaves out for its type,
+	// as it does a device for an ordinary user.
+	Unsupported
+)
+
+// An Item is a line of rsync's output.
+type Item struct {
+	Event Event
+	Path  string
+	// Type is known for Listed; of a Deleted entry, only whether it is a directory.
+	Type wire.FileType
+	Size int64
+	// New means that the target has no entry of this type there.
+	New bool
+	// Linked marks a hard link other than the first of its group. Leader is
+	// the first, unless the target has the two linked already.
+	Linked bool
+	Leader string
+	// Why is empty for an entry that is new or unchanged.
+	Why []wire.Reason
+}
+
+// Changed reports whether rsync has something to do for a Listed entry.
+func (i Item) Changed() bool { return i.New || len(i.Why) > 0 }
+
+var itemTypes = map[byte]wire.FileType{'f': wire.Regular, 'd': wire.Dir, 'L': wire.Symlink, 'D': wire.Device, 'S': wire.Special}
+
+// ParseItem reads a line, and returns false if it is some other remark.
+func ParseItem(line string) (Item, bool) {
+	if path, ok := strings.CutPrefix(line, "cannot delete non-empty directory: "); ok {
+		return Item{Event: NotEmpty, Path: Unescape(path), Type: wire.Dir}, path != ""
+	}
+	if path, ok := strings.CutPrefix(line, `skipping non-regular file "`); ok {
+		path = strings.TrimSuffix(path, `"`)
+		return Item{Event: Unsupported, Path: Unescape(path)}, path != ""
+	}
+	flags, rest, _ := strings.Cut(line, "|")
+	digits, rest, _ := strings.Cut(rest, "|")
+	name, link, _ := strings.Cut(rest, "|//")
+	name, isDir := strings.CutSuffix(name, "/")
+	size, err := strconv.ParseUint(digits, 10, 63)
+	if err != nil || name == "" || len(flags) != len("*deleting  ") {
+		return Item{}, false
+	}
+	item := Item{Path: Unescape(name)}
+	if flags == "*deleting  " {
+		item.Event = Deleted
+		if isDir {
+			item.Type = wire.Dir
+		}
+		return item, true
+	}
+	if item.Type = itemTypes[flags[1]]; item.Type == "" || !strings.Contains("<>ch.", flags[:1]) {
+		return Item{}, false
+	}
+	if item.Type == wire.Regular {
+		item.Size = int64(size)
+	}
+	if leader, ok := strings.CutPrefix(link, " => "); ok {
+		item.Leader = Unescape(leader)
+	}
+	item.Linked = flags[0] == 'h'
+	if item.New = flags[2] == '+'; !item.New {
+		item.Why = reasons(flags, item)
+	}
+	return item, true
+}
+
+// reasons reads the columns YXcstpoguax, as rsync(1) gives them under --itemize-changes.
+func reasons(flags string, item Item) []wire.Reason {
+	var why []wire.Reason
+	add := func(differs bool, reason wire.Reason) {
+		if differs {
+			why = append(why, reason)
+		}
+	}
+	sent := flags[0] == '<' || flags[0] == '>'
+	size, changed := flags[3] == 's', flags[2] == 'c'
+	time := flags[4] == 't' || flags[4] == 'T' && sent && !size && !changed
+	add(flags[0] == 'c' && item.Type == wire.Special, wire.WhyType)
+	add(size, wire.WhySize)
+	// A file sent for no reason that shows, as under -I, differs in content if at all.
+	add(item.Type == wire.Regular && !size && (changed || sent && !time), wire.WhyChecksum)
+	add(changed && (item.Type == wire.Symlink || item.Type == wire.Device), wire.WhyTarget)
+	add(time, wire.WhyMtime)
+	add(flags[5] == 'p', wire.WhyMode)
+	add(flags[6] == 'o', wire.WhyOwner)
+	add(flags[7] == 'g', wire.WhyGroup)
+	add(flags[8] == 'u' || flags[8] == 'b', wire.WhyAtime)
+	add(flags[8] == 'n' || flags[8] == 'b', wire.WhyCrtime)
+	add(flags[9] == 'a', wire.WhyACL)
+	add(flags[10] == 'x', wire.WhyXattr)
+	add(item.Leader != "", wire.WhyLinks)
+	return why
+}
+
+// Unescape undoes rsync's \#ooo in one pass, so that what it yields isn't read again.
+func Unescape(s string) string {
+	var out []byte
+	for {
+		before, after, found := strings.Cut(s, `\#`)
+		if !found && out == nil {
+			return s
+		}
+		if out = append(out, before...); !found {
+			return string(out)
+		}
+		if b, err := strconv.ParseUint(after[:min(3, len(after))], 8, 8); err == nil && len(after) >= 3 {
+			out, s = append(out, byte(b)), after[3:]
+		} else {
+			out, s = append(out, `\#`...), after
+		}
+	}
+}
