@@ -64,7 +64,9 @@ func (r *Report) Fault(err error) {
 // Warn tells of something that doesn't make the result wrong.
 func (r *Report) Warn(message string) { r.env.Log.Warn(message) }
 
-func (r *Report) differences() int64 { return r.found[0].Load() + r.found[1].Load() + r.found[2].Load() }
+func (r *Report) differences() int64 {
+	return r.found[0].Load() + r.found[1].Load() + r.found[2].Load()
+}
 
 func (r *Report) progress() Progress {
 	scanned := r.scanned.Load()
