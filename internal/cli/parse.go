@@ -19,11 +19,12 @@ type Common struct {
 	Version   kong.VersionFlag `group:"Messages:" help:"Print the version."`
 }
 
-func (c *Common) flags() Common { return *c }
+// CommonFlags implements Grammar.
+func (c *Common) CommonFlags() Common { return *c }
 
 // A Grammar is a pointer to a struct of flags that embeds Common.
 type Grammar interface {
-	flags() Common
+	CommonFlags() Common
 	Examples() string
 }
 
@@ -59,7 +60,7 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 	if answered {
 		return nil, exitDone
 	}
-	e.common = grammar.flags()
+	e.common = grammar.CommonFlags()
 	e.Log, e.Verbose = e.newLogger(), e.common.Verbose && !e.common.Quiet
 	if err != nil {
 		name := e.Name

@@ -28,10 +28,10 @@ func AsIncomplete(line []byte) *Incomplete {
 		Kind    Kind   `json:"kind"`
 		Message string `json:"message"`
 	}](line)
-	if err != nil || rec.Kind != KindError {
-		return nil
+	if err == nil && rec.Kind == KindError {
+		return &Incomplete{rec.Message}
 	}
-	return &Incomplete{rec.Message}
+	return nil
 }
 
 // WithError returns a record with its "error" field set, in place of an

@@ -23,12 +23,13 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 			continue
 		}
 		e, exists, err := s.lstat(name)
-		if err != nil {
+		switch {
+		case err != nil:
 			w.fault(d, s.fault("examine", path, err))
 			return false
-		} else if !exists {
+		case !exists:
 			continue
-		} else if i < origin {
+		case i < origin:
 			return false
 		}
 		excluded := e.isDir() && asDir || !e.isDir() && asFile

@@ -77,7 +77,7 @@ func compileClass(rest string) (step, string) {
 		if name := namedClass.FindString(rest); name != "" {
 			// Go's patterns know POSIX's classes, and two of their own.
 			class, err := regexp.Compile("[" + name + "]")
-			if err != nil || strings.Contains("[:ascii:][:word:]", name) || name[2] == '^' {
+			if err != nil || name == "[:ascii:]" || name == "[:word:]" || name[2] == '^' {
 				break
 			}
 			for b := range byte(128) {

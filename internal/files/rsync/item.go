@@ -74,7 +74,7 @@ func ParseItem(line string) (Item, bool) {
 		}
 		return item, true
 	}
-	if item.Type = itemTypes[flags[1]]; item.Type == "" || !strings.Contains("<>ch.", flags[:1]) {
+	if item.Type = itemTypes[flags[1]]; item.Type == "" || strings.IndexAny(flags, "<>ch.") != 0 {
 		return Item{}, false
 	}
 	if item.Type == wire.Regular {

@@ -144,7 +144,8 @@ func (opts Options) Has(name string) bool {
 func (opts Options) Check(why func(Option) string) error {
 	for _, o := range opts {
 		reason := why(o)
-		if o.Name == "remote-option" {
+		switch {
+		case o.Name == "remote-option":
 			inner, err := parseWord(o.Value)
 			if err == nil {
 				err = inner.Check(why)
@@ -152,11 +153,11 @@ func (opts Options) Check(why func(Option) string) error {
 			if err != nil {
 				return err
 			}
-		} else if noTransfer.Has(o) {
+		case noTransfer.Has(o):
 			reason = "it turns rsync to another job than this transfer"
-		} else if o.Name == "stderr" || o.Name == "msgs2stderr" {
+		case o.Name == "stderr", o.Name == "msgs2stderr":
 			reason = "it changes the output that is read from rsync"
-		} else if o.Name == "ignore-errors" {
+		case o.Name == "ignore-errors":
 			reason = "it would hide what could not be read"
 		}
 		if reason != "" {
