@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -24,12 +25,15 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-func buildAndRun(m *testing.M) (int, error) {
+func buildAndRun(m *testing.M) (status int, err error) {
+	if err := setRapidDefaults(); err != nil {
+		return 0, err
+	}
 	dir, err := os.MkdirTemp("", "syncpipe-e2e-")
 	if err != nil {
 		return 0, err
 	}
-	defer os.RemoveAll(dir)
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if product, err = lab.Build(context.Background(), dir); err != nil {
 		return 0, err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -50,4 +51,36 @@ func (s *scenario) lacks(ts *testscript.TestScript, why error) {
 		s.t.Skip(why)
 	}
 	ts.Fatalf("CI must run every test: %v", why)
+}
+
+func need(t *testing.T, prerequisite string) {
+	t.Helper()
+	skipOn(t, probe(prerequisite))
+}
+
+// skipOn ends the test if err tells of a missing prerequisite.
+func skipOn(t *testing.T, err error) {
+	t.Helper()
+	switch {
+	case err == nil:
+	case maySkip():
+		t.Skip(err)
+	default:
+		t.Fatalf("CI must run every test: %v", err)
+	}
+}
+
+// forEachAccount runs test as root and as an ordinary user, side by side.
+func forEachAccount(t *testing.T, test func(*testing.T, lab.Account)) {
+	t.Run("root", func(t *testing.T) {
+		t.Parallel()
+		need(t, "root")
+		test(t, lab.Self())
+	})
+	t.Run("user", func(t *testing.T) {
+		t.Parallel()
+		account, err := lab.Ordinary()
+		skipOn(t, err)
+		test(t, account)
+	})
 }
