@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -41,15 +42,32 @@ func drawJob(t *rapid.T, account lab.Account) job {
 	t.Logf("operand %s, rules %q\nsource:%v\ntarget:%v", j.operand, j.rules, j.source, j.target)
 	j.workspace = newWorkspace(t, account)
 	j.write(t, "src", j.source)
-	j.writeTarget(t, "dst")
+	j.writeTarget(t, "dst", j.target)
 	return j
 }
 
-func (j job) writeTarget(t *rapid.T, name string) {
+func (j job) writeTarget(t *rapid.T, name string, target tree.Tree) {
 	if j.top != "." {
 		j.run(t, `mkdir "$1"`, name)
 	}
-	j.write(t, path.Join(name, j.top), j.target)
+	j.write(t, path.Join(name, j.top), target)
+}
+
+// openedTarget is the target with its extra directories writable. Run by an
+// ordinary user, rsync cannot always empty a read-only one; apply must.
+func (j job) openedTarget() tree.Tree {
+	opened := maps.Clone(j.target)
+	for path, entry := range opened {
+		if j.isExtraDir(path, entry) {
+			entry.Mode |= 0o700
+			opened[path] = entry
+		}
+	}
+	return opened
+}
+
+func (j job) isExtraDir(path string, entry tree.Entry) bool {
+	return entry.Mode.IsDir() && !j.source[path].Mode.IsDir()
 }
 
 func (j job) find(engine string) string {
@@ -81,7 +99,7 @@ func (j job) result(t *rapid.T, name string) tree.Tree {
 	result, err := tree.Read(j.at(path.Join(name, j.top)))
 	must(t, err)
 	for path, entry := range result {
-		if entry.Mode.IsDir() && !j.source[path].Mode.IsDir() {
+		if j.isExtraDir(path, entry) {
 			result[path] = tree.Entry{Mode: entry.Mode.Type()}
 		}
 	}
@@ -107,7 +125,7 @@ func TestRepairEqualsRsyncs(t *testing.T) {
 			j := drawJob(t, account)
 			engine := rapid.SampledFrom([]string{"walk", "rsync"}).Draw(t, "engine")
 			size := rapid.SampledFrom([]string{"1000", "4"}).Draw(t, "batch size")
-			j.writeTarget(t, "reference")
+			j.writeTarget(t, "reference", j.openedTarget())
 
 			theirs := j.try(t, `rsync -aH --delete "$@" `+j.operand+` reference/`, j.rules...)
 			repair := " | batch -n " + size + " | apply files --delete --allow-empty-source " + j.operand + " dst/"
