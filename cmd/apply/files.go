@@ -35,7 +35,7 @@ to the default, -lptgoD. Records that fail come out on stdout.`
 
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 	open := func(out io.Writer) (applier.Target, error) {
-		job, err := files.ParseJob(c.Operands)
+		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
 			return nil, err
 		}

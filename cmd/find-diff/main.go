@@ -39,7 +39,7 @@ update or delete. Nothing is changed.`
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	return env.Find(ctx, c.FinderFlags, cli.Framing(c.Null), func(report *cli.Report) error {
-		job, err := files.ParseJob(c.Operands)
+		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
 			return err
 		}
@@ -50,6 +50,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		scan := &compare.Scan{
 			Criteria: c.Criteria, Job: job, Rules: rules, Engine: c.Engine, Workers: int(c.Jobs),
 			Rsync: c.Rsync, RsyncArgs: env.Rest, Log: env.Log, AtExit: env.AtExit,
+		}
+		if c.Null && (c.Checksum || c.ModifyWindow < 0) {
+			report.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
 		}
 		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(env.Rest) > 0
 		if c.Null && narrowed {

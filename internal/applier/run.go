@@ -56,7 +56,9 @@ func (j Job) Run(ctx context.Context, env *cli.Env) error {
 			return p
 		})
 	}
+	unwatch := env.WatchStdout()
 	err = r.all(ctx, in.Scanner, j.Workers)
+	unwatch()
 	hide()
 	// Failed records alone get no error record, so that they can be fed back as they are.
 	err = cmp.Or(err, book.lost())

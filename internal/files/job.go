@@ -20,6 +20,9 @@ type Source struct {
 
 func newSource(p Place) (Source, error) {
 	slash := strings.LastIndexByte(p.Path, '/')
+	if p.Remote() && strings.ContainsAny(p.Path[:slash+1], "*?") {
+		return Source{}, fmt.Errorf("%s: a wildcard may stand only in the last name, without a slash after it", p)
+	}
 	name := p.Path[slash+1:]
 	if name == "" || name == "." || name == ".." || p.Daemon() && slash < 0 {
 		return Source{p, p.Dir(), Root}, nil
@@ -42,8 +45,12 @@ type Job struct {
 	OffLimits []string
 }
 
-// ParseJob reads the operands, and checks the local ones.
-func ParseJob(operands []string) (*Job, error) {
+// ParseJob reads the operands, and checks the local ones. barePaths is for a
+// stream of the -0 framing.
+func ParseJob(operands []string, barePaths bool) (*Job, error) {
+	if barePaths && len(operands) > 2 {
+		return nil, errors.New("-0 takes one source, for a bare path doesn't say which it is from")
+	}
 	if len(operands) < 2 {
 		return nil, errors.New("want a source and a target: SRC... DST")
 	}

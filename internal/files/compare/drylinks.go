@@ -18,9 +18,10 @@ import (
 type linkScan struct {
 	*dryRun
 	// byPath holds for each path its change, and then its group's first name.
-	byPath *spill.Sorter
-	groups *linkGroups
-	any    bool // the source has hard links
+	byPath  *spill.Sorter
+	groups  *linkGroups
+	deletes map[string]bool
+	any     bool // the source has hard links
 }
 
 // What a value in byPath starts with.
@@ -30,12 +31,25 @@ const (
 )
 
 func newLinkScan(r *dryRun) *linkScan {
-	return &linkScan{dryRun: r, byPath: spill.NewSorter(sorterMemory), groups: newLinkGroups(r.report.Found)}
+	return &linkScan{dryRun: r, byPath: spill.NewSorter(sorterMemory), groups: newLinkGroups(r.report.Found), deletes: map[string]bool{}}
 }
 
 func (l *linkScan) close() {
 	l.byPath.Close()
 	l.groups.close()
+}
+
+// repeated reports whether a delete was seen lately. A dry run prints those
+// under a directory twice, if a hard link is to take its place.
+func (l *linkScan) repeated(path string) bool {
+	if l.deletes[path] {
+		return true
+	}
+	if len(l.deletes) >= waitingMembers {
+		clear(l.deletes)
+	}
+	l.deletes[path] = true
+	return false
 }
 
 // mayBeLinked lets the single files of a local source go on at once.

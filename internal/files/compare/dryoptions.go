@@ -58,6 +58,7 @@ func (s *Scan) rsyncOptions() (rsync.Options, []string, error) {
 	args = append(args, options.Without(slices.Concat(implied, rsync.Chatter, rsync.Taken)).Args()...)
 
 	s.SizeOnly = s.SizeOnly || options.Has("size-only")
+	s.Checksum = s.Checksum || options.Has("checksum")
 	s.HardLinks = s.HardLinks || options.Has("hard-links")
 	if window, ok := options.Last("modify-window"); ok {
 		s.ModifyWindow, _ = strconv.Atoi(window) // rsync will refuse a bad one

@@ -76,6 +76,8 @@ type dryRun struct {
 	early *spill.Sorter
 	links *linkScan // nil without --hard-links
 	seen  bool
+	// staying is the last directory that can't be deleted for what it holds.
+	staying string
 }
 
 func (r *dryRun) run(ctx context.Context) error {
@@ -153,11 +155,16 @@ func (r *dryRun) take(item rsync.Item) error {
 	f := wire.File{Op: wire.Update, Path: wire.Bytes(item.Path), Type: item.Type, Size: item.Size, From: r.from}
 	switch item.Event {
 	case rsync.NotEmpty:
+		r.staying = item.Path
 		return nil
 	case rsync.Unsupported:
 		r.report.Warn("rsync skips " + r.source.Base.Join(item.Path).String() + " for its type")
 		return nil
 	case rsync.Deleted:
+		// A dry run goes on to "delete" the directories that it has just said stay.
+		if files.Within(r.staying, item.Path) || r.links != nil && r.links.repeated(item.Path) {
+			return nil
+		}
 		r.report.Scanned(1)
 		f.Op, f.From = wire.Delete, 0
 		return r.found(f)
@@ -168,6 +175,10 @@ func (r *dryRun) take(item rsync.Item) error {
 		if err := r.releaseEarly(); err != nil {
 			return err
 		}
+	}
+	if r.Checksum && item.Unread {
+		r.report.Fault(fmt.Errorf("rsync cannot read %s to compare it", r.source.Base.Join(item.Path)))
+		return nil
 	}
 	if item.Linked && r.links != nil {
 		r.links.any = true

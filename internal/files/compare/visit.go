@@ -54,7 +54,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 		d.kept.Store(true)
 	case target.side.quiet || !w.report.Wants(wire.Delete):
 	case target.isDir():
-		w.descend(d, name, []*side{target.side}, true)
+		w.descend(d, name, []*side{target.side}, allGoes)
 	default:
 		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(path), Type: target.fileType()})
 	}
@@ -70,13 +70,15 @@ func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side
 	case !source.isDir():
 		// What a directory holds must go before a file can take its place.
 		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMount(target.entry, target.side) {
-			w.descend(d, target.name, []*side{target.side}, false)
+			w.descend(d, target.name, []*side{target.side}, extrasGo)
 		}
 	case w.isMount(source.entry, source.side):
+	case targetIsDir && w.isMount(target.entry, target.side):
+		w.descend(d, source.name, append(sourceDirs, target.side), extrasKept)
 	case targetIsDir:
-		w.descend(d, source.name, append(sourceDirs, target.side), false)
+		w.descend(d, source.name, append(sourceDirs, target.side), extrasGo)
 	case w.report.Wants(wire.Create):
-		w.descend(d, source.name, sourceDirs, false)
+		w.descend(d, source.name, sourceDirs, extrasGo)
 	}
 }
 

@@ -100,15 +100,25 @@ func (w *walker) fault(d *dir, err error) {
 	}
 }
 
+// A fate says what becomes of a directory's entries that only the target has.
+type fate int
+
+const (
+	extrasGo fate = iota
+	extrasKept
+	allGoes // the directory too
+)
+
 // descend queues the directory name, which the sides of parent in from have.
-func (w *walker) descend(parent *dir, name string, from []*side, extra bool) {
-	d := &dir{path: files.JoinPath(parent.path, name), parent: parent, extra: extra}
+func (w *walker) descend(parent *dir, name string, from []*side, below fate) {
+	d := &dir{path: files.JoinPath(parent.path, name), parent: parent, extra: below == allGoes}
 	parent.users.Add(1)
 	w.spawn(d, func() {
 		for _, above := range from {
 			s, err := above.enter(name)
 			switch {
 			case err == nil:
+				s.quiet = s.isTarget() && below == extrasKept
 				d.sides = append(d.sides, s)
 			case !gone(err):
 				w.fault(d, above.fault("read the directory", d.path, err))

@@ -78,12 +78,17 @@ func (r *Rules) AddFrom(include bool, file io.Reader) error {
 	return nil
 }
 
-// Forbid puts a rule first that excludes one path, whatever its characters.
-func (r *Rules) Forbid(path string) {
+// Literal returns the pattern that matches one path from the top, whatever its characters.
+func Literal(path string) string {
 	if strings.ContainsAny(path, wildcards) {
 		path = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(path)
 	}
-	r.list = append([]rule{newRule(false, "/"+path)}, r.list...)
+	return "/" + path
+}
+
+// Forbid puts a rule first that excludes one path.
+func (r *Rules) Forbid(path string) {
+	r.list = append([]rule{newRule(false, Literal(path))}, r.list...)
 }
 
 // Empty reports whether there are no rules.

@@ -55,11 +55,11 @@ func (t *Target) copyCall(kind copyKind, tasks []*task) rsync.Call {
 		t.nanoseconds.Store(true)
 	}
 	s := t.sources[kind.from]
-	call := rsync.Call{Args: args, From: s.Base, To: t.Job.Target.Dir()}
+	call := rsync.Call{Args: args, To: t.Job.Target.Dir()}
 	if t.loneFile() {
 		call.To = t.Job.Target
 	}
-	return call.List(s.entries(paths))
+	return s.list(call, paths)
 }
 
 // itemize runs a call and returns what it printed, by path.
@@ -81,7 +81,18 @@ func partial(err error) (*rsync.ExitError, error) {
 }
 
 func (t *Target) copyRun(ctx context.Context, kind copyKind, tasks []*task) error {
-	t.sources[kind.from].copied.Store(true)
+	s := t.sources[kind.from]
+	s.copied.Store(true)
+	behindLink := t.behindLink(s)
+	tasks = slices.DeleteFunc(tasks, func(task *task) bool {
+		if task.paths = slices.DeleteFunc(task.paths, behindLink); len(task.paths) == 0 {
+			t.vanish(task)
+		}
+		return len(task.paths) == 0
+	})
+	if len(tasks) == 0 {
+		return nil
+	}
 	call := t.copyCall(kind, tasks)
 	items, err := t.itemize(ctx, call)
 	if err := t.touched.addCopied(tasks, items); err != nil {
@@ -120,13 +131,22 @@ func (t *Target) copyRun(ctx context.Context, kind copyKind, tasks []*task) erro
 		case listed == 0 && len(t.options.Only(passesOver)) > 0:
 			task.settle(applier.Skip("vanished or passed over"))
 		case listed == 0:
-			task.settle(applier.Skip("vanished"))
-			t.vanished.Add(1)
+			t.vanish(task)
 			continue
+		case task.Type == "" && failure == nil && !pending && items[task.path()].Type != wire.Dir:
+			task.settle(applier.Skip("the same already"))
 		}
-		t.listed.Add(1)
+		// Any source has its own top, so that says nothing of a mistyped one.
+		if task.path() != s.Top || !s.hasDir {
+			t.listed.Add(1)
+		}
 	}
 	return nil
+}
+
+func (t *Target) vanish(task *task) {
+	task.settle(applier.Skip("vanished"))
+	t.vanished.Add(1)
 }
 
 // mayHide reports whether a dry run's trouble may have kept it from listing a

@@ -109,8 +109,8 @@ func (t *Target) finishChunk(ctx context.Context, dirs []string) error {
 		if len(covered) == 0 || !s.hasDir {
 			continue
 		}
-		call := rsync.Call{Args: args, From: s.Base, To: t.Job.Target.Dir()}
-		if err := rsync.IgnoreVanished(t.client.Run(ctx, call.List(s.entries(covered)))); err != nil {
+		call := rsync.Call{Args: args, To: t.Job.Target.Dir()}
+		if err := rsync.IgnoreVanished(t.client.Run(ctx, s.list(call, covered))); err != nil {
 			return fmt.Errorf("cannot set the modes and times of the directories: %w", err)
 		}
 	}

@@ -80,6 +80,13 @@ func (t *Target) spare(ctx context.Context, tasks []*task, seen survey) (doomed,
 		if unsure != nil && len(tasks) > 1 {
 			return t.spareInHalves(ctx, tasks, restored, seen)
 		}
+		for path := range found {
+			if hidden, err := t.hidden(ctx, path, t.sources[:from]); err != nil {
+				return nil, nil, err
+			} else if hidden {
+				delete(found, path)
+			}
+		}
 		tasks = slices.DeleteFunc(tasks, func(task *task) bool {
 			if unsure != nil {
 				task.settle(applier.Fail(task.errorf("no proof that the source lacks it: %w", unsure)))

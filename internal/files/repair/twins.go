@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +13,8 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
+	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/wire"
 )
 
@@ -58,7 +61,7 @@ func (t *Target) findTwins(ctx context.Context, tasks []*task, seen survey) (doo
 	suspects := slices.DeleteFunc(slices.Clone(tasks), func(task *task) bool {
 		return !slices.ContainsFunc(respellings(task.path()), seen.has)
 	})
-	refused := map[*task]bool{}
+	refused, distinct := map[*task]bool{}, map[[2]string]bool{}
 	for from, s := range t.sources {
 		found, err := t.trace(ctx, s, coveredPaths(s, suspects), fold)
 		if err != nil {
@@ -69,16 +72,49 @@ func (t *Target) findTwins(ctx context.Context, tasks []*task, seen survey) (doo
 			if !ok || twin.Path == suspect.path() {
 				continue
 			}
-			twins = append(twins, &task{
-				File: wire.File{Op: wire.Update, From: from, Type: twin.Type}, paths: []string{twin.Path},
-				late: suspect.late, outcome: suspect.outcome,
-			})
-			if files.Parent(twin.Path) != files.Parent(suspect.path()) || seen.items[suspect.path()].Type == wire.Dir {
-				twins, refused[suspect] = twins[:len(twins)-1], true
+			pair := parting(suspect.path(), twin.Path)
+			if pair[0] == suspect.path() && seen.items[suspect.path()].Type != wire.Dir {
+				twins = append(twins, &task{
+					File: wire.File{Op: wire.Update, From: from, Type: twin.Type}, paths: []string{twin.Path},
+					late: suspect.late, outcome: suspect.outcome,
+				})
+				continue
+			}
+			if _, known := distinct[pair]; !known {
+				if distinct[pair], err = t.listsBoth(ctx, pair); err != nil {
+					return nil, nil, err
+				}
+			}
+			if !distinct[pair] {
+				refused[suspect] = true
 				suspect.settle(applier.Fail(suspect.errorf(
-					"the target seems to ignore letter case, and the source has %s; rename the directory in the target", twin.Path)))
+					"the target ignores letter case, and the source has %s; rename the directory in the target", twin.Path)))
 			}
 		}
 	}
 	return slices.DeleteFunc(tasks, func(task *task) bool { return refused[task] }), twins, nil
+}
+
+// parting cuts two spellings of a path after the first name in which they differ.
+func parting(a, b string) [2]string {
+	for files.Parent(a) != files.Parent(b) {
+		a, b = files.Parent(a), files.Parent(b)
+	}
+	return [2]string{a, b}
+}
+
+// listsBoth reports whether the target has two siblings as entries of their own.
+func (t *Target) listsBoth(ctx context.Context, pair [2]string) (bool, error) {
+	// Rules are matched against the directory's listing, which has the true spellings.
+	var rules filter.Rules
+	for _, sibling := range pair {
+		if err := rules.Add(true, filter.Literal(path.Base(sibling))); err != nil {
+			return false, err
+		}
+	}
+	items, err := t.itemize(ctx, rsync.Call{
+		Args: []string{"-nd", "--delete", "--from0", "--exclude-from=-", "--exclude=*"}, Stdin: rules.ForRsync(),
+		From: t.client.Empty(), To: t.Job.Target.Join(files.Parent(pair[0])).Dir(),
+	})
+	return items[path.Base(pair[0])].Path != "" && items[path.Base(pair[1])].Path != "", err
 }

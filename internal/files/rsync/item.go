@@ -7,9 +7,9 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// itemFormat ends in "|//%L" because a name may hold the " => " that %L starts
-// with, but never two slashes. Given twice, -i lists unchanged entries too.
-var itemFormat = []string{"-ii", "--8-bit-output", "--no-motd", "--out-format=%i|%l|%n|//%L"}
+// itemFormat ends the name with "|//", for a name may hold anything but two
+// slashes. Given twice, -i lists unchanged entries too.
+var itemFormat = []string{"-ii", "--8-bit-output", "--no-motd", "--out-format=%i|%l|%n|//%C|%L"}
 
 // An Event is what a line of rsync's output says of an entry.
 type Event int
@@ -34,6 +34,9 @@ type Item struct {
 	// Type is known for Listed; of a Deleted entry, only whether it is a directory.
 	Type wire.FileType
 	Size int64
+	// Unread means, under --checksum, that the source's file couldn't be read:
+	// rsync then takes its checksum for 0, without a word.
+	Unread bool
 	// New means that the target has no entry of this type there.
 	New bool
 	// Linked marks a hard link other than the first of its group. Leader is
@@ -60,7 +63,8 @@ func ParseItem(line string) (Item, bool) {
 	}
 	flags, rest, _ := strings.Cut(line, "|")
 	digits, rest, _ := strings.Cut(rest, "|")
-	name, link, _ := strings.Cut(rest, "|//")
+	name, rest, _ := strings.Cut(rest, "|//")
+	sum, link, _ := strings.Cut(rest, "|")
 	name, isDir := strings.CutSuffix(name, "/")
 	size, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil || name == "" || len(flags) != len("*deleting  ") {
@@ -78,7 +82,7 @@ func ParseItem(line string) (Item, bool) {
 		return Item{}, false
 	}
 	if item.Type == wire.Regular {
-		item.Size = int64(size)
+		item.Size, item.Unread = int64(size), size > 0 && sum != "" && strings.Trim(sum, "0") == ""
 	}
 	if leader, ok := strings.CutPrefix(link, " => "); ok {
 		item.Leader = Unescape(leader)

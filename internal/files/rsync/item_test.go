@@ -18,8 +18,8 @@ func TestParseItem(t *testing.T) {
 		`>fc........|1|a`:                         {Path: "a", Type: wire.Regular, Size: 1, Why: why(wire.WhyChecksum)},
 		`>f.........|1|a`:                         {Path: "a", Type: wire.Regular, Size: 1, Why: why(wire.WhyChecksum)},
 		`.d         |4096|./|//`:                  {Path: ".", Type: wire.Dir},
-		`cLc........|3|l|// -> |//`:               {Path: "l", Type: wire.Symlink, Why: why(wire.WhyTarget)},
-		`hf         |0|b|// => a`:                 {Path: "b", Type: wire.Regular, Linked: true, Leader: "a", Why: why(wire.WhyLinks)},
+		`cLc........|3|l|//  | -> |//`:            {Path: "l", Type: wire.Symlink, Why: why(wire.WhyTarget)},
+		`hf         |0|b|//00| => a`:              {Path: "b", Type: wire.Regular, Linked: true, Leader: "a", Why: why(wire.WhyLinks)},
 		`*deleting  |0|d/|//`:                     {Event: Deleted, Path: "d", Type: wire.Dir},
 		`cannot delete non-empty directory: d`:    {Event: NotEmpty, Path: "d", Type: wire.Dir},
 		`skipping non-regular file "n"`:           {Event: Unsupported, Path: "n"},
@@ -51,7 +51,7 @@ func escape(name string) string {
 }
 
 func FuzzParseItem(f *testing.F) {
-	for _, seed := range []string{"a", "a|/b", `\#012`, "\n => x", ">f.st......|12|a|// => b", "*deleting  |0|a/"} {
+	for _, seed := range []string{"a", "a|/b", `\#012`, "\n => x", ">f.st......|12|a|//00| => b", "*deleting  |0|a/"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -61,7 +61,7 @@ func FuzzParseItem(f *testing.F) {
 		if strings.Contains("/"+text+"/", "//") {
 			return // no path
 		}
-		item, ok := ParseItem("hf+++++++++|5|" + escape(text) + "|// => " + escape(text))
+		item, ok := ParseItem("hf+++++++++|5|" + escape(text) + "|//00| => " + escape(text))
 		if !ok || item.Path != text || item.Leader != text {
 			t.Fatalf("the name %q reads as %+v", text, item)
 		}

@@ -1,0 +1,49 @@
+package repair
+
+import (
+	"path"
+	"strings"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsync"
+)
+
+// phantom is a name that no source has. Listing "./" and then it makes rsync
+// send the top directory without what that holds, as "." would.
+const phantom = ".syncpipe-no-such-entry-5d1c7e"
+
+// asPattern spells a name as a pattern that matches it. rsync doubles some
+// backslashes in an entry and not others, so a range stands in for them.
+var asPattern = strings.NewReplacer(`\`, "[Z-^]", "*", `\*`, "?", `\?`, "[", `\[`)
+
+// list returns the call with paths of the source as its list of files. A path
+// with a trailing slash also lists what the directory holds.
+func (s *source) list(call rsync.Call, paths []string) rsync.Call {
+	// Without something in front, rsync drops an entry that starts with '#' or ';'.
+	lead := "/"
+	call.From = s.Base
+	if module, below, _ := strings.Cut(path.Clean(s.Base.Path), "/"); s.Daemon() && below != "" {
+		// A 3.5.0 daemon outside a chroot opens listed files from the module's
+		// top, wherever SRC points. After "/./" starts the part that is sent.
+		call.From.Path, lead = module+"/", "/"+below+"/./"
+	}
+	if s.Top == files.Root {
+		// This sends the top directory's mode and time too.
+		if lead += "./"; lead == "/./" {
+			lead = "./"
+		}
+	}
+	entries := make([]string, 0, len(paths))
+	for _, p := range paths {
+		if p == files.Root {
+			p = phantom
+		}
+		entries = append(entries, lead+p)
+		// When pulling, rsync takes each entry for a pattern of what it may be
+		// sent, and gives up on a name that its own entry doesn't match.
+		if s.Remote() && strings.ContainsAny(p, "*?[") && strings.Contains(p, `\`) {
+			entries = append(entries, lead+asPattern.Replace(p))
+		}
+	}
+	return call.List(entries)
+}
