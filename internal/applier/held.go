@@ -1,7 +1,6 @@
 package applier
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"iter"
@@ -14,7 +13,7 @@ import (
 const (
 	heldMemory = 4 << 20
 	// A late batch ends at either of these.
-	lateRecords = 5000
+	lateRecords = 20000
 	lateBytes   = 8 << 20
 )
 
@@ -34,6 +33,7 @@ func (s shelf) put(rec wire.Record, outcome Outcome) error {
 
 // A heldBatch is records of one rank, and why each was held.
 type heldBatch struct {
+	rank    uint32
 	records []wire.Record
 	reasons []Outcome
 }
@@ -42,6 +42,7 @@ func (b *heldBatch) add(entry spill.Entry) error {
 	line, rest := binary.BigEndian.Uint64(entry.Value), entry.Value[12:]
 	reasonLen := binary.BigEndian.Uint32(entry.Value[8:])
 	rec, err := wire.Parse(rest[reasonLen:], int64(line))
+	b.rank = binary.BigEndian.Uint32(entry.Key)
 	b.records = append(b.records, rec)
 	b.reasons = append(b.reasons, Fail(errors.New(string(rest[:reasonLen]))))
 	return err
@@ -50,10 +51,9 @@ func (b *heldBatch) add(entry spill.Entry) error {
 func (s shelf) batches() iter.Seq2[heldBatch, error] {
 	return func(yield func(heldBatch, error) bool) {
 		var batch heldBatch
-		var rank []byte
 		size := 0
 		for entry, err := range s.All() {
-			if len(batch.records) > 0 && (!bytes.Equal(entry.Key, rank) || len(batch.records) >= lateRecords || size >= lateBytes) {
+			if len(batch.records) > 0 && (err != nil || binary.BigEndian.Uint32(entry.Key) != batch.rank || len(batch.records) >= lateRecords || size >= lateBytes) {
 				if !yield(batch, nil) {
 					return
 				}
@@ -66,7 +66,7 @@ func (s shelf) batches() iter.Seq2[heldBatch, error] {
 				yield(heldBatch{}, err)
 				return
 			}
-			rank, size = entry.Key, size+len(entry.Value)
+			size += len(entry.Value)
 		}
 		if len(batch.records) > 0 {
 			yield(batch, nil)

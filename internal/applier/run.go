@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -84,7 +85,7 @@ func (r *run) all(ctx context.Context, in *wire.Scanner, workers int) error {
 	defer r.stop(nil)
 	// Bad input doesn't spoil the records before it, so held ones are still applied.
 	inputErr := r.stream(ctx, in, workers)
-	r.applyHeld(ctx)
+	r.applyHeld(ctx, inputErr == nil && r.ledger.lost() == nil)
 	finishErr := r.target.Finish(r.abort)
 	first := cmp.Or(context.Cause(ctx), inputErr, finishErr)
 	if finishErr != nil && !errors.Is(first, finishErr) && r.abort.Err() == nil {
@@ -116,12 +117,24 @@ func (r *run) stream(ctx context.Context, in *wire.Scanner, workers int) error {
 		if batch.Incomplete != nil && incomplete == nil {
 			incomplete = batch.Incomplete
 		}
-		records := r.admit(batch, in.Framing())
+		records := r.applyDefinitions(r.admit(batch, in.Framing()), &running)
 		running.Go(func() {
 			r.apply(Batch{Records: records})
 			<-slots
 		})
 	}
+}
+
+// applyDefinitions applies the records that later ones need, while nothing
+// else runs, and returns the others.
+func (r *run) applyDefinitions(records []wire.Record, running *sync.WaitGroup) []wire.Record {
+	return slices.DeleteFunc(records, func(rec wire.Record) bool {
+		if rec.Kind.Defines() {
+			running.Wait()
+			r.apply(Batch{Records: []wire.Record{rec}})
+		}
+		return rec.Kind.Defines()
+	})
 }
 
 // admit returns the records of a batch that are for the target, and settles the rest.
@@ -150,15 +163,17 @@ func (r *run) admit(batch *batcher.Batch, framing wire.Framing) []wire.Record {
 	return records
 }
 
-func (r *run) apply(batch Batch) {
+// apply reports whether it has held any record at a higher rank than the batch's.
+func (r *run) apply(batch Batch) (raised bool) {
 	if len(batch.Records) == 0 {
-		return
+		return false
 	}
 	outcomes, err := r.target.Apply(r.abort, batch)
 	if err != nil {
 		r.stop(err)
 	}
 	r.settle(batch.Records, outcomes)
+	return slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.rank > batch.Rank })
 }
 
 func (r *run) settle(records []wire.Record, outcomes []Outcome) {
@@ -176,9 +191,9 @@ func (r *run) settle(records []wire.Record, outcomes []Outcome) {
 }
 
 // applyHeld gives the held records back to the target, in rounds.
-func (r *run) applyHeld(ctx context.Context) {
+func (r *run) applyHeld(ctx context.Context, whole bool) {
 	for stuck := false; r.held.Len() > 0; {
-		round := r.held
+		round, raised := r.held, false
 		r.held = newShelf()
 		for batch, err := range round.batches() {
 			switch {
@@ -187,10 +202,10 @@ func (r *run) applyHeld(ctx context.Context) {
 			case stuck || ctx.Err() != nil:
 				r.settle(batch.records, batch.reasons)
 			default:
-				r.apply(Batch{Records: batch.records, Late: true})
+				raised = r.apply(Batch{Records: batch.records, Late: true, Rank: batch.rank, Whole: whole}) || raised
 			}
 		}
-		stuck = r.held.Len() == round.Len()
+		stuck = r.held.Len() == round.Len() && !raised
 		round.Close()
 	}
 }

@@ -24,6 +24,9 @@ type Batch struct {
 	// Late marks records that were held. They are all of one rank, and no
 	// other batch runs beside them.
 	Late bool
+	Rank uint32
+	// Whole says of a late batch that no record of the input was lost.
+	Whole bool
 }
 
 type state int
@@ -54,5 +57,6 @@ func Fail(err error) Outcome { return Outcome{state: failed, err: err} }
 func Retry(err error) Outcome { return Outcome{state: transient, err: err} }
 
 // Hold keeps a record until the input has ended. Held records come back in
-// order of rank, for as long as each round settles some; the rest fail with err.
+// order of rank, for as long as each round settles some or raises their rank; the
+// rest fail with err.
 func Hold(rank uint32, err error) Outcome { return Outcome{state: held, rank: rank, err: err} }

@@ -49,6 +49,10 @@ func (c *console) writeAbove(file *os.File, p []byte) (int, error) {
 func (c *console) setStatus(status string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if status != "" && prompting(c.file) {
+		c.status = ""
+		return
+	}
 	if status == "" && c.status == "" {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"sync/atomic"
@@ -59,6 +60,11 @@ func (r *Report) Fault(err error) {
 	r.faults.Add(1)
 	r.first.CompareAndSwap(nil, &err)
 	r.env.Log.Error(err.Error())
+}
+
+// Note tells of a part of the job that is done. attrs repeat its figures for the JSON log.
+func (r *Report) Note(message string, attrs ...slog.Attr) {
+	r.env.Log.LogAttrs(context.Background(), slog.LevelInfo, message, attrs...)
 }
 
 // Warn tells of something that doesn't make the result wrong.

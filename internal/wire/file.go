@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -51,12 +50,7 @@ type File struct {
 }
 
 // File decodes a file record.
-func (r Record) File() (File, error) {
-	if r.Kind != KindFile {
-		return File{}, fmt.Errorf("want a file record, got kind %q", string(r.Kind))
-	}
-	return decode[File](r.Raw)
-}
+func (r Record) File() (File, error) { return decodeKind[File](r, KindFile) }
 
 // BarePath is the record that an entry of the -0 framing stands for.
 func BarePath(entry []byte, line int64) Record {

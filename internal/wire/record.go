@@ -4,6 +4,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -17,8 +18,13 @@ type Kind string
 // The kinds of record.
 const (
 	KindFile  Kind = "file"
+	KindRow   Kind = "row"
+	KindTable Kind = "table"
 	KindError Kind = "error"
 )
+
+// Defines reports whether records of this kind make something that later records need.
+func (k Kind) Defines() bool { return k == KindTable }
 
 // An Op says how the target differs from the source.
 type Op string
@@ -69,7 +75,7 @@ type Record struct {
 // knownHeads are the openings that our own finders write.
 var knownHeads = func() map[string]Head {
 	heads := map[string]Head{}
-	for _, kind := range []Kind{KindFile} {
+	for _, kind := range []Kind{KindFile, KindRow} {
 		for _, op := range Ops {
 			head := Head{kind, op}
 			heads[string(head.appendJSON(nil))] = head
@@ -112,19 +118,27 @@ func Parse(raw []byte, line int64) (Record, error) {
 func decode[T any](raw []byte) (T, error) {
 	var v T
 	err := json.Unmarshal(raw, &v)
-	var syntax *jsontext.SyntacticError
-	var meaning *json.SemanticError
-	switch {
-	case errors.As(err, &syntax):
-		return v, fmt.Errorf("malformed record at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
-	case errors.As(err, &meaning):
-		cause := meaning.Err
-		if cause == nil {
-			cause = errors.New("wrong type of value")
-		}
-		return v, fmt.Errorf("malformed record: field %s: %w", meaning.JSONPointer, cause)
+	return v, plainly(err)
+}
+
+// plainly rewords a decoder's error without Go's types.
+func plainly(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("malformed record at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
 	}
-	return v, err
+	if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("malformed record: field %s: %w", meaning.JSONPointer, cmp.Or(meaning.Err, errors.New("wrong type of value")))
+	}
+	return err
+}
+
+// decodeKind is decode for a record that must be of one kind.
+func decodeKind[T any](r Record, want Kind) (T, error) {
+	if r.Kind != want {
+		var none T
+		return none, fmt.Errorf("want a %s record, got kind %q", want, string(r.Kind))
+	}
+	return decode[T](r.Raw)
 }
 
 func excerpt(raw []byte) string {

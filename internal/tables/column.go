@@ -1,0 +1,176 @@
+package tables
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"syncpipe/internal/wire"
+)
+
+// A Class is a family of types whose values are read and written alike.
+type Class int
+
+// The classes. Integer includes BIT and YEAR, Text includes ENUM and SET, and
+// Binary includes geometry, which moves as the server's internal bytes.
+const (
+	Binary Class = iota
+	Integer
+	Decimal
+	Float
+	Time
+	Text
+	JSON
+)
+
+var classes = func() map[string]Class {
+	byType := map[string]Class{}
+	for class, types := range map[Class]string{
+		Integer: "tinyint smallint mediumint int bigint bit year",
+		Decimal: "decimal",
+		Float:   "float double",
+		Time:    "date datetime timestamp time",
+		Text:    "char varchar tinytext text mediumtext longtext enum set uuid inet4 inet6",
+		JSON:    "json",
+	} {
+		for name := range strings.FieldsSeq(types) {
+			byType[name] = class
+		}
+	}
+	return byType
+}()
+
+// A Column is a column as one server has it.
+type Column struct {
+	Name string
+	// Type is the whole type, as "decimal(10,2) unsigned"; Base its first word.
+	Type, Base string
+	Class      Class
+	// Length and Scale are the numbers in Type, or -1. A time's digits are its Scale.
+	Length, Scale      int
+	Charset, Collation string
+	Nullable           bool
+	Generated          bool
+	// Stamped marks ON UPDATE CURRENT_TIMESTAMP.
+	Stamped bool
+}
+
+var typePattern = regexp.MustCompile(`^(\w*)(?:\((\d+)(?:,(\d+))?\))?`)
+
+// NewColumn reads a type as SHOW COLUMNS gives it.
+func NewColumn(name, columnType, collation string) *Column {
+	parts := typePattern.FindStringSubmatch(columnType)
+	c := &Column{Name: name, Type: columnType, Base: strings.ToLower(parts[1]), Length: -1, Scale: -1}
+	c.Class = classes[c.Base]
+	if parts[2] != "" {
+		c.Length, _ = strconv.Atoi(parts[2])
+	}
+	if parts[3] != "" {
+		c.Scale, _ = strconv.Atoi(parts[3])
+	}
+	switch c.Class {
+	case Time:
+		c.Length, c.Scale = -1, max(c.Length, 0)
+	case Decimal:
+		c.Scale = max(c.Scale, 0)
+	case Text:
+		c.Collation = collation
+		c.Charset, _, _ = strings.Cut(collation, "_")
+	case JSON:
+		c.Charset = "utf8mb4"
+	case Binary, Integer, Float:
+	}
+	return c
+}
+
+// UTF8 reports whether the column's bytes are its text as a connection gets it.
+func (c *Column) UTF8() bool { return strings.HasPrefix(c.Charset, "utf8") }
+
+// Numeric reports whether the column holds numbers.
+func (c *Column) Numeric() bool { return c.Class == Integer || c.Class == Decimal || c.Class == Float }
+
+// Listed reports whether the column is an ENUM or SET, which sort by the place
+// of a value in the list, but compare with a string as text.
+func (c *Column) Listed() bool { return c.Base == "enum" || c.Base == "set" }
+
+// Large reports whether a value may be longer than a row.
+func (c *Column) Large() bool {
+	return strings.HasSuffix(c.Base, "text") || c.Class == JSON || c.Class == Binary && !strings.HasSuffix(c.Base, "binary")
+}
+
+// SQL is the column's quoted name.
+func (c *Column) SQL() string { return Quote(c.Name) }
+
+// Select is an expression for the column's value with all its digits and no padding.
+func (c *Column) Select() string {
+	switch {
+	case c.Class == Float:
+		return "(" + c.SQL() + "+0e0)" // a FLOAT alone prints six digits
+	case c.Class == Integer && (c.Base == "bit" || c.Base == "year" || c.Listed()), c.Numeric() && strings.HasSuffix(c.Type, "zerofill"):
+		return "(" + c.SQL() + "+0)"
+	}
+	return c.SQL()
+}
+
+// Ordered returns the column as ranges of keys use it: an ENUM or SET as its number.
+func (c *Column) Ordered() *Column {
+	if !c.Listed() {
+		return c
+	}
+	ordinal := *c
+	ordinal.Class = Integer
+	return &ordinal
+}
+
+// maxExact is the length of a number below 2^53 whatever its digits.
+const maxExact = 15
+
+// Value is what the server sent for Select, as a record has it.
+func (c *Column) Value(text string) wire.Value {
+	switch c.Class {
+	case Integer:
+		if len(text) <= maxExact {
+			return wire.Value{Form: wire.Number, Text: text}
+		} else if n, err := strconv.ParseInt(text, 10, 64); err == nil && n >= -1<<53 && n <= 1<<53 {
+			return wire.Value{Form: wire.Number, Text: text}
+		}
+	case Float:
+		return wire.Value{Form: wire.Number, Text: c.Canonical(text)}
+	default:
+	}
+	return wire.Value{Form: wire.String, Text: text}
+}
+
+// Canonical drops from a value's text what only the column's type has put there.
+func (c *Column) Canonical(text string) string {
+	switch c.Class {
+	case Float:
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			if size := max(f, -f); size != 0 && (size < 1e-6 || size >= 1e15) {
+				return strconv.FormatFloat(f, 'e', -1, 64)
+			}
+			return strconv.FormatFloat(f, 'f', -1, 64)
+		}
+	case Decimal, Time:
+		if strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		}
+		return strings.TrimSuffix(text, " 00:00:00")
+	default:
+	}
+	return text
+}
+
+// SelectList joins the Select of each column.
+func SelectList(columns []*Column) string { return join(columns, (*Column).Select) }
+
+// NameList joins the quoted names.
+func NameList(columns []*Column) string { return join(columns, (*Column).SQL) }
+
+func join(columns []*Column, spell func(*Column) string) string {
+	parts := make([]string, len(columns))
+	for i, c := range columns {
+		parts[i] = spell(c)
+	}
+	return strings.Join(parts, ",")
+}

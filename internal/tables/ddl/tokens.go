@@ -1,0 +1,108 @@
+package ddl
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A token is a word, a quoted string or name, or a sign.
+type token struct {
+	space, text string // space stands before it
+	// since is the version in the comment /*!80023 ... */ around it, or 0.
+	since       int
+	mariaDBOnly bool
+}
+
+type tokens []token
+
+var tokenPattern = regexp.MustCompile(`(?s)^(\s*)(` + "`(?:[^`]|``)*`" + `|'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.|"")*"` +
+	`|/\*M?!\d*|/\*.*?\*/|\*/|[\w$\x{80}-\x{10FFFF}]+|--|/\*|.)`)
+
+// tokenize drops comments, and the marks of versioned ones. What is run is put
+// together from the tokens, so the server can't read anything else into it.
+func tokenize(sql string) (tokens, error) {
+	var list tokens
+	var next token
+	for rest := strings.TrimRight(sql, "; \t\r\n"); rest != ""; {
+		parts := tokenPattern.FindStringSubmatch(rest)
+		rest = rest[len(parts[0]):]
+		next.space, next.text = next.space+parts[1], parts[2]
+		switch text := next.text; {
+		case slices.Contains([]string{";", "#", "--", "/*", `\`, "'", `"`, "`", "?", "\x00"}, text):
+			return nil, fmt.Errorf("it has a stray %s", text)
+		case text == "*/":
+			next = token{space: " "}
+		case strings.HasPrefix(text, "/*!"), strings.HasPrefix(text, "/*M!"):
+			next = token{space: " ", mariaDBOnly: text[2] == 'M'}
+			next.since, _ = strconv.Atoi(strings.TrimLeft(text, "/*M!"))
+		case strings.HasPrefix(text, "/*"):
+			next.space = " "
+		default:
+			list = append(list, next)
+			next.space = ""
+		}
+	}
+	return list, nil
+}
+
+// words makes tokens of our own SQL.
+func words(sql string) tokens {
+	list, _ := tokenize(" " + sql)
+	return list
+}
+
+func (t token) is(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(t.text, word) })
+}
+
+// at returns the token at i, or an empty one.
+func (list tokens) at(i int) token {
+	if i < 0 || i >= len(list) {
+		return token{}
+	}
+	return list[i]
+}
+
+// find returns where a run of words starts outside any parentheses, or -1.
+func (list tokens) find(run ...string) int {
+	for i := 0; i < len(list); i = list.after(i) {
+		if len(list)-i >= len(run) && slices.EqualFunc(list[i:i+len(run)], run, func(t token, word string) bool { return t.is(word) }) {
+			return i
+		}
+	}
+	return -1
+}
+
+// after returns the place after the token at i, or after all that its parenthesis holds.
+func (list tokens) after(i int) int {
+	for depth := 0; i < len(list); {
+		if list[i].is("(") {
+			depth++
+		} else if list[i].is(")") {
+			depth--
+		}
+		if i++; depth <= 0 {
+			break
+		}
+	}
+	return i
+}
+
+// without removes a run of words, and extra tokens after it.
+func (list tokens) without(extra int, run ...string) tokens {
+	if i := list.find(run...); i >= 0 {
+		return slices.Delete(list, i, min(i+len(run)+extra, len(list)))
+	}
+	return list
+}
+
+func (list tokens) String() string {
+	var sql strings.Builder
+	for _, t := range list {
+		sql.WriteString(t.space + t.text)
+	}
+	return sql.String()
+}

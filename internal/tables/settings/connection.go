@@ -1,0 +1,133 @@
+package settings
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// A Terminal asks the user and warns them.
+type Terminal struct {
+	AskSecret func(ctx context.Context, prompt string) (string, error)
+	Warn      func(message string)
+}
+
+// Settings are the flags with my.cnf read.
+type Settings struct {
+	flags    Flags
+	client   map[string]option // [client] of my.cnf
+	terminal Terminal
+	asked    map[string]string // by account, so that each is asked for once
+}
+
+// Load reads my.cnf.
+func (f *Flags) Load(terminal Terminal) (*Settings, error) {
+	s := &Settings{flags: *f, client: map[string]option{}, terminal: terminal, asked: map[string]string{}}
+	home, _ := os.UserHomeDir()
+	path := cmp.Or(f.DefaultsFile, filepath.Join("/", home, ".my.cnf"))
+	options, err := myCNF.read(path, 0)
+	if _, missing := os.Stat(path); err != nil && (f.DefaultsFile != "" || missing == nil) {
+		return nil, fmt.Errorf("cannot read the defaults file: %w", err)
+	}
+	for _, o := range options {
+		if o.section == "client" {
+			s.client[strings.TrimPrefix(o.name, "loose-")] = o
+		}
+	}
+	if charset := strings.ToLower(f.Charset); charset != "" && !strings.HasPrefix(charset, "utf8") {
+		terminal.Warn("--charset " + f.Charset + " is ignored: text travels as utf8mb4, and each column keeps its own character set")
+	}
+	return s, nil
+}
+
+// Source returns the driver's settings for the source.
+func (s *Settings) Source(ctx context.Context, address string) (*mysql.Config, error) {
+	return s.config(ctx, address, s.user(), s.flags.Password, fromEnv("SYNCPIPE_SOURCE_PASSWORD"), s.flags.filed["password"], s.clientPassword())
+}
+
+// Target returns the driver's settings for the target.
+func (s *Settings) Target(ctx context.Context, address string) (*mysql.Config, error) {
+	own := []Password{s.flags.TargetPassword, fromEnv("SYNCPIPE_TARGET_PASSWORD"), s.flags.filed["target.password"]}
+	if s.flags.TargetUser == "" {
+		return s.config(ctx, address, s.user(),
+			append(own, s.flags.Password, fromEnv("SYNCPIPE_SOURCE_PASSWORD"), s.flags.filed["password"], s.clientPassword())...)
+	}
+	if s.flags.TargetUser == s.client["user"].value {
+		own = append(own, s.clientPassword())
+	}
+	return s.config(ctx, address, s.flags.TargetUser, own...)
+}
+
+func (s *Settings) user() string {
+	name := cmp.Or(s.flags.User, s.client["user"].value)
+	if me, err := user.Current(); name == "" && err == nil {
+		return me.Username
+	}
+	return name
+}
+
+func fromEnv(name string) Password {
+	text, given := os.LookupEnv(name)
+	return Password{text: text, given: given}
+}
+
+func (s *Settings) clientPassword() Password {
+	o, given := s.client["password"]
+	return Password{text: o.value, given: given, ask: o.bare}
+}
+
+// config takes the first of the passwords that is given.
+func (s *Settings) config(ctx context.Context, address, account string, passwords ...Password) (*mysql.Config, error) {
+	config := mysql.NewConfig()
+	var err error
+	if config.Net, config.Addr, err = s.locate(address); err != nil {
+		return nil, err
+	}
+	if err := s.secure(config); err != nil {
+		return nil, err
+	}
+	password := cmp.Or(passwords...)
+	config.User, config.Passwd = account, password.text
+	if !password.ask {
+		return config, nil
+	}
+	// The target's own flag asks anew, even for an account of the same name.
+	key := fmt.Sprint(account, len(s.asked) > 0 && passwords[0].ask)
+	if _, known := s.asked[key]; !known {
+		if s.asked[key], err = s.terminal.AskSecret(ctx, "password for "+account+" at "+address); err != nil {
+			return nil, err
+		}
+	}
+	config.Passwd = s.asked[key]
+	return config, nil
+}
+
+// locate reads host, host:port or a socket's path.
+func (s *Settings) locate(address string) (network, where string, err error) {
+	if strings.Contains(address, "@") && !strings.HasPrefix(address, "/") || strings.Contains(address, "://") {
+		return "", "", errors.New("a server is host, host:port or a socket's path; give the account with -u and -p")
+	}
+	if strings.Contains(address, "/") {
+		return "unix", address, nil
+	}
+	if socket := s.client["socket"].value; address == "localhost" && socket != "" {
+		return "unix", socket, nil
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = strings.Trim(address, "[]"), cmp.Or(s.client["port"].value, "3306")
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
+		return "", "", fmt.Errorf("want a server as host, host:port or a socket's path, got %q with port %q", address, port)
+	}
+	return "tcp", net.JoinHostPort(host, port), nil
+}

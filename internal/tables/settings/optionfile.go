@@ -1,0 +1,117 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// An option is a line of dbsync.ini or my.cnf.
+type option struct {
+	section, name, value string
+	bare                 bool // it has no '='
+	place                string
+}
+
+// A dialect is what sets the two kinds of file apart. Both are read here
+// because ini libraries take a value that starts with a backtick, as a
+// condition in SQL may, for a quoted one, and drop the rest.
+type dialect struct {
+	comment      string // starts one after a value
+	quotedEscape *strings.Replacer
+	bareEscape   *strings.Replacer
+	includes     bool
+}
+
+var (
+	phpINI = dialect{";", strings.NewReplacer(`\"`, `"`, `\\`, `\`), strings.NewReplacer(), false}
+
+	cnfEscapes = strings.NewReplacer(`\b`, "\b", `\t`, "\t", `\n`, "\n", `\r`, "\r", `\\`, `\`, `\s`, " ", `\"`, `"`, `\'`, "'")
+	myCNF      = dialect{"#", cnfEscapes, cnfEscapes, true}
+
+	quotedValue = regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:[;#].*)?$`)
+)
+
+const maxIncludes = 10
+
+func (d dialect) read(path string, depth int) ([]option, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	var options []option
+	section := ""
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+		place := fmt.Sprintf("%s:%d", path, i+1)
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == ';' || line[0] == '#':
+		case line[0] == '[':
+			name, _, _ := strings.Cut(line[1:], "]")
+			section = strings.ToLower(strings.TrimSpace(name))
+		case line[0] == '!' && d.includes:
+			included, err := d.include(line, depth)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", place, err)
+			}
+			options = append(options, included...)
+		default:
+			name, value, assigned := strings.Cut(line, "=")
+			if !assigned {
+				name, _, _ = strings.Cut(name, d.comment)
+			}
+			if value, err = d.value(strings.TrimSpace(value)); err != nil {
+				return nil, fmt.Errorf("%s: %w", place, err)
+			}
+			name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
+			options = append(options, option{section, name, value, !assigned, place})
+		}
+	}
+	return options, nil
+}
+
+func (d dialect) value(text string) (string, error) {
+	parts := quotedValue.FindStringSubmatch(text)
+	switch {
+	case parts != nil && text[0] == '"':
+		return d.quotedEscape.Replace(parts[1]), nil
+	case parts != nil:
+		return d.bareEscape.Replace(parts[2]), nil
+	}
+	text, _, _ = strings.Cut(text, d.comment)
+	if strings.IndexAny(text, `"'`) == 0 && strings.Count(text, text[:1])%2 == 1 {
+		return "", errors.New("the value's quote is not closed")
+	}
+	return d.bareEscape.Replace(strings.TrimSpace(text)), nil
+}
+
+func (d dialect) include(line string, depth int) ([]option, error) {
+	directive, path, _ := strings.Cut(line, " ")
+	paths := []string{strings.TrimSpace(path)}
+	switch {
+	case depth >= maxIncludes:
+		return nil, errors.New("files include each other")
+	case directive == "!includedir":
+		paths, _ = filepath.Glob(filepath.Join(paths[0], "*.cnf"))
+	case directive != "!include":
+		return nil, fmt.Errorf("unknown directive %s", directive)
+	}
+	var options []option
+	for _, path := range paths {
+		included, err := d.read(path, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, included...)
+	}
+	return options, nil
+}

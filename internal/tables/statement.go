@@ -1,0 +1,109 @@
+package tables
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"syncpipe/internal/wire"
+)
+
+// A Statement is SQL with its values kept apart, for the driver to escape.
+type Statement struct {
+	sql   []byte
+	args  []any // nil, int64, uint64, string or []byte
+	holes []int // where each one's '?' stands
+}
+
+// SQL starts a statement.
+func SQL(parts ...string) *Statement { return new(Statement).Add(parts...) }
+
+// Add appends SQL. A user's text belongs in Bind or Value, a name in Quote.
+func (s *Statement) Add(parts ...string) *Statement {
+	for _, part := range parts {
+		s.sql = append(s.sql, part...)
+	}
+	return s
+}
+
+// Separate appends the separator before each item of a list but the first.
+func (s *Statement) Separate(item int, separator string) *Statement {
+	if item > 0 {
+		s.sql = append(s.sql, separator...)
+	}
+	return s
+}
+
+func (s *Statement) bind(arg any) *Statement {
+	s.holes = append(s.holes, len(s.sql))
+	s.sql, s.args = append(s.sql, '?'), append(s.args, arg)
+	return s
+}
+
+// Bind appends a string.
+func (s *Statement) Bind(text string) *Statement { return s.bind(text) }
+
+// Value appends a value to be stored in a column. All but integers go as text,
+// so that no digit is lost on the way.
+func (s *Statement) Value(c *Column, v wire.Value) *Statement {
+	switch {
+	case v.Form == wire.Null:
+		return s.bind(nil)
+	case c.Class == Integer:
+		// A BIT would take a string's bytes, and a YEAR would read '0' as 2000.
+		if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
+			return s.bind(n)
+		} else if n, err := strconv.ParseUint(v.Text, 10, 64); err == nil {
+			return s.bind(n)
+		}
+	case c.Class == Binary || !utf8.ValidString(v.Text):
+		return s.bind([]byte(v.Text))
+	}
+	return s.bind(v.Text)
+}
+
+// operand appends a value to be compared with a column.
+func (s *Statement) operand(c *Column, text string) *Statement {
+	v := wire.Value{Form: wire.String, Text: text}
+	switch {
+	case c.Class == Decimal:
+		// Against a string, both would be compared as doubles.
+		_, fraction, _ := strings.Cut(text, ".")
+		return s.Add("CAST(").Value(c, v).Add(" AS DECIMAL(65,", strconv.Itoa(min(len(fraction), max(c.Scale, 30))), "))")
+	case c.Class == Text && c.Charset != "" && c.Charset != "utf8mb4":
+		// Else a character that the column can't hold is an error.
+		return s.Add("CONVERT(").Value(c, v).Add(" USING ", c.Charset, ") COLLATE ", c.Collation)
+	}
+	return s.Value(c, v)
+}
+
+// Script spells the statement with its values, for the mysql client.
+func (s *Statement) Script() []byte {
+	var out []byte
+	from := 0
+	for i, hole := range s.holes {
+		out = appendLiteral(append(out, s.sql[from:hole]...), s.args[i])
+		from = hole + 1
+	}
+	return append(append(out, s.sql[from:]...), ";\n"...)
+}
+
+var quoteEscapes = strings.NewReplacer(`\`, `\\`, "'", "''", "\n", `\n`, "\r", `\r`, "\t", `\t`)
+
+func appendLiteral(out []byte, arg any) []byte {
+	switch v := arg.(type) {
+	case nil:
+		return append(out, "NULL"...)
+	case []byte:
+		return append(hex.AppendEncode(append(out, "_binary X'"...), v), '\'')
+	case string:
+		// The client and the terminal would act on control characters.
+		if quoted := quoteEscapes.Replace(v); wire.Escape(quoted) == quoted {
+			return append(append(append(out, '\''), quoted...), '\'')
+		}
+		return append(hex.AppendEncode(append(out, "_utf8mb4 X'"...), []byte(v)), '\'')
+	}
+	return fmt.Append(out, arg)
+}

@@ -1,0 +1,165 @@
+package wire
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Form is how a value is written.
+type Form byte
+
+// The forms. A String that isn't UTF-8 is written in base64.
+const (
+	Null Form = iota
+	Number
+	String
+)
+
+// A Value is the content of a column. A number keeps the digits it was written with.
+type Value struct {
+	Form Form
+	Text string
+}
+
+// A Field is a column's name and value.
+type Field struct {
+	Name string
+	Value
+}
+
+// Fields is an object of columns, in their order.
+type Fields []Field
+
+// A Row is a difference between two tables.
+type Row struct {
+	Op     Op     `json:"op"`
+	Table  string `json:"table"`
+	Key    Fields `json:"key"`
+	OldKey Fields `json:"old_key"`
+	Row    Fields `json:"row"`
+}
+
+// Row decodes a row record.
+func (r Record) Row() (Row, error) { return decodeKind[Row](r, KindRow) }
+
+// Head implements Difference.
+func (r Row) Head() Head { return Head{KindRow, r.Op} }
+
+// AppendJSON implements Difference.
+func (r Row) AppendJSON(dst []byte) []byte {
+	dst = appendString(append(r.Head().appendJSON(dst), `,"table":`...), r.Table)
+	dst = r.Key.appendJSON(dst, `,"key":`)
+	dst = r.OldKey.appendJSON(dst, `,"old_key":`)
+	return append(r.Row.appendJSON(dst, `,"row":`), '}')
+}
+
+// Describe implements Difference.
+func (r Row) Describe() string {
+	text := r.Table + " " + r.Key.String()
+	if r.OldKey != nil {
+		text += "  (the target has " + r.OldKey.String() + ")"
+	}
+	return text
+}
+
+func (fields Fields) String() string {
+	parts := make([]string, len(fields))
+	for i, f := range fields {
+		parts[i] = f.Name + "=" + [...]string{Null: "NULL", Number: f.Text, String: strconv.Quote(f.Text)}[f.Form]
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (fields Fields) appendJSON(dst []byte, label string) []byte {
+	if len(fields) == 0 {
+		return dst
+	}
+	dst = append(dst, label...)
+	separator := byte('{')
+	for _, f := range fields {
+		dst = append(appendString(append(dst, separator), f.Name), ':')
+		separator = ','
+		switch f.Form {
+		case Null:
+			dst = append(dst, "null"...)
+		case Number:
+			dst = append(dst, f.Text...)
+		case String:
+			dst = Bytes(f.Text).appendJSON(dst)
+		}
+	}
+	return append(dst, '}')
+}
+
+// UnmarshalJSONFrom reads an object of columns.
+func (fields *Fields) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	token, err := dec.ReadToken()
+	if err != nil || token.Kind() == 'n' {
+		return err
+	} else if token.Kind() != '{' {
+		return errors.New("want an object of columns")
+	}
+	var room [16]Field
+	read := room[:0]
+	for {
+		if token, err = dec.ReadToken(); err != nil || token.Kind() == '}' {
+			*fields = append(Fields(nil), read...)
+			return err
+		}
+		name := token.String()
+		value, err := readValue(dec)
+		if err != nil {
+			return err
+		}
+		read = append(read, Field{name, value})
+	}
+}
+
+func readValue(dec *jsontext.Decoder) (Value, error) {
+	if dec.PeekKind() == '{' {
+		var b Bytes
+		err := b.UnmarshalJSONFrom(dec)
+		return Value{String, string(b)}, err
+	}
+	token, err := dec.ReadToken()
+	if err != nil {
+		return Value{}, err
+	}
+	switch token.Kind() {
+	case '"':
+		return Value{String, token.String()}, nil
+	case '0':
+		return Value{Number, token.String()}, nil
+	case 't':
+		return Value{Number, "1"}, nil
+	case 'f':
+		return Value{Number, "0"}, nil
+	case 'n':
+		return Value{}, nil
+	}
+	return Value{}, errors.New("an array is no value of a column; write JSON as a string")
+}
+
+// A Table is a table that the target lacks.
+type Table struct {
+	Table      string `json:"table"`
+	Definition Bytes  `json:"definition"`
+}
+
+// Table decodes a table record.
+func (r Record) Table() (Table, error) { return decodeKind[Table](r, KindTable) }
+
+// Head implements Difference.
+func (Table) Head() Head { return Head{KindTable, Create} }
+
+// AppendJSON implements Difference.
+func (t Table) AppendJSON(dst []byte) []byte {
+	dst = appendString(append(t.Head().appendJSON(dst), `,"table":`...), t.Table)
+	return append(t.Definition.appendJSON(append(dst, `,"definition":`...)), '}')
+}
+
+// Describe implements Difference.
+func (t Table) Describe() string { return "table " + t.Table }
