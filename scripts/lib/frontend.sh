@@ -36,8 +36,9 @@ programs_dir() {
 		"build them with 'go build -o bin/ ./cmd/...', or set SYNCPIPE_BIN to their directory"
 }
 
-# finish_pipeline waits for the pipeline that was just started with & under pipefail, then exits:
-# 0, 130 or 143 after a signal, or else 2. A stage's 141 only echoes trouble further down.
+# finish_pipeline WORST_SUCCESS waits for the pipeline that was just started with & under pipefail,
+# then exits: with its status up to WORST_SUCCESS (1 under a finder's --exit-code, else 0), with 130
+# or 143 after a signal, or else with 2. A stage's 141 only echoes trouble further down.
 # The pipeline runs in the background because bash holds back traps during a foreground command.
 finish_pipeline() {
 	local last=$! finder status signal_status='' woken=yes
@@ -48,7 +49,7 @@ finish_pipeline() {
 		woken='' status=0
 		wait "$last" || status=$?
 	done
-	exit "${signal_status:-$((status == 0 ? 0 : 2))}"
+	exit "${signal_status:-$((status <= $1 ? status : 2))}"
 }
 
 # relay_signal NAME STATUS runs inside finish_pipeline. The stages may have had the signal too, and
