@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -40,8 +41,13 @@ func TestScenarios(t *testing.T) {
 	for _, folder := range folders {
 		t.Run(folder.Name(), func(t *testing.T) {
 			t.Parallel()
+			dir := filepath.Join(root, folder.Name())
+			if slices.Contains(tableFolders, folder.Name()) {
+				runTableScenarios(t, dir)
+				return
+			}
 			testscript.Run(t, testscript.Params{
-				Dir:                filepath.Join(root, folder.Name()),
+				Dir:                dir,
 				Setup:              setUpScenario,
 				Cmds:               commands,
 				RequireUniqueNames: true,
@@ -55,6 +61,7 @@ type scenario struct {
 	t       testscript.T
 	account lab.Account
 	servers map[string]*lab.Server // by the command that started them
+	tables  *tableScenario         // nil outside tableFolders
 }
 
 type scenarioKey struct{}

@@ -17,7 +17,8 @@ import (
 type workspace struct {
 	dir     string
 	account lab.Account
-	path    string // $PATH
+	path    string   // $PATH
+	env     []string // more variables
 }
 
 // failer is what *testing.T and *rapid.T have in common.
@@ -61,6 +62,7 @@ func (w *workspace) command(ctx context.Context, line string, args ...string) *e
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = w.dir
 	cmd.Env = []string{"PATH=" + w.path, "TMPDIR=" + w.at("tmp"), "WORK=" + w.dir}
+	cmd.Env = append(cmd.Env, w.env...)
 	return cmd
 }
 

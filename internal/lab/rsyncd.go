@@ -38,7 +38,7 @@ func StartRsyncd(ctx context.Context, dir, root string, account Account) (*Rsync
 	if err := os.WriteFile(config, []byte(text), 0o644); err != nil {
 		return nil, err
 	}
-	server, err := serve(ctx, filepath.Join(dir, "log"), func(port string) []string {
+	server, err := Serve(ctx, filepath.Join(dir, "log"), func(port string) []string {
 		return []string{"rsync", "--daemon", "--no-detach", "--address", Loopback, "--port", port, "--config", config}
 	})
 	if err != nil {

@@ -6,22 +6,42 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"strconv"
-	"syscall"
 	"time"
+
+	"syncpipe/internal/child"
 )
 
 // Loopback is the only address that a lab server listens on.
 const Loopback = "127.0.0.1"
 
 // A Server is a child process that listens on a free port of Loopback.
+// Where the system can arrange it, it does not outlive this process.
 type Server struct {
 	Port int
 	Log  string // the file that holds its stdout and stderr
 
-	stop   context.CancelFunc
-	exited chan struct{}
+	argv    []string
+	process *os.Process
+	stop    context.CancelFunc
+	exited  chan struct{}
+}
+
+// Serve starts the command line that argv gives for a port, and returns once
+// that port answers. Another process can take the port first, hence the retries.
+func Serve(ctx context.Context, log string, argv func(port string) []string) (*Server, error) {
+	var err error
+	for range 3 {
+		s := &Server{Log: log}
+		if s.Port, err = freePort(ctx); err != nil {
+			return nil, err
+		}
+		s.argv = argv(strconv.Itoa(s.Port))
+		if err = s.launch(ctx); err == nil {
+			return s, nil
+		}
+	}
+	return nil, err
 }
 
 // Stop ends the server and waits for it. A second call does nothing.
@@ -30,51 +50,45 @@ func (s *Server) Stop() {
 	<-s.exited
 }
 
-// serve starts the command line that argv gives for a port, and returns once
-// that port answers. Another process can take the port first, hence the retries.
-func serve(ctx context.Context, log string, argv func(port string) []string) (*Server, error) {
-	var err error
-	for range 3 {
-		var s *Server
-		if s, err = launch(ctx, log, argv); err != nil {
-			return nil, err
-		}
-		if err = s.awaitPort(ctx); err == nil {
-			return s, nil
-		}
-		s.Stop()
-	}
-	said, readErr := os.ReadFile(log)
-	return nil, errors.Join(fmt.Errorf("%w: %s", err, said), readErr)
+// Kill is Stop without giving the server a say.
+func (s *Server) Kill() {
+	_ = s.process.Kill() // it may have ended already
+	s.Stop()
 }
 
-func launch(ctx context.Context, log string, argv func(port string) []string) (*Server, error) {
-	port, err := freePort(ctx)
+// Restart stops the server if it runs, and starts it on the same port.
+func (s *Server) Restart(ctx context.Context) error {
+	s.Stop()
+	return s.launch(ctx)
+}
+
+func (s *Server) launch(ctx context.Context) error {
+	logFile, err := os.OpenFile(s.Log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
-		return nil, err
-	}
-	logFile, err := os.OpenFile(log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		return nil, err
+		return err
 	}
 	defer logFile.Close()
 
 	ctx, stop := context.WithCancel(ctx)
-	args := argv(strconv.Itoa(port))
-	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd := child.Foreground(ctx, s.argv[0], s.argv[1:]...)
 	cmd.Stdout, cmd.Stderr = logFile, logFile
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 30 * time.Second
 	if err := cmd.Start(); err != nil {
 		stop()
-		return nil, err
+		return err
 	}
-	s := &Server{Port: port, Log: log, stop: stop, exited: make(chan struct{})}
+	exited := make(chan struct{})
+	s.process, s.stop, s.exited = cmd.Process, stop, exited
 	go func() {
-		defer close(s.exited)
+		defer close(exited)
 		_ = cmd.Wait() // a server only ever ends by a signal, or says why in its log
 	}()
-	return s, nil
+	if err := s.awaitPort(ctx); err != nil {
+		s.Stop()
+		said, readErr := os.ReadFile(s.Log)
+		return errors.Join(fmt.Errorf("%w: %s", err, said), readErr)
+	}
+	return nil
 }
 
 func (s *Server) awaitPort(ctx context.Context) error {

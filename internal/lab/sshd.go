@@ -72,7 +72,7 @@ func StartSSHD(ctx context.Context, dir string, account Account) (*SSHD, error) 
 		// does; where that fails, sshd either needs none or says so.
 		_ = os.Mkdir("/run/sshd", 0o755)
 	}
-	server, err := serve(ctx, filepath.Join(dir, "log"), func(port string) []string {
+	server, err := Serve(ctx, filepath.Join(dir, "log"), func(port string) []string {
 		return []string{program, "-D", "-e", "-f", config, "-p", port}
 	})
 	if err != nil {
