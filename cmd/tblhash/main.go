@@ -1,0 +1,66 @@
+// Tblhash prints the rows that differ between MySQL tables on two servers.
+package main
+
+import (
+	"context"
+	"os"
+
+	"syncpipe/internal/cli"
+	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/compare"
+	"syncpipe/internal/tables/settings"
+	"syncpipe/internal/wire"
+)
+
+type command struct {
+	Source string   `arg:"" help:"The server that is right: host, host:port or a socket's path."`
+	Target string   `arg:"" help:"The server that is to match it."`
+	Tables []string `arg:"" name:"table" help:"db.table, or 'db.*' for every table of a database."`
+	compare.Flags
+	Connect settings.Flags `embed:""`
+	cli.FinderFlags
+	cli.Common
+}
+
+func (*command) Examples() string {
+	return `Examples:
+  tblhash -u dba db1 db2 shop.orders -p
+  tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql --delete db2
+  tblhash db1 db2 'shop.*' | batch -n 1000 | apply mysql --create db2
+  tblhash db1 db2 shop.orders --where 'id > 5000' -I seen_at --exit-code > drift.ndjson
+
+Usage: tblhash [flags] SOURCE TARGET TABLE...
+
+Print a record for each row that the target lacks, has otherwise or has in excess.
+The servers compute checksums, and only rows that differ are fetched. It needs
+SELECT alone, takes no locks and changes nothing.`
+}
+
+func (c *command) Run(ctx context.Context, env *cli.Env) error {
+	return env.Find(ctx, c.FinderFlags, wire.Lines, func(report *cli.Report) error {
+		accounts, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: report.Warn})
+		if err != nil {
+			return err
+		}
+		source, err := accounts.Source(ctx, c.Source)
+		if err != nil {
+			return err
+		}
+		target, err := accounts.Target(ctx, c.Target)
+		if err != nil {
+			return err
+		}
+		scan := &compare.Scan{Flags: c.Flags, Tables: append(c.Tables, env.Rest...), Log: env.Log}
+		if scan.Source, err = tables.Connect(ctx, "source", source, int(c.Jobs)+1); err != nil {
+			return err
+		}
+		defer scan.Source.DB.Close()
+		if scan.Target, err = tables.Connect(ctx, "target", target, int(c.Jobs)+1); err != nil {
+			return err
+		}
+		defer scan.Target.DB.Close()
+		return scan.Run(ctx, report)
+	})
+}
+
+func main() { os.Exit(cli.Main("tblhash", &command{})) }

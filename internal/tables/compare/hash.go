@@ -1,0 +1,104 @@
+package compare
+
+import (
+	"fmt"
+	"strings"
+
+	"syncpipe/internal/tables"
+)
+
+// A Hash is the function that the servers make checksums with.
+type Hash string
+
+const crc32 Hash = "crc32"
+
+var hashCalls = map[Hash]string{"sha256": "SHA2(%s,256)", "sha1": "SHA1(%s)", "md5": "MD5(%s)", crc32: "CRC32(%s)"}
+
+// UnmarshalText reads a flag's value.
+func (h *Hash) UnmarshalText(text []byte) error {
+	if *h = Hash(strings.ToLower(string(text))); hashCalls[*h] == "" {
+		return fmt.Errorf("want sha256, sha1, md5 or crc32, got %q", text)
+	}
+	return nil
+}
+
+func (h Hash) of(text string) string { return fmt.Sprintf(hashCalls[h], text) }
+
+// row is an expression for 64 bits that stand for a row, and can be XORed.
+func (h Hash) row(key, columns []pair) string {
+	if h == crc32 {
+		// CRCs are linear: alone, they cancel when two rows swap values.
+		return h.of(h.text(columns)) + "*(" + h.keyCRC(key) + "|1)"
+	}
+	return "CAST(CONV(LEFT(" + h.of(h.text(columns)) + ",16),16,10) AS UNSIGNED)"
+}
+
+func (h Hash) keyCRC(key []pair) string { return crc32.of(h.text(key)) }
+
+// text is an expression for bytes that two rows share only if their values are
+// equal. What outgrows max_allowed_packet turns NULL; UUID() then equals nothing.
+func (h Hash) text(columns []pair) string {
+	var parts []string
+	for _, p := range columns {
+		if p.own.Nullable || p.other.Nullable {
+			parts = append(parts, "ISNULL("+p.own.SQL()+")")
+		}
+		parts = append(parts, h.value(p))
+	}
+	if len(parts) == 1 && columns[0].own.Class == tables.Integer {
+		return parts[0]
+	}
+	return "IFNULL(CONCAT_WS(','," + strings.Join(parts, ",") + "),UUID())"
+}
+
+func (h Hash) value(p pair) string {
+	switch p.own.Class {
+	case tables.Float:
+		return "POINT(" + p.own.Select() + ",0)" // the exact bytes, and faster than text
+	case tables.Integer, tables.Decimal, tables.Time:
+		if padding := p.padding(); padding != "" {
+			return "CONCAT(" + p.own.Select() + ",'" + padding + "')"
+		}
+		return p.own.Select()
+	default:
+		return h.stringValue(p)
+	}
+}
+
+// stringValue casts each string by itself, for mixed collations spoil a CONCAT.
+func (h Hash) stringValue(p pair) string {
+	value, flag := p.own.SQL(), ""
+	if p.own.Class == tables.Text && p.own.Charset == "" {
+		value = "CAST(" + value + " AS CHAR)" // UUID, INET6
+	}
+	if p.own.Charset != p.other.Charset {
+		if p.own.Charset != "" && !p.own.UTF8() {
+			value = "CONVERT(" + value + " USING utf8mb4)"
+		}
+		if mayLose(p.own) || mayLose(p.other) {
+			flag = lossy(p.own) + ","
+		}
+	}
+	bytes := "CAST(" + value + " AS BINARY)"
+	if p.own.Large() || p.other.Large() {
+		bytes = fmt.Sprintf("IFNULL(IF(LENGTH(%s)>512,CAST(%s AS BINARY),%s),IF(ISNULL(%s),'',UUID()))", value, h.of(value), bytes, p.own.SQL())
+	}
+	return flag + "LENGTH(" + value + ")," + bytes
+}
+
+// mayLose reports whether a column can hold bytes that utf8mb4 doesn't bring back.
+func mayLose(c *tables.Column) bool { return c.Charset != "" && c.Charset != "latin1" && !c.UTF8() }
+
+// lossy is an expression that is 1 if a value would not survive the trip through utf8mb4.
+func lossy(columns ...*tables.Column) string {
+	var tests []string
+	for _, c := range columns {
+		if mayLose(c) {
+			tests = append(tests, fmt.Sprintf("NOT(CAST(CONVERT(CONVERT(%s USING utf8mb4) USING %s) AS BINARY)<=>CAST(%[1]s AS BINARY))", c.SQL(), c.Charset))
+		}
+	}
+	if len(tests) == 0 {
+		return "0"
+	}
+	return "(" + strings.Join(tests, " OR ") + ")"
+}

@@ -1,0 +1,140 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+
+	"syncpipe/internal/spill"
+	"syncpipe/internal/tables"
+	"syncpipe/internal/wire"
+)
+
+// A job is the comparison of one table.
+type job struct {
+	*Scan
+	*layout
+	name  string // in the target
+	sides [2]*side
+	whole [2]span
+	// definition is set if the target lacks the table.
+	definition string
+	// rowList selects a record's columns, and last whether they are lossy, if they can be.
+	rowList     string
+	sortsAlike  bool
+	respellable bool // the key may have twins
+	pace        *pace
+	doubts      *spill.Sorter
+
+	rows   atomic.Int64
+	counts [len(wire.Ops)]atomic.Int64
+}
+
+// plan checks all that can be checked before a row is read.
+func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
+	j := &job{Scan: s, name: r.to.String(), pace: newPace(int(s.BlockSize), int(s.TransferSize)), sortsAlike: true}
+	from, to, err := j.readSchemas(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if j.layout, err = s.layOut(from, to); err != nil {
+		return nil, err
+	}
+	if !s.report.Wants(wire.Update) {
+		j.compared = j.key
+	}
+	j.sides[source] = newSide(s.Source, from, s.Where, s.Hash, j.key, j.compared)
+	j.sides[target] = newSide(s.Target, to, cmp.Or(s.TargetWhere, s.Where), s.Hash, flipped(j.key), flipped(j.compared))
+	j.rowList = tables.SelectList(owns(j.synced))
+	if slices.ContainsFunc(owns(j.synced), mayLose) {
+		j.rowList += "," + lossy(owns(j.synced)...)
+	}
+	for _, p := range j.key {
+		j.sortsAlike = j.sortsAlike && p.sortsAlike(s.Source.MariaDB == s.Target.MariaDB && s.Source.Version == s.Target.Version)
+		j.respellable = j.respellable || p.own.Class == tables.Text
+	}
+	return j, j.onBoth(ctx, j.check)
+}
+
+func (j *job) readSchemas(ctx context.Context, r route) (from, to *tables.Table, err error) {
+	if from, err = j.Source.Table(ctx, r.from); err != nil {
+		return nil, nil, err
+	} else if from == nil {
+		return nil, nil, fmt.Errorf("%s has no table %s", j.Source.Label, r.from)
+	}
+	if to, err = j.Target.Table(ctx, r.to); err != nil || to != nil {
+		return from, to, err
+	}
+	rows, err := j.Source.Strings(ctx, tables.SQL("SHOW CREATE TABLE ", r.from.SQL()))
+	if err != nil {
+		return nil, nil, err
+	}
+	j.definition = rows[0][1]
+	return from, &tables.Table{Name: r.to, Columns: from.Columns, Unique: from.Unique}, nil
+}
+
+func (j *job) check(ctx context.Context, i int, s *side) error {
+	if i == target && j.definition != "" {
+		return nil
+	}
+	if s.where != "TRUE" {
+		flag := "--where"
+		if i == target && j.TargetWhere != "" {
+			flag = "--target.where"
+		}
+		if err := s.checkWhere(ctx, flag); err != nil {
+			return err
+		}
+	}
+	if !s.table.Enforces(s.key) {
+		j.report.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; the scan may be slow%s",
+			s.Label, s.table.Name, tables.NameList(s.key), [...]string{source: "", target: ", and apply will refuse the records"}[i]))
+	}
+	return s.checkUnique(ctx)
+}
+
+func (j *job) run(ctx context.Context) error {
+	empty := j.definition != ""
+	if !empty {
+		rows, err := j.Target.Strings(ctx, tables.SQL("SELECT 1 FROM ", j.sides[target].table.Name.SQL(), " LIMIT 1"))
+		if err != nil {
+			return err
+		}
+		empty = len(rows) == 0
+	}
+	if empty && !j.report.Wants(wire.Create) {
+		return nil
+	} else if empty {
+		return j.copyAll(ctx)
+	}
+	j.doubts = spill.NewSorter(spoolMemory)
+	defer j.doubts.Close()
+	if err := j.compareBlocks(ctx); err != nil {
+		return err
+	}
+	return j.settleDoubts(ctx)
+}
+
+func (j *job) scanned(rows int) {
+	j.rows.Add(int64(rows))
+	j.report.Scanned(int64(rows))
+}
+
+func (j *job) found(row wire.Row) error {
+	if j.report.Wants(row.Op) {
+		j.counts[slices.Index(wire.Ops[:], row.Op)].Add(1)
+	}
+	return j.report.Found(row)
+}
+
+func (j *job) summarise() {
+	rows, create, update, remove := j.rows.Load(), j.counts[0].Load(), j.counts[1].Load(), j.counts[2].Load()
+	j.report.Note(fmt.Sprintf("%s: %s scanned, %s to create, %s to update, %s to delete",
+		j.name, humanize.Comma(rows), humanize.Comma(create), humanize.Comma(update), humanize.Comma(remove)),
+		slog.String("table", j.name), slog.Int64("scanned", rows), slog.Int64("create", create), slog.Int64("update", update), slog.Int64("delete", remove))
+}

@@ -1,0 +1,74 @@
+package compare
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"database/sql"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"syncpipe/internal/decimal"
+	"syncpipe/internal/tables"
+)
+
+// digest stands for the values of loose columns, however each server spells them.
+func digest(columns []pair, cells []sql.RawBytes) (sum [sha256.Size]byte) {
+	if len(columns) == 0 {
+		return sum
+	}
+	var packed []byte
+	for i, p := range columns {
+		if cells[i] == nil {
+			packed = append(packed, 0)
+		} else {
+			packed = tables.AppendPacked(append(packed, 1), p.canonical(cells[i]))
+		}
+	}
+	return sha256.Sum256(packed)
+}
+
+func (p pair) canonical(value []byte) []byte {
+	switch {
+	case p.own.Class == tables.JSON || p.other.Class == tables.JSON:
+		// MariaDB keeps a repeated name; MySQL takes its last value.
+		if !jsontext.Value(value).IsValid(jsontext.AllowDuplicateNames(true)) {
+			return append([]byte{0}, value...)
+		}
+		return appendJSON(nil, jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true)))
+	case p.both((*tables.Column).Numeric):
+		return decimal.AppendCanonical(nil, value)
+	}
+	return value
+}
+
+// appendJSON spells the next value, which is valid, with sorted names and exact numbers.
+func appendJSON(dst []byte, dec *jsontext.Decoder) []byte {
+	token, _ := dec.ReadToken()
+	switch token.Kind() {
+	case '0':
+		return append(decimal.AppendCanonical(dst, []byte(token.String())), ',')
+	case '"':
+		return strconv.AppendQuote(dst, token.String())
+	case '[':
+		for dst = append(dst, '['); dec.PeekKind() != ']'; {
+			dst = appendJSON(dst, dec)
+		}
+	case '{':
+		members := map[string][]byte{}
+		for dec.PeekKind() != '}' {
+			name := string(appendJSON(nil, dec))
+			members[name] = appendJSON(nil, dec)
+		}
+		dst = append(dst, '{')
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			dst = append(append(dst, name...), members[name]...)
+		}
+	default:
+		return append(dst, token.String()...)
+	}
+	_, _ = dec.ReadToken()
+	return append(dst, ']')
+}
