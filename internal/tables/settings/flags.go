@@ -106,7 +106,7 @@ func resolve(flag *kong.Flag, options []option) (any, error) {
 		}
 		value = strings.Join(items, ",")
 	case flag.IsBool():
-		value = fmt.Sprint(last.bare || !slices.Contains([]string{"", "0", "off", "no", "false", "none"}, strings.ToLower(value)))
+		value = fmt.Sprint(last.isOn())
 	}
 	// Tried here, where the line is known.
 	scratch := *flag.Value
@@ -114,4 +114,8 @@ func resolve(flag *kong.Flag, options []option) (any, error) {
 		return nil, fmt.Errorf("%s: %w", last.place, err)
 	}
 	return value, nil
+}
+
+func (o option) isOn() bool {
+	return o.bare || !slices.Contains([]string{"", "0", "off", "no", "false", "none"}, strings.ToLower(o.value))
 }

@@ -17,7 +17,7 @@ func (s *Settings) secure(config *mysql.Config) error {
 	authority := cmp.Or(s.flags.SSLCA, s.client["ssl-ca"].value)
 	certificate, key := cmp.Or(s.flags.SSLCert, s.client["ssl-cert"].value), cmp.Or(s.flags.SSLKey, s.client["ssl-key"].value)
 	mode := cmp.Or(s.flags.SSLMode, s.client["ssl-mode"].value)
-	if verify, ok := s.client["ssl-verify-server-cert"]; ok && mode == "" && (verify.bare || verify.value == "1") { // MariaDB's spelling
+	if verify, ok := s.client["ssl-verify-server-cert"]; ok && mode == "" && verify.isOn() { // MariaDB's spelling
 		mode = "VERIFY_IDENTITY"
 	} else if mode == "" && authority != "" {
 		mode = "VERIFY_CA"
