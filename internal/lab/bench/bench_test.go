@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 
 func TestPeaksLeaveOutOurOwnMemory(t *testing.T) {
 	ballast := bytes.Repeat([]byte{1}, 200*megabyte)
-	got, err := runPipeline(t.Context(), []command{{"echo", "abc"}, {"tr", "a-z", "A-Z"}})
+	got, err := runPipeline(t.Context(), []command{{"echo", "abc"}, {"tr", "a-z", "A-Z"}}, 0)
 	runtime.KeepAlive(ballast)
 	if err != nil || string(got.stdout) != "ABC\n" || len(got.peaks) != 2 {
 		t.Fatalf("got %+v, error %v", got, err)
@@ -34,7 +34,7 @@ func TestPeaksLeaveOutOurOwnMemory(t *testing.T) {
 }
 
 func TestAFailedStageFailsThePipeline(t *testing.T) {
-	_, err := runPipeline(t.Context(), []command{{"sh", "-c", "echo broken >&2; exit 1"}, {"cat"}})
+	_, err := runPipeline(t.Context(), []command{{"sh", "-c", "echo broken >&2; exit 1"}, {"cat"}}, 0)
 	if err == nil || !strings.Contains(err.Error(), "broken") {
 		t.Errorf("error is %v, want the stage's message", err)
 	}
@@ -52,8 +52,10 @@ func TestAWrongResultFailsTheRow(t *testing.T) {
 
 func TestVerdict(t *testing.T) {
 	scored := func(peak int64, times ...time.Duration) score {
-		return score{contender{pipeline: []command{{"x"}}, speedup: 2}, times, []int64{peak}}
+		return score{contender: contender{pipeline: []command{{"x"}}, speedup: 2}, times: times, peaks: []int64{peak}}
 	}
+	talkative := scored(megabyte, 10)
+	talkative.sent = 4 * megabyte
 	for name, c := range map[string]struct {
 		ours   score
 		judged bool
@@ -62,11 +64,27 @@ func TestVerdict(t *testing.T) {
 		"median ignores an outlier": {scored(megabyte, 900, 40, 50), true, "| yes |"},
 		"too slow":                  {scored(megabyte, 50, 52), true, "| **no** |"},
 		"too large":                 {scored(64*megabyte, 10), true, "| **no** |"},
+		"too much sent":             {talkative, true, "| **no** |"},
 		"scaled down":               {scored(megabyte, 10), false, "| not judged |"},
 	} {
-		res := result{row: row{memoryLimit: 64 * megabyte}, ours: c.ours, peers: []score{scored(megabyte, 100)}}
+		res := result{row: row{memoryLimit: 64 * megabyte, sentLimit: 4 * megabyte}, ours: c.ours, peers: []score{scored(megabyte, 100)}}
 		if got := table([]result{res}, c.judged); !strings.HasSuffix(got, c.want+"\n") {
 			t.Errorf("%s: got\n%swant it to end in %s", name, got, c.want)
+		}
+	}
+}
+
+func TestOnlyThePlantedRowsPass(t *testing.T) {
+	planted := []string{"row-00000001", "row-00000002"}
+	for stdout, right := range map[string]bool{
+		"b row-00000002\na row-00000001\n": true,
+		"":                                 false,
+		"row-00000001\nrow-00000001\n":     false,
+		"row-00000001\nrow-00000002\nrow-00000003\n": false,
+		"row-00000001\nrow-00000002\nan error\n":     false,
+	} {
+		if err := namesExactly([]byte(stdout), planted); (err == nil) != right {
+			t.Errorf("%q: error is %v", stdout, err)
 		}
 	}
 }

@@ -75,7 +75,7 @@ func scanContest(ctx context.Context, w *workspace, root, work string, speedup f
 		return contest{}, err
 	}
 	for _, who := range c.contenders() {
-		got, err := runPipeline(ctx, who.pipeline)
+		got, err := runPipeline(ctx, who.pipeline, who.status)
 		if err != nil {
 			return contest{}, err
 		}

@@ -23,9 +23,10 @@ const reportFD = 3
 type usage struct {
 	Start, End int64 // Unix nanoseconds
 	Peak       int64 // bytes resident in the command, or in the largest of its children
+	Status     int   // -1 after a signal
 }
 
-// meter runs c, writes its usage to reportFD and returns an exit status.
+// meter runs c, writes its usage to reportFD and returns an exit status of its own.
 func meter(c command) int {
 	syscall.CloseOnExec(reportFD)
 	p := exec.Command(c[0], c[1:]...)
@@ -33,8 +34,8 @@ func meter(c command) int {
 
 	start := time.Now()
 	err := p.Run()
-	if err == nil {
-		used := usage{Start: start.UnixNano(), End: time.Now().UnixNano(), Peak: peakBytes(p.ProcessState)}
+	if state := p.ProcessState; state != nil {
+		used := usage{Start: start.UnixNano(), End: time.Now().UnixNano(), Peak: peakBytes(state), Status: state.ExitCode()}
 		err = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(used)
 	}
 	if err != nil {

@@ -23,6 +23,7 @@ type outcome struct {
 	stdout []byte
 	took   time.Duration
 	peaks  []int64 // bytes resident, for each command
+	sent   int64   // bytes from the servers, where the contest counts them
 }
 
 // A stage is a command that runs under the meter.
@@ -33,8 +34,8 @@ type stage struct {
 	stderr  bytes.Buffer
 }
 
-// runPipeline joins the commands with pipes, and fails if any of them does.
-func runPipeline(ctx context.Context, pipeline []command) (outcome, error) {
+// runPipeline joins the commands with pipes, and fails unless each exits with status.
+func runPipeline(ctx context.Context, pipeline []command, status int) (outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -46,7 +47,7 @@ func runPipeline(ctx context.Context, pipeline []command) (outcome, error) {
 	var got outcome
 	var first, last int64
 	for i, s := range stages {
-		used, stageErr := s.wait()
+		used, stageErr := s.wait(status)
 		err = errors.Join(err, stageErr)
 		if i == 0 || used.Start < first {
 			first = used.Start
@@ -103,12 +104,18 @@ func startStages(ctx context.Context, pipeline []command, stdout *bytes.Buffer) 
 	return stages, nil
 }
 
-func (s *stage) wait() (usage, error) {
+func (s *stage) wait(status int) (usage, error) {
 	defer s.report.Close()
-	if err := s.process.Wait(); err != nil {
+	var used usage
+	err := s.process.Wait()
+	if err == nil {
+		err = json.NewDecoder(s.report).Decode(&used)
+	}
+	if err == nil && used.Status != status {
+		err = fmt.Errorf("exit status %d, want %d", used.Status, status)
+	}
+	if err != nil {
 		return usage{}, fmt.Errorf("%s failed: %w\n%s", s.name(), err, bytes.TrimSpace(s.stderr.Bytes()))
 	}
-	var used usage
-	err := json.NewDecoder(s.report).Decode(&used)
-	return used, err
+	return used, nil
 }

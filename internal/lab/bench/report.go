@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,17 +17,13 @@ const megabyte = 1_000_000
 // table gives a line to each peer of each row. Targets don't apply to scaled-down data.
 func table(results []result, judged bool) string {
 	lines := []string{
-		"| work | syncpipe | beside | ratio | peak memory | target | met |",
-		"|---|---|---|---|---|---|---|",
+		"| row | work | syncpipe | beside | ratio | peak memory | servers sent | target | met |",
+		"|---|---|---|---|---|---|---|---|---|",
 	}
 	for _, r := range results {
 		for _, peer := range r.peers {
 			ratio := float64(peer.median()) / float64(r.ours.median())
-			target, met := fmt.Sprintf("%gx", peer.speedup), ratio >= peer.speedup
-			if r.memoryLimit > 0 {
-				target += fmt.Sprintf(", under %d MB", r.memoryLimit/megabyte)
-				met = met && slices.Max(r.ours.peaks) < r.memoryLimit
-			}
+			target, met := r.judge(ratio, peer.speedup)
 			verdict := "**no**"
 			switch {
 			case !judged:
@@ -34,12 +31,37 @@ func table(results []result, judged bool) string {
 			case met:
 				verdict = "yes"
 			}
-			lines = append(lines, fmt.Sprintf("| %s | %s | `%s` %s | %.2fx | %s; %s | %s | %s |",
-				r.work, seconds(r.ours.median()), peer.name, seconds(peer.median()), ratio,
-				memory(r.ours), memory(peer), target, verdict))
+			lines = append(lines, fmt.Sprintf("| `%s` | %s | %s | `%s` %s | %.2fx | %s; %s | %s | %s | %s |",
+				r.name, r.work, seconds(r.ours.median()), peer.name, seconds(peer.median()), ratio,
+				memory(r.ours), memory(peer), traffic(r.ours, peer), target, verdict))
 		}
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// judge spells the row's targets, and says whether all of them were met.
+func (r result) judge(ratio, speedup float64) (target string, met bool) {
+	var targets []string
+	met = ratio >= speedup
+	if speedup > 0 {
+		targets = append(targets, fmt.Sprintf("%.3gx", speedup))
+	}
+	if r.memoryLimit > 0 {
+		targets = append(targets, fmt.Sprintf("under %d MB", r.memoryLimit/megabyte))
+		met = met && slices.Max(r.ours.peaks) < r.memoryLimit
+	}
+	if r.sentLimit > 0 {
+		targets = append(targets, fmt.Sprintf("under %d MB sent", r.sentLimit/megabyte))
+		met = met && r.ours.sent < r.sentLimit
+	}
+	return strings.Join(targets, ", "), met
+}
+
+func traffic(ours, peer score) string {
+	if ours.sent == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f MB; %.2f MB", float64(ours.sent)/megabyte, float64(peer.sent)/megabyte)
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.3f s", d.Seconds()) }
@@ -57,6 +79,9 @@ func conditions(results []result, f flags) string {
 	var versions []string
 	for _, r := range results {
 		for _, peer := range r.peers {
+			if peer.version == nil {
+				continue
+			}
 			if v := firstLine(peer.version); !slices.Contains(versions, v) {
 				versions = append(versions, v)
 			}
@@ -65,7 +90,7 @@ func conditions(results []result, f flags) string {
 	return fmt.Sprintf("\n- Medians of %d alternating runs after a warm-up, at scale %g. Memory is that of a command's largest process.\n"+
 		"- Machine: %s, %d cores, %s, %s.\n- Peers: %s.\n",
 		f.Runs, f.Scale, processor(), runtime.NumCPU(), firstLine(command{"uname", "-srm"}), runtime.Version(),
-		strings.Join(versions, "; "))
+		cmp.Or(strings.Join(versions, "; "), "none"))
 }
 
 func processor() string {

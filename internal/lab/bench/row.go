@@ -17,7 +17,9 @@ type row struct {
 	name string
 	// memoryLimit bounds each process of ours, in bytes; 0 sets no target.
 	memoryLimit int64
-	prepare     func(context.Context, *workspace) (contest, error)
+	// sentLimit bounds the bytes that the servers send us; 0 sets no target.
+	sentLimit int64
+	prepare   func(context.Context, *workspace) (contest, error)
 }
 
 // A contest is a row with its data in place.
@@ -27,15 +29,21 @@ type contest struct {
 	peers []contender
 	// check fails unless a run, which printed stdout, did the work right.
 	check func(stdout []byte) error
+	// reset, if set, undoes the last run's work before the next is timed.
+	reset func() error
+	// sent, if set, returns how many bytes the servers have sent since they started.
+	sent func() (int64, error)
 }
 
 // A contender is one way to do the work.
 type contender struct {
 	name     string
 	pipeline []command
-	// speedup is, for a peer, how many times as fast as it we must be.
+	// status is the exit status that means success.
+	status int
+	// speedup is, for a peer, how many times as fast as it we must be; 0 sets no target.
 	speedup float64
-	// version is, for a peer, the command that prints its version.
+	// version is, for another tool, the command that prints its version.
 	version command
 }
 
@@ -43,6 +51,7 @@ type contender struct {
 type workspace struct {
 	dir, bin string
 	scale    float64
+	log      io.Writer
 	cleanups []func() error
 }
 
@@ -64,6 +73,7 @@ type score struct {
 	contender
 	times []time.Duration
 	peaks []int64 // for each command of the pipeline, the most bytes resident in any run
+	sent  int64   // the most bytes that the servers sent in any run
 }
 
 func (s score) median() time.Duration {
@@ -85,7 +95,7 @@ func (r row) measure(ctx context.Context, f flags, log io.Writer) (_ result, err
 	if err != nil {
 		return result{}, err
 	}
-	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale}
+	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale, log: log}
 	defer func() { err = errors.Join(err, w.close()) }()
 
 	_, _ = fmt.Fprintf(log, "%s: making the data\n", r.name)
@@ -100,10 +110,7 @@ func (r row) measure(ctx context.Context, f flags, log io.Writer) (_ result, err
 	for round := range f.Runs + 1 {
 		for i := range scores {
 			s := &scores[i]
-			got, err := runPipeline(ctx, s.pipeline)
-			if err == nil {
-				err = c.check(got.stdout)
-			}
+			got, err := c.run(ctx, s.contender)
 			if err != nil {
 				return result{}, fmt.Errorf("%s: %w", s.name, err)
 			}
@@ -111,12 +118,40 @@ func (r row) measure(ctx context.Context, f flags, log io.Writer) (_ result, err
 			if round > 0 {
 				s.times = append(s.times, got.took)
 			}
+			s.sent = max(s.sent, got.sent)
 			for stage, peak := range got.peaks {
 				s.peaks[stage] = max(s.peaks[stage], peak)
 			}
 		}
 	}
 	return result{row: r, work: c.work, ours: scores[0], peers: scores[1:]}, nil
+}
+
+// run has a contender do the work once, and checks it.
+func (c contest) run(ctx context.Context, who contender) (outcome, error) {
+	if c.reset != nil {
+		if err := c.reset(); err != nil {
+			return outcome{}, err
+		}
+	}
+	before, err := c.sentSoFar()
+	if err != nil {
+		return outcome{}, err
+	}
+	got, err := runPipeline(ctx, who.pipeline, who.status)
+	if err != nil {
+		return outcome{}, err
+	}
+	after, err := c.sentSoFar()
+	got.sent = after - before
+	return got, errors.Join(err, c.check(got.stdout))
+}
+
+func (c contest) sentSoFar() (int64, error) {
+	if c.sent == nil {
+		return 0, nil
+	}
+	return c.sent()
 }
 
 func (c contest) contenders() []contender { return append([]contender{c.ours}, c.peers...) }

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+)
+
+const (
+	tableSize   = 1_000_000
+	tableMemory = 64 * megabyte
+	// fewRows differ whatever the scale, as long as the table has that many.
+	fewRows = 100
+	// keyCost is how many times as long as an integer key another may take.
+	keyCost = 1.5
+)
+
+var tableRows = []row{
+	{name: "table-equal", memoryLimit: tableMemory, prepare: besidePercona(func(int) int { return 0 }, 2.5)},
+	{name: "table-100", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: besidePercona(few, 2.5)},
+	{name: "table-1pc", memoryLimit: tableMemory, prepare: besidePercona(func(rows int) int { return max(1, rows/100) }, 7)},
+	{name: "table-fill", memoryLimit: tableMemory, prepare: fillEmptyTable},
+	{name: "table-text-key", memoryLimit: tableMemory, prepare: besideIntegerKey(textKey)},
+	{name: "table-composite-key", memoryLimit: tableMemory, prepare: besideIntegerKey(compositeKey)},
+	{name: "table-slow-link", memoryLimit: tableMemory, prepare: overSlowLink},
+}
+
+func few(rows int) int { return min(rows, fewRows) }
+
+func besidePercona(differing func(rows int) int, speedup float64) func(context.Context, *workspace) (contest, error) {
+	return func(ctx context.Context, w *workspace) (contest, error) {
+		p, err := startPair(ctx, w, integerKey)
+		if err != nil {
+			return contest{}, err
+		}
+		n := differing(p.rows)
+		contestWith := func(n int) (contest, error) {
+			peer := percona(p.access, n)
+			peer.speedup = speedup
+			return p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer)
+		}
+		if n == 0 {
+			// Silence is also the answer of a scan that looks at nothing, so each must first notice a row.
+			trial, err := contestWith(1)
+			if err != nil {
+				return contest{}, err
+			}
+			for _, who := range trial.contenders() {
+				if _, err := trial.run(ctx, who); err != nil {
+					return contest{}, fmt.Errorf("%s: %w", who.name, err)
+				}
+			}
+		}
+		return contestWith(n)
+	}
+}
+
+func besideIntegerKey(other layout) func(context.Context, *workspace) (contest, error) {
+	return func(ctx context.Context, w *workspace) (contest, error) {
+		p, err := startPair(ctx, w, integerKey, other)
+		if err != nil {
+			return contest{}, err
+		}
+		peer := w.tblhash(p.access, integerKey)
+		peer.name, peer.speedup = "tblhash, integer key", 1/keyCost
+		c, err := p.comparison(ctx, few(p.rows), w.tblhash(p.access, other), peer)
+		c.work += ", by " + other.description
+		return c, err
+	}
+}
+
+func overSlowLink(ctx context.Context, w *workspace) (contest, error) {
+	p, err := startPair(ctx, w, integerKey)
+	if err != nil {
+		return contest{}, err
+	}
+	far, err := p.access.behindLinks(w, 20*time.Millisecond, 100_000/8)
+	if err != nil {
+		return contest{}, err
+	}
+	c, err := p.comparison(ctx, few(p.rows), w.tblhash(far, integerKey))
+	if err != nil {
+		return contest{}, err
+	}
+	c.work += ", each server behind a link of 20 ms a round trip and 100 Mbit/s a connection"
+
+	// A trial is given up once it is slower than the best so far, hence the likely winners first.
+	best := time.Hour
+	for _, size := range []string{"10000", "100000", "30000", "1000000", "3000", "1000"} {
+		peer := percona(far, few(p.rows), "--chunk-size", size)
+		peer.name += " --chunk-size " + size
+		trial, cancel := context.WithTimeout(ctx, best)
+		got, err := c.run(trial, peer)
+		late := errors.Is(trial.Err(), context.DeadlineExceeded)
+		cancel()
+		switch {
+		case late:
+			_, _ = fmt.Fprintf(w.log, "%s is slower\n", peer.name)
+		case err != nil:
+			return contest{}, fmt.Errorf("%s: %w", peer.name, err)
+		default:
+			_, _ = fmt.Fprintf(w.log, "%s took %s\n", peer.name, seconds(got.took))
+			best, c.peers = got.took, []contender{peer}
+		}
+	}
+	return c, nil
+}
+
+func fillEmptyTable(ctx context.Context, w *workspace) (contest, error) {
+	p, err := startPair(ctx, w, integerKey)
+	if err != nil {
+		return contest{}, err
+	}
+	want, err := checksum(ctx, p.source, integerKey)
+	if err != nil {
+		return contest{}, err
+	}
+	ours := w.tblhash(p.access, integerKey)
+	ours.name = "the pipeline"
+	ours.pipeline = append(ours.pipeline,
+		command{w.program("batch"), "-n", "1000"},
+		slices.Concat(command{w.program("apply"), "mysql"}, p.access.flags(), command{p.access.target}))
+	return contest{
+		work: fmt.Sprintf("fill an empty table with %s rows of 200 B", count(p.rows)),
+		ours: ours,
+		peers: []contender{{
+			name: "mariadb-dump, piped to mariadb",
+			pipeline: []command{
+				p.access.client("mariadb-dump", p.access.source, "--no-create-info", database, integerKey.table),
+				p.access.client("mariadb", p.access.target, database),
+			},
+			speedup: 1.8, version: command{"mariadb-dump", "--version"},
+		}},
+		reset: func() error { return execute(ctx, p.target, "TRUNCATE "+integerKey.name()) },
+		sent:  func() (int64, error) { return p.bytesSent(ctx) },
+		check: func([]byte) error {
+			got, err := checksum(ctx, p.target, integerKey)
+			if err == nil && got != want {
+				err = fmt.Errorf("the target's checksum is %d, the source's %d", got, want)
+			}
+			return err
+		},
+	}, nil
+}
+
+// comparison makes n rows differ, and returns the contest to find them.
+func (p *pair) comparison(ctx context.Context, n int, ours contender, peers ...contender) (contest, error) {
+	planted, err := p.plant(ctx, n)
+	return contest{
+		work: fmt.Sprintf("compare %s rows of 200 B, %s differing", count(p.rows), count(n)),
+		ours: ours, peers: peers,
+		sent:  func() (int64, error) { return p.bytesSent(ctx) },
+		check: func(stdout []byte) error { return namesExactly(stdout, planted) },
+	}, err
+}
+
+var labelPattern = regexp.MustCompile(`row-\d{8}`)
+
+// namesExactly checks that records or statements, one a line, carry just these sorted labels.
+func namesExactly(stdout []byte, labels []string) error {
+	var got []string
+	for line := range bytes.Lines(stdout) {
+		got = append(got, string(labelPattern.Find(line)))
+	}
+	if slices.Sort(got); !slices.Equal(got, labels) {
+		return fmt.Errorf("printed %d lines that are not the %d planted rows: %.200q", len(got), len(labels), stdout)
+	}
+	return nil
+}
