@@ -24,19 +24,22 @@ func (h *Hash) UnmarshalText(text []byte) error {
 
 func (h Hash) of(text string) string { return fmt.Sprintf(hashCalls[h], text) }
 
+// unmatchable stands in for what outgrows max_allowed_packet, and so turns NULL.
+const unmatchable = "CAST(UUID() AS BINARY)"
+
 // row is an expression for 64 bits that stand for a row, and can be XORed.
 func (h Hash) row(key, columns []pair) string {
+	sum := h.of("IFNULL(" + h.text(columns) + "," + unmatchable + ")")
 	if h == crc32 {
 		// CRCs are linear: alone, they cancel when two rows swap values.
-		return h.of(h.text(columns)) + "*(" + h.keyCRC(key) + "|1)"
+		return sum + "*(" + h.keyCRC(key) + "|1)"
 	}
-	return "CAST(CONV(LEFT(" + h.of(h.text(columns)) + ",16),16,10) AS UNSIGNED)"
+	return "CAST(CONV(LEFT(" + sum + ",16),16,10) AS UNSIGNED)"
 }
 
 func (h Hash) keyCRC(key []pair) string { return crc32.of(h.text(key)) }
 
-// text is an expression for bytes that two rows share only if their values are
-// equal. What outgrows max_allowed_packet turns NULL; UUID() then equals nothing.
+// text is an expression for bytes that two rows share only if their values are equal.
 func (h Hash) text(columns []pair) string {
 	var parts []string
 	for _, p := range columns {
@@ -48,7 +51,7 @@ func (h Hash) text(columns []pair) string {
 	if len(parts) == 1 && columns[0].own.Class == tables.Integer {
 		return parts[0]
 	}
-	return "IFNULL(CONCAT_WS(','," + strings.Join(parts, ",") + "),UUID())"
+	return "CONCAT_WS(','," + strings.Join(parts, ",") + ")"
 }
 
 func (h Hash) value(p pair) string {
@@ -81,7 +84,7 @@ func (h Hash) stringValue(p pair) string {
 	}
 	bytes := "CAST(" + value + " AS BINARY)"
 	if p.own.Large() || p.other.Large() {
-		bytes = fmt.Sprintf("IFNULL(IF(LENGTH(%s)>512,CAST(%s AS BINARY),%s),IF(ISNULL(%s),'',UUID()))", value, h.of(value), bytes, p.own.SQL())
+		bytes = fmt.Sprintf("IFNULL(IF(LENGTH(%s)>512,CAST(%s AS BINARY),%s),IF(ISNULL(%s),'',%s))", value, h.of(value), bytes, p.own.SQL(), unmatchable)
 	}
 	return flag + "LENGTH(" + value + ")," + bytes
 }
