@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"context"
 	"flag"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -23,6 +26,41 @@ func setRapidDefaults() error {
 		}
 	}
 	return nil
+}
+
+// within is try with a deadline, at which it kills all the line's processes and says so.
+func (w *workspace) within(t failer, limit time.Duration, line string, args ...string) (got outcome, killed bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), limit)
+	defer cancel()
+	var stdout, stderr strings.Builder
+	cmd := w.command(ctx, line, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	status, err := exitStatus(cmd.Run())
+	must(t, err)
+	return outcome{status, stdout.String(), stderr.String()}, ctx.Err() != nil
+}
+
+// ends is try for a line that random input might keep from ending.
+func (w *workspace) ends(t failer, line string, args ...string) outcome {
+	t.Helper()
+	got, killed := w.within(t, hung, line, args...)
+	if killed {
+		t.Fatalf("%s %q hangs: %v", line, args, got)
+	}
+	return got
+}
+
+// succeeds is run for such a line.
+func (w *workspace) succeeds(t failer, line string, args ...string) string {
+	t.Helper()
+	got := w.ends(t, line, args...)
+	if got.status != 0 {
+		t.Fatalf("%s %q: %v", line, args, got)
+	}
+	return got.stdout
 }
 
 // A job is a random pair of trees on disk, as src and dst, and how to compare them.
@@ -77,7 +115,7 @@ func (j job) find(engine string) string {
 // reported lists the paths in the engine's records. Create and update are one
 // here: rsync calls a change of type a creation.
 func (j job) reported(t *rapid.T, engine string) []string {
-	records, err := parseRecords(j.run(t, j.find(engine), j.rules...))
+	records, err := parseRecords(j.succeeds(t, j.find(engine), j.rules...))
 	must(t, err)
 	var paths []string
 	for _, r := range records {
@@ -127,9 +165,12 @@ func TestRepairEqualsRsyncs(t *testing.T) {
 			size := rapid.SampledFrom([]string{"1000", "4"}).Draw(t, "batch size")
 			j.writeTarget(t, "reference", j.openedTarget())
 
-			theirs := j.try(t, `rsync -aH --delete "$@" `+j.operand+` reference/`, j.rules...)
+			theirs, killed := j.within(t, 20*time.Second, `rsync -aH --delete "$@" `+j.operand+` reference/`, j.rules...)
 			repair := " | batch -n " + size + " | apply files --delete --allow-empty-source " + j.operand + " dst/"
-			ours := j.try(t, j.find(engine)+repair, j.rules...)
+			ours := j.ends(t, j.find(engine)+repair, j.rules...)
+			if killed {
+				t.Skip("rsync 3.5.0 hangs on some rules, which leaves nothing to compare with")
+			}
 
 			// Both fail where a file must replace a directory that holds an excluded entry.
 			if (ours.status == 0) != (theirs.status == 0) {
