@@ -62,7 +62,7 @@ func (p *pace) buckets(rows int) int {
 func (p *pace) learn(limit, rows, differing int, took time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.sparse = rows < limit/2
+	p.sparse = 2*rows < limit
 	if rows > 0 {
 		p.density = (p.density + float64(differing)/float64(rows)) / 2
 	}
