@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +48,18 @@ func cmdAwait(ts *testscript.TestScript, args []string) {
 			return !slices.Contains([]string{"", "0\n", "NULL\n"}, printed)
 		})
 	}
+}
+
+func cmdAwaitText(ts *testscript.TestScript, args []string) {
+	if len(args) != 2 {
+		ts.Fatalf("usage: await-text FILE PATTERN")
+	}
+	pattern, err := regexp.Compile(args[1])
+	ts.Check(err)
+	eventually(ts, func() bool {
+		text, err := os.ReadFile(ts.MkAbs(args[0]))
+		return err == nil && pattern.Match(text)
+	})
 }
 
 func eventually(ts *testscript.TestScript, condition func() bool) {

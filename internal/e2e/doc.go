@@ -66,6 +66,7 @@
 //	$DB_USER, $DB_PASSWORD         an account with all privileges, which $HOME/.my.cnf holds
 //	mysql-source, mysql-target     on PATH: the command-line client, logged in and using $DB
 //	[source:F], [target:F]         conditions; F is mariadb, mysql (any release), 5.7, 8.4 or 9.6
+//	[given]                        the servers are existing ones, whose sockets are unknown
 //
 // Below, SIDE is source, target or both. SQL is words, or `-f FILE`, and may be
 // several statements. It runs in $DB at UTC, past any proxy. In it $DB is
@@ -81,6 +82,8 @@
 //		space between values. With "!" it must fail, and the error is stderr.
 //	await SIDE SQL
 //		Repeat it until it returns something other than 0, NULL or no row.
+//	await-text FILE PATTERN
+//		Wait until the file exists and matches the regular expression.
 //	session source|target NAME [-start] SQL
 //	session source|target NAME -wait|-end
 //		Run it on a connection that stays open, with its locks, until -end.

@@ -23,17 +23,18 @@ import (
 var tableFolders = []string{"apply-mysql", "db-sync", "tblhash"}
 
 var tableCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"account":  positive(cmdAccount),
-	"await":    positive(cmdAwait),
-	"equal":    cmdEqual,
-	"expand":   positive(cmdExpand),
-	"mysqld":   positive(cmdMysqld),
-	"pairings": positive(func(*testscript.TestScript, []string) {}), // read by pairingsOf
-	"proxy":    positive(cmdProxy),
-	"repair":   positive(cmdRepair),
-	"rows":     positive(cmdRows),
-	"session":  positive(cmdSession),
-	"sql":      cmdSQL,
+	"account":    positive(cmdAccount),
+	"await":      positive(cmdAwait),
+	"await-text": positive(cmdAwaitText),
+	"equal":      cmdEqual,
+	"expand":     positive(cmdExpand),
+	"mysqld":     positive(cmdMysqld),
+	"pairings":   positive(func(*testscript.TestScript, []string) {}), // read by pairingsOf
+	"proxy":      positive(cmdProxy),
+	"repair":     positive(cmdRepair),
+	"rows":       positive(cmdRows),
+	"session":    positive(cmdSession),
+	"sql":        cmdSQL,
 }
 
 var (
@@ -93,8 +94,11 @@ func runTableScenarios(t *testing.T, dir string) {
 	}
 }
 
-// condition knows [source:FLAVOUR] and [target:FLAVOUR].
+// condition knows [given], [source:FLAVOUR] and [target:FLAVOUR].
 func (p serverPair) condition(name string) (bool, error) {
+	if name == string(givenPairing) {
+		return p.source.Socket == "", nil
+	}
 	role, flavour, _ := strings.Cut(name, ":")
 	server := map[string]*mysqld.Server{"source": p.source, "target": p.target}[role]
 	if server == nil || flavour != "mysql" && !pairingName.MatchString(flavour+"-"+flavour) {
