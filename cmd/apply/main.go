@@ -9,12 +9,14 @@ import (
 
 type commands struct {
 	Files filesCommand `cmd:"" help:"Copy and delete files, with rsync."`
+	MySQL mysqlCommand `cmd:"" name:"mysql" help:"Write and delete rows of MySQL or MariaDB tables."`
 	cli.Common
 }
 
 func (*commands) Examples() string {
 	return `Examples:
   find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql db2
 
 Usage: apply STORE [flags] ...
 

@@ -126,16 +126,3 @@ func typeEnd(column tokens) int {
 	}
 	return 2
 }
-
-// Columns returns enough of the columns to write values for them.
-func (d *Definition) Columns() []*tables.Column {
-	var columns []*tables.Column
-	for _, item := range d.items {
-		if isColumn(item) {
-			c := tables.NewColumn(tables.Unquote(item[0].text), strings.TrimSpace(item[1:typeEnd(item)].String()), "")
-			c.Nullable, c.Generated = item.find("NOT", "NULL") < 0, item.find("AS") >= 0
-			columns = append(columns, c)
-		}
-	}
-	return columns
-}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"syncpipe/internal/applier"
+	"syncpipe/internal/cli"
+	"syncpipe/internal/tables/repair"
+	"syncpipe/internal/tables/settings"
+	"syncpipe/internal/wire"
+)
+
+type mysqlCommand struct {
+	Target  string         `arg:"" help:"The server to write to: host, host:port or a socket's path."`
+	Jobs    cli.Count      `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
+	Apply   applier.Flags  `embed:""`
+	Repair  repair.Flags   `embed:""`
+	Connect settings.Flags `embed:""`
+	cli.InputFlags
+}
+
+func (*mysqlCommand) Examples() string {
+	return `Examples:
+  tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql db2
+  tblhash db1 db2 'shop.*' | batch -n 1000 | apply mysql --create --delete db2
+  apply mysql --dry-run --delete db2 < plan.ndjson > repair.sql
+  apply mysql -u admin db2:3307 -p < plan.ndjson > failed.ndjson
+
+Usage: apply mysql [flags] TARGET
+
+Write, and with --delete remove, the rows that the records on stdin name, in one
+transaction for each batch. Records that fail come out on stdout. --dry-run prints
+SQL for the mysql client instead.`
+}
+
+func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
+	config := repair.Config{Flags: c.Repair, Workers: int(c.Jobs), Log: env.Log}
+	if c.Apply.DryRun {
+		config.Workers = 1 // a script has one order
+	}
+	open := func(out io.Writer) (applier.Target, error) {
+		known, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: func(message string) { env.Log.Warn(message) }})
+		if err != nil {
+			return nil, err
+		}
+		if config.Server, err = known.Target(ctx, c.Target); err != nil {
+			return nil, err
+		}
+		if c.Apply.DryRun {
+			config.Script = out
+		}
+		target, err := repair.Open(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		env.AtExit(target.Close)
+		return target, nil
+	}
+	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: config.Workers, Open: open}.Run(ctx, env)
+}
