@@ -27,7 +27,7 @@ func main() {
 
 func run(ctx context.Context, argv []string) (err error) {
 	if len(argv) == 0 {
-		return errors.New("usage: with-mariadb COMMAND...")
+		return errors.New("give a command to run")
 	}
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
