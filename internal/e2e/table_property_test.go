@@ -1,0 +1,114 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"syncpipe/internal/lab/rows"
+)
+
+func TestRandomTables(t *testing.T) {
+	t.Parallel()
+	forEachRound(t, 10, func(t *testing.T, r *round) {
+		r.load(t, rows.Random(r.Rand, r.mariaDB()))
+		records := r.expectPlanted(t, r.database+"."+r.tables[0].Name)
+		r.write(t, "records", records)
+
+		r.succeeds(t, r.finder+` | batch -n `+r.oneOf("1000", "1000", "7")+` | apply mysql --delete -j `+r.oneOf("1", "4")+` "$TARGET"`)
+		r.expectRepaired(t, "apply")
+
+		r.reloadTarget(t)
+		script := r.succeeds(t, `batch -n `+r.oneOf("1000", "7")+` < records | apply mysql --dry-run --delete "$TARGET"`)
+		r.expectRows(t, rows.Target, rows.Target, "the dry run")
+		r.runInClient(t, script)
+		r.expectRepaired(t, "the dry run's SQL")
+	})
+}
+
+func TestRandomTablesAreCreated(t *testing.T) {
+	t.Parallel()
+	forEachRound(t, 4, func(t *testing.T, r *round) {
+		p := rows.Random(r.Rand, r.mariaDB())
+		r.load(t, p)
+		r.exec(t, rows.Target, "DROP TABLE "+backticked(p.Name))
+		r.chooseFinder(t, r.database+".*")
+
+		r.succeeds(t, r.finder+` | batch -n 100 | apply mysql --create "$TARGET"`)
+		r.expectEqual(t, "the copy")
+	})
+}
+
+// The records come in the worst orders, as they may after parallel, sort or a retry.
+func TestRandomRelatedTables(t *testing.T) {
+	t.Parallel()
+	forEachRound(t, 4, func(t *testing.T, r *round) {
+		r.load(t, rows.Related(r.Rand)...)
+		records := r.expectPlanted(t, r.database+".*")
+		r.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+		r.write(t, "records", records)
+
+		r.succeeds(t, `batch -n `+r.oneOf("1", "3", "10")+` < records | apply mysql --delete -j `+r.oneOf("1", "4")+` "$TARGET"`)
+		r.expectRepaired(t, "apply")
+	})
+}
+
+func (r *round) oneOf(choices ...string) string { return choices[r.IntN(len(choices))] }
+
+func (r *round) write(t *testing.T, name string, lines []string) {
+	t.Helper()
+	must(t, os.WriteFile(r.at(name), []byte(strings.Join(lines, "")), 0o644))
+}
+
+func (r *round) chooseFinder(t *testing.T, table string) {
+	t.Helper()
+	flags := "--hash " + r.oneOf("sha256", "sha256", "crc32", "crc32", "sha1", "md5")
+	flags += r.oneOf("", " -b 3", " -b 16", " -b 50", " -b 1000") + r.oneOf("", " -s 1", " -s 2", " -s 8") + r.oneOf("", " -j 1", " -j 2", " -j 5")
+	r.env = append(r.env, "TABLE="+table)
+	r.finder = "tblhash " + flags + ` "$SOURCE" "$TARGET" "$TABLE"`
+	t.Log(r.finder)
+}
+
+// expectPlanted has tblhash report exactly the differences, and returns its lines.
+func (r *round) expectPlanted(t *testing.T, table string) []string {
+	t.Helper()
+	r.chooseFinder(t, table)
+	var lines, got, want []string
+	for line := range strings.Lines(r.succeeds(t, r.finder)) {
+		lines, got = append(lines, line), append(got, r.readDifference(t, line))
+	}
+	for _, p := range r.tables {
+		for _, d := range p.Differences() {
+			want = append(want, p.Name+": "+d.String())
+		}
+	}
+	expectSameLines(t, "tblhash", got, want)
+	return lines
+}
+
+// expectRepaired also holds a repair to changing rows in place.
+func (r *round) expectRepaired(t *testing.T, name string) {
+	t.Helper()
+	r.expectEqual(t, name)
+	for _, p := range r.tables {
+		want := len(p.Rows[rows.Target])
+		for _, d := range p.Differences() {
+			if d.Op == "delete" {
+				want--
+			}
+		}
+		got, err := p.Survivors(t.Context(), r.conns[rows.Target])
+		must(t, err)
+		if got != want {
+			t.Fatalf("after %s, %d rows of %s have kept the value in a column that the source lacks, want %d", name, got, p.Name, want)
+		}
+	}
+}
+
+func (r *round) expectEqual(t *testing.T, name string) {
+	t.Helper()
+	r.expectRows(t, rows.Target, rows.Source, name)
+	if left := r.succeeds(t, r.finder); left != "" {
+		t.Fatalf("after %s tblhash still reports:\n%.2000s", name, left)
+	}
+}
