@@ -35,6 +35,9 @@ func (c *change) stop(v verdict, reason error) {
 	}
 }
 
+// isStopped reports a change that is wanted and can't be made.
+func isStopped(c *change) bool { return c.verdict != clean && c.verdict != needless }
+
 // standing returns the changes that nothing has stopped.
 func standing(changes []*change) []*change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return c.verdict != clean })

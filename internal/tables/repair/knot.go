@@ -70,7 +70,7 @@ func (s *session) attempt(ctx context.Context, changes []*change) error {
 		if err := step(); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(changes, func(c *change) bool { return c.verdict > needless }) {
+		if slices.ContainsFunc(changes, isStopped) {
 			return errUndone
 		}
 	}

@@ -67,7 +67,7 @@ func stopDependents(changes []*change) {
 			await(given, t.place(l.near), letsGo, func(c *change) error { return errReferenced(c, l) })
 		}
 	}
-	stopped, _ := partition(changes, func(c *change) bool { return c.verdict > needless })
+	stopped, _ := partition(changes, isStopped)
 	for ; len(stopped) > 0; stopped = stopped[1:] {
 		for _, missing := range supplies[stopped[0]] {
 			for _, w := range waiting[missing] {

@@ -16,13 +16,13 @@ const maxSpares = 40
 // that the updates may then come in any order. A row that can't be parked is
 // left: if it is in the way, the change that needs its value is stopped.
 func (s *session) park(ctx context.Context, changes []*change) error {
-	lot := parking{session: s, reserved: map[token]bool{}, highest: map[*tables.Column]int64{}}
+	lot := &parking{session: s, reserved: map[token]bool{}, highest: map[*tables.Column]int64{}}
 	all := groups(changes)
 	for _, group := range all {
 		for _, index := range group[0].table.Unique {
 			_, taken := moves(group, index, (*change).after)
 			for _, p := range taken {
-				lot.reserved[p.table.place(index).token(offers, p.tuple)] = true
+				lot.reserved[p.table.place(index).token(offers, blur(index, p.tuple))] = true
 			}
 		}
 	}
@@ -36,6 +36,12 @@ func (s *session) park(ctx context.Context, changes []*change) error {
 			}
 		}
 	}
+	if slices.ContainsFunc(changes, isStopped) {
+		return errUndone
+	}
+	for _, st := range lot.unprinted {
+		s.script.print(st)
+	}
 	return nil
 }
 
@@ -43,9 +49,21 @@ type parking struct {
 	*session
 	reserved map[token]bool // wanted by a change, or parked on
 	highest  map[*tables.Column]int64
+	// unprinted waits until nothing can fail, or a script might leave a row parked.
+	unprinted []*tables.Statement
 }
 
-func (p parking) park(ctx context.Context, c *change, index []*tables.Column) error {
+func (p *parking) move(ctx context.Context, c *change, column *tables.Column, to wire.Value) error {
+	st := tables.SQL("UPDATE ", c.table.Name.SQL(), " SET ", column.SQL(), "=").Value(column, to)
+	st = whereNamed(keepStamps(st, c.table, []*tables.Column{column}), []*change{c})
+	if p.script != nil {
+		p.unprinted = append(p.unprinted, st)
+		return nil
+	}
+	return p.exec(ctx, st)
+}
+
+func (p *parking) park(ctx context.Context, c *change, index []*tables.Column) error {
 	column := parkable(c, index)
 	if column == nil {
 		return nil
@@ -58,14 +76,13 @@ func (p parking) park(ctx context.Context, c *change, index []*tables.Column) er
 		}
 		row[at] = spare(column, c.before[at].Text, highest, try)
 		free, err := p.reserve(ctx, c, index, row)
-		if err == nil && free {
-			st := tables.SQL("UPDATE ", c.table.Name.SQL(), " SET ", column.SQL(), "=").Value(column, row[at])
-			err = p.exec(ctx, whereNamed(keepStamps(st, c.table, []*tables.Column{column}), []*change{c}))
-		}
-		if err == nil && free {
-			return nil
-		} else if err == nil {
+		if err == nil && !free {
 			continue
+		} else if err == nil {
+			err = p.move(ctx, c, column, row[at])
+		}
+		if err == nil {
+			return nil
 		}
 		if fatal := p.survive(ctx, err); fatal != nil {
 			return fatal
@@ -91,12 +108,12 @@ func parkable(c *change, index []*tables.Column) *tables.Column {
 
 // reserve reports whether nobody wants a row's values in an index. Whether a
 // row has them, the UPDATE will tell; only a dry run has to ask.
-func (p parking) reserve(ctx context.Context, c *change, index []*tables.Column, row image) (bool, error) {
+func (p *parking) reserve(ctx context.Context, c *change, index []*tables.Column, row image) (bool, error) {
 	at, tuple := c.table.place(index), c.table.tuple(row, index)
 	if tuple == "" {
 		return true, nil
 	}
-	spot := at.token(offers, tuple)
+	spot := at.token(offers, blur(index, tuple))
 	if p.reserved[spot] {
 		return false, nil
 	}
@@ -105,11 +122,11 @@ func (p parking) reserve(ctx context.Context, c *change, index []*tables.Column,
 		return true, nil
 	}
 	used, err := p.present(ctx, at, []probe{{c, tuple}})
-	return len(used) == 0 && !p.script.forecast.has(at.token(offers, blur(index, tuple))), err
+	return len(used) == 0 && !p.script.forecast.has(spot), err
 }
 
 // next counts on from the highest number in a column.
-func (p parking) next(ctx context.Context, t *table, column *tables.Column) (int64, error) {
+func (p *parking) next(ctx context.Context, t *table, column *tables.Column) (int64, error) {
 	if _, known := p.highest[column]; !known && column.Numeric() && !column.Nullable {
 		st := tables.SQL("SELECT FLOOR(MAX(", column.SQL(), ")+0) FROM ", t.Name.SQL())
 		if err := p.query(ctx, t.id, st, "", func(cells []sql.RawBytes) { p.highest[column] = countFrom(string(cells[0])) }); err != nil {

@@ -26,11 +26,12 @@ func errOrphan(l link) error {
 // screen stops the changes of a located group that would set off a foreign
 // key's action, which the server would carry out without a word.
 func (s *session) screen(ctx context.Context, group []*change) error {
-	if len(group) == 0 {
+	switch {
+	case len(group) == 0:
 		return nil
-	} else if s.script != nil {
+	case s.script != nil:
 		return s.foresee(ctx, group)
-	} else if s.stage == cascading {
+	case s.stage == cascading:
 		return nil
 	}
 	for _, l := range group[0].table.children {
