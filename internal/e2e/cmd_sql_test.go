@@ -84,10 +84,10 @@ func cmdAccount(ts *testscript.TestScript, args []string) {
 	password := strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(args[2])
 	for _, side := range sidesOf(ts, args) {
 		server := side.server
-		ts.Check(execSQL(server, "", fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'; GRANT %s ON %s.* TO %[1]s", name, password, privileges, s.tables.database)))
+		ts.Check(execSQL(server, fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'; GRANT %s ON %s.* TO %[1]s", name, password, privileges, s.tables.database)))
 		if !side.private {
 			ts.Defer(func() {
-				if err := execSQL(server, "", "DROP USER "+name); err != nil {
+				if err := execSQL(server, "DROP USER "+name); err != nil {
 					s.t.Fatal(err)
 				}
 			})
@@ -123,7 +123,7 @@ func openSession(ts *testscript.TestScript, s *side) *session {
 	return &session{run: run, close: func() {
 		// A server doesn't notice that the client of a waiting statement has gone.
 		// Each of these fails if the connection was lost already.
-		_ = execSQL(server, "", "KILL "+id)
+		_ = execSQL(server, "KILL "+id)
 		_, _ = conn.Close(), db.Close()
 	}}
 }

@@ -54,21 +54,33 @@ type serverPair struct{ source, target *mysqld.Server }
 
 func (p pairing) servers(t *testing.T) serverPair {
 	t.Helper()
-	source, target, _ := strings.Cut(string(p), "-")
-	if p != givenPairing {
-		for _, flavour := range []string{source, target} {
-			_, err := mysqld.Flavour(flavour).Program()
-			skipOn(t, err)
-		}
+	skipOn(t, p.probe())
+	pair, err := p.start()
+	must(t, err)
+	return pair
+}
+
+// probe says which of the servers is not installed, or returns nil.
+func (p pairing) probe() error {
+	if p == givenPairing {
+		return nil
 	}
+	source, target, _ := strings.Cut(string(p), "-")
+	_, sourceErr := mysqld.Flavour(source).Program()
+	_, targetErr := mysqld.Flavour(target).Program()
+	return cmp.Or(sourceErr, targetErr)
+}
+
+// start starts those of the servers that don't run yet.
+func (p pairing) start() (serverPair, error) {
+	source, target, _ := strings.Cut(string(p), "-")
 	var pair serverPair
 	var sourceErr, targetErr error
 	var both sync.WaitGroup
 	both.Go(func() { pair.source, sourceErr = sharedServers.get("source", source) })
 	both.Go(func() { pair.target, targetErr = sharedServers.get("target", target) })
 	both.Wait()
-	must(t, errors.Join(sourceErr, targetErr))
-	return pair
+	return pair, errors.Join(sourceErr, targetErr)
 }
 
 // newDatabase creates an empty database on both servers until the test ends.
@@ -76,7 +88,7 @@ func (p serverPair) newDatabase(t failer) string {
 	t.Helper()
 	name := newDatabaseName()
 	for _, server := range []*mysqld.Server{p.source, p.target} {
-		must(t, execSQL(server, "", "CREATE DATABASE "+name))
+		must(t, execSQL(server, "CREATE DATABASE "+name))
 		t.Cleanup(func() { must(t, dropDatabases(server, name)) })
 	}
 	return name
@@ -88,7 +100,7 @@ func newDatabaseName() string { return "lab" + strings.ToLower(rand.Text()[:8]) 
 func dropDatabases(server *mysqld.Server, prefix string) error {
 	names, err := querySQL(server, "", "SHOW DATABASES LIKE '"+prefix+"%'")
 	for name := range strings.Lines(names) {
-		err = errors.Join(err, execSQL(server, "", "SET foreign_key_checks=0; DROP DATABASE "+backticked(strings.TrimSuffix(name, "\n"))))
+		err = errors.Join(err, execSQL(server, "SET foreign_key_checks=0; DROP DATABASE "+backticked(strings.TrimSuffix(name, "\n"))))
 	}
 	return err
 }

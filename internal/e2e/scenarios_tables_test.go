@@ -82,11 +82,11 @@ func runTableScenarios(t *testing.T, dir string) {
 	for _, p := range slices.Sorted(maps.Keys(byPairing)) {
 		t.Run(string(p), func(t *testing.T) {
 			t.Parallel()
-			pair := p.servers(t)
+			skipOn(t, p.probe())
 			testscript.Run(t, testscript.Params{
 				Files:              byPairing[p],
-				Setup:              pair.setUpScenario,
-				Condition:          pair.condition,
+				Setup:              p.setUpScenario,
+				Condition:          p.condition,
 				Cmds:               all,
 				RequireUniqueNames: true,
 			})
@@ -95,12 +95,16 @@ func runTableScenarios(t *testing.T, dir string) {
 }
 
 // condition knows [given], [source:FLAVOUR] and [target:FLAVOUR].
-func (p serverPair) condition(name string) (bool, error) {
+func (p pairing) condition(name string) (bool, error) {
 	if name == string(givenPairing) {
-		return p.source.Socket == "", nil
+		return p == givenPairing, nil
+	}
+	pair, err := p.start()
+	if err != nil {
+		return false, err
 	}
 	role, flavour, _ := strings.Cut(name, ":")
-	server := map[string]*mysqld.Server{"source": p.source, "target": p.target}[role]
+	server := map[string]*mysqld.Server{"source": pair.source, "target": pair.target}[role]
 	if server == nil || flavour != "mysql" && !pairingName.MatchString(flavour+"-"+flavour) {
 		return false, fmt.Errorf("unknown condition %q", name)
 	}
@@ -122,25 +126,26 @@ type side struct {
 	proxy   *proxy.Proxy
 }
 
-func (p serverPair) setUpScenario(env *testscript.Env) error {
-	if err := setUpScenario(env); err != nil {
+func (p pairing) setUpScenario(env *testscript.Env) error {
+	pair, err := p.start()
+	if err := errors.Join(err, setUpScenario(env)); err != nil {
 		return err
 	}
 	tables := &tableScenario{database: newDatabaseName(), sessions: map[string]*session{}, sides: map[string]*side{
-		"source": {role: "source", server: p.source},
-		"target": {role: "target", server: p.target},
+		"source": {role: "source", server: pair.source},
+		"target": {role: "target", server: pair.target},
 	}}
 	env.Values[scenarioKey{}].(*scenario).tables = tables
 	home := filepath.Join(env.WorkDir, ".home")
-	variables, err := p.environment(home)
+	variables, err := pair.environment(home)
 	if err != nil {
 		return err
 	}
 	env.Vars = append(env.Vars, variables...)
 	env.Setenv("PATH", home+":"+env.Getenv("PATH"))
 	env.Setenv("DB", tables.database)
-	env.Setenv("DB_USER", p.source.User)
-	env.Setenv("DB_PASSWORD", p.source.Password)
+	env.Setenv("DB_USER", pair.source.User)
+	env.Setenv("DB_PASSWORD", pair.source.Password)
 	for _, s := range tables.sides {
 		shared := s.server
 		env.Defer(func() {
@@ -171,7 +176,7 @@ func (s *side) open(database, home string, setenv func(name, value string)) erro
 	}
 	return errors.Join(
 		lab.WriteProgram(filepath.Join(home, "mysql-"+s.role), fmt.Sprintf(clientScript, client, host, port)),
-		execSQL(s.server, "", "CREATE DATABASE "+database),
+		execSQL(s.server, "CREATE DATABASE "+database),
 	)
 }
 

@@ -12,8 +12,9 @@ import (
 
 func backticked(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
-func execSQL(server *mysqld.Server, database, statements string) error {
-	_, err := querySQL(server, database, statements)
+// execSQL runs statements in no database.
+func execSQL(server *mysqld.Server, statements string) error {
+	_, err := querySQL(server, "", statements)
 	return err
 }
 
