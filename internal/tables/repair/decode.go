@@ -43,10 +43,11 @@ func sameNames(a, b wire.Fields) bool {
 func (c *catalog) decode(ctx context.Context, records []wire.Record) ([]*change, error) {
 	room, changes := make([]change, len(records)), make([]*change, len(records))
 	var layouts []*layout
+	var reader rowReader
 	for i, rec := range records {
 		next := &room[i]
 		next.line, next.op, changes[i] = rec.Line, rec.Op, next
-		row, err := rec.Row()
+		row, err := reader.read(rec)
 		if err != nil {
 			next.stop(refused, err)
 			continue
@@ -74,6 +75,7 @@ func (c *catalog) decode(ctx context.Context, records []wire.Record) ([]*change,
 }
 
 func (c *catalog) layOut(ctx context.Context, row wire.Row) (*layout, error) {
+	row.Key, row.Row = slices.Clone(row.Key), slices.Clone(row.Row)
 	name, badName := tables.ParseName(row.Table)
 	l := &layout{sample: row, err: badName}
 	if l.err == nil {

@@ -17,8 +17,8 @@ const (
 	keyOverhead   = 128
 	// rowsPerUpdate is small because each row walks the CASE from its start.
 	rowsPerUpdate = 64
-	// rowsPerInsert leaves the limit to the statement's size.
-	rowsPerInsert = 1 << 20
+	// rowsPerInsert bounds the memory that narrow rows take as arguments.
+	rowsPerInsert = 1000
 )
 
 func tupleSize(tuple tables.Key, columns int) int { return 2*len(tuple) + columns*keyOverhead }
