@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ func cmdMysqld(ts *testscript.TestScript, args []string) {
 func (s *side) startPrivate(ts *testscript.TestScript, flags []string) {
 	sc := scenarioOf(ts)
 	if s.server.Socket == "" {
-		sc.t.Skip("needs a server of its own, not the given ones")
+		sc.lacks(ts, errors.New("it needs a server of its own, not the given ones"))
 	}
 	options := mysqld.Options{TimeZone: timeZones[s.role], Flags: flags}
 	if len(flags) > 0 && flags[0] == "tls" {
