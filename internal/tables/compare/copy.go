@@ -3,9 +3,7 @@ package compare
 import (
 	"context"
 	"database/sql"
-	"strconv"
 
-	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
 )
 
@@ -26,34 +24,31 @@ func (j *job) copyAll(ctx context.Context) error {
 		if err := j.throttle.wait(ctx); err != nil {
 			return err
 		}
-		last, bytes, err := j.copySome(ctx, rest, limit)
-		if err != nil || last == "" {
+		// LIMIT alone could skip rows: a sort without an index looks only at the start of a long key.
+		bound, err := j.sides[source].nth(ctx, rest, limit)
+		if err != nil {
+			return err
+		} else if bound == "" {
+			_, err := j.copySpan(ctx, rest)
 			return err
 		}
-		if err := j.sides[source].checkProgress(rest.lo, last); err != nil {
+		var head span
+		head, rest = rest.cut(bound)
+		bytes, err := j.copySpan(ctx, head)
+		if err != nil {
 			return err
 		}
-		rest.lo, limit = last, max(min(spoolMemory/2*limit/max(bytes, 1), 8*limit, most), 1)
+		limit = max(min(spoolMemory/2*limit/max(bytes, 1), 8*limit, most), 1)
 	}
 }
 
-// copySome returns the last key that it read, or "" at the end.
-func (j *job) copySome(ctx context.Context, r span, limit int) (last tables.Key, bytes int, err error) {
-	s, out, rows := j.sides[source], j.newSpool(), 0
+func (j *job) copySpan(ctx context.Context, r span) (bytes int, err error) {
+	s, out := j.sides[source], j.newSpool()
 	defer out.Close()
-	st := s.selectIn(r, tables.SelectList(s.ordered), lossy(s.key...), j.rowList).Add(s.orderBy(""), " LIMIT ", strconv.Itoa(limit))
-	err = s.Query(ctx, st, func(cells []sql.RawBytes) error {
-		if rows++; rows == limit {
-			last = tables.KeyOf(s.ordered, cells)
-		}
-		if err := s.checkKey(cells); err != nil {
-			return err
-		}
-		return out.add(wire.Create, "", cells[len(s.key)+1:])
-	})
+	err = s.Query(ctx, s.selectIn(r, j.rowList).Add(s.orderBy("")), func(cells []sql.RawBytes) error { return out.add(wire.Create, "", cells) })
 	if err != nil {
-		return "", 0, err
+		return 0, err
 	}
-	j.scanned(rows)
-	return last, out.bytes, out.print()
+	j.scanned(int(out.Len()))
+	return out.bytes, out.print()
 }

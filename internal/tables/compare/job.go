@@ -82,6 +82,12 @@ func (j *job) check(ctx context.Context, i int, s *side) error {
 	if i == target && j.definition != "" {
 		return nil
 	}
+	// SHOW COLUMNS leaves out those that the account may not read.
+	if i == source && len(j.Columns) == 0 {
+		if _, err := s.Strings(ctx, tables.SQL("SELECT * FROM ", s.table.Name.SQL(), " LIMIT 0")); err != nil {
+			return fmt.Errorf("not every column of %s can be read; name those to sync with -c: %w", s.table.Name, err)
+		}
+	}
 	if s.where != "TRUE" {
 		flag := "--where"
 		if i == target && j.TargetWhere != "" {

@@ -103,14 +103,10 @@ func (s *side) nth(ctx context.Context, r span, n int) (tables.Key, error) {
 	if err != nil || len(keys) < 2 {
 		return "", err
 	}
-	return keys[0], s.checkProgress(r.lo, keys[0])
-}
-
-func (s *side) checkProgress(from, to tables.Key) error {
-	if from == to {
-		return fmt.Errorf("%s: the server sorts the key %s of %s after itself; choose another key with --key", s.Label, to.Fields(s.ordered), s.table.Name)
+	if keys[0] == r.lo {
+		return "", fmt.Errorf("%s: the server sorts the key %s of %s after itself; choose another key with --key", s.Label, r.lo.Fields(s.ordered), s.table.Name)
 	}
-	return nil
+	return keys[0], nil
 }
 
 // cutNear splits a span at one of its own keys, near a bound from the other
