@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"syncpipe/internal/tables"
 )
@@ -122,6 +123,9 @@ func (s *side) cutNear(ctx context.Context, r span, bound tables.Key) (head, res
 
 // checkWhere tries the condition bare too, or "a) OR (b" would leave its parentheses.
 func (s *side) checkWhere(ctx context.Context, flag string) error {
+	if !utf8.ValidString(s.where) {
+		return fmt.Errorf("%s is not UTF-8, and would match other rows than it seems to; if it is from a file, save that as UTF-8", flag)
+	}
 	for _, condition := range []string{s.where, strings.TrimSuffix(strings.TrimPrefix(s.where, "("), ")")} {
 		if _, err := s.Strings(ctx, tables.SQL("SELECT 1 FROM ", s.table.Name.SQL(), " WHERE ", condition, " LIMIT 0")); err != nil {
 			return fmt.Errorf("%s on %s: %w", flag, s.table.Name, err)
