@@ -15,6 +15,7 @@ type change struct {
 	op          wire.Op
 	key, oldKey tables.Key
 	values      []wire.Value // of shape.written
+	doubles     [][]double   // for each of the values, or nil
 	size        int          // at most what it adds to a statement
 	alone       bool         // it can't share an UPDATE
 

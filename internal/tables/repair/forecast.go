@@ -61,26 +61,37 @@ func (f *forecast) suppose(changes []*change) {
 func (f *forecast) note(into map[uint64]bool, group []*change) {
 	t := group[0].table
 	f.keys[t.id] = group[0].keyColumns
-	note := func(columns []*tables.Column, offered bool) {
-		given, taken := moves(group, columns, (*change).after)
+	note := func(probes []probe, at place, r role) {
+		for _, p := range probes {
+			into[f.hash(at.token(r, blur(at.columns, p.tuple)))] = true
+		}
+	}
+	move := func(columns []*tables.Column) (given, taken []probe) {
+		given, taken = moves(group, columns, (*change).after)
 		for _, p := range given {
 			into[f.hash(t.place(columns).token(vacates, p.present()))] = true
 		}
-		for _, p := range taken {
-			if offered {
-				into[f.hash(t.place(columns).token(offers, blur(columns, p.tuple)))] = true
-			}
-		}
+		return given, taken
 	}
 	for _, index := range t.Unique {
-		note(index, !tables.Subset(index, group[0].keyColumns))
+		if _, taken := move(index); !tables.Subset(index, group[0].keyColumns) {
+			note(taken, t.place(index), offers)
+		}
 	}
 	for _, l := range t.parents {
-		note(l.near, false)
+		_, taken := move(l.near)
+		note(taken, l.far, refers)
 	}
 	for _, l := range t.children {
-		note(l.near, true)
+		given, taken := move(l.near)
+		note(given, t.place(l.near), frees)
+		note(taken, t.place(l.near), offers)
 	}
+}
+
+// says returns a test of whether some change has done that with a probe's values.
+func (f *forecast) says(r role, at place) func(probe) bool {
+	return func(p probe) bool { return f.has(at.token(r, blur(at.columns, p.tuple))) }
 }
 
 // correct amends what locate has found for a row that the script has already made or deleted.

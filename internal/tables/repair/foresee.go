@@ -54,11 +54,12 @@ func (s *session) foreseeDuplicates(ctx context.Context, group []*change) error 
 func (s *session) foreseeOrphans(ctx context.Context, group []*change) error {
 	for _, l := range group[0].table.parents {
 		_, taken := moves(group, l.near, (*change).after)
-		orphans, err := s.absent(ctx, l.far, slices.DeleteFunc(taken, s.offeredIn(l.far)))
+		orphans, unsure := partition(slices.DeleteFunc(taken, s.script.forecast.says(offers, l.far)), s.script.forecast.says(frees, l.far))
+		missing, err := s.absent(ctx, l.far, unsure)
 		if err != nil {
 			return err
 		}
-		for _, p := range orphans {
+		for _, p := range slices.Concat(orphans, missing) {
 			p.stop(blocked, errOrphan(l))
 		}
 	}
@@ -69,22 +70,19 @@ func (s *session) foreseeReferences(ctx context.Context, group []*change) error 
 	t := group[0].table
 	for _, l := range t.children {
 		given, _ := moves(group, l.near, (*change).after)
-		given = slices.DeleteFunc(given, s.offeredIn(t.place(l.near)))
+		given = slices.DeleteFunc(given, s.script.forecast.says(offers, t.place(l.near)))
 		// A key that is only spelled anew is still the same to its children.
 		given = slices.DeleteFunc(given, func(p probe) bool { return p.renames && tables.Subset(l.near, p.keyColumns) })
-		used, err := s.kept(ctx, l.far, given, false)
+		adopted, unsure := partition(given, s.script.forecast.says(refers, t.place(l.near)))
+		used, err := s.kept(ctx, l.far, unsure, false)
 		if err != nil {
 			return err
 		}
-		for _, p := range used {
+		for _, p := range slices.Concat(adopted, used) {
 			p.stop(referenced, errReferenced(p.change, l))
 		}
 	}
 	return nil
-}
-
-func (s *session) offeredIn(at place) func(probe) bool {
-	return func(p probe) bool { return s.script.forecast.has(at.token(offers, blur(at.columns, p.tuple))) }
 }
 
 // kept returns the probes whose values a row has in a place, and would still have.

@@ -20,6 +20,7 @@ type role int
 const (
 	frees   role = iota // it gives up a unique value
 	offers              // it makes a value there to refer to
+	refers              // it starts referring to a value
 	letsGo              // it stops referring to a value
 	vacates             // its row, named by the tuple, gives up its values in the columns
 )

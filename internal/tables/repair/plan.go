@@ -107,12 +107,12 @@ func chunks[T any](items []T, most, room int, size func(T) int) iter.Seq[[]T] {
 	}
 }
 
-func partition(changes []*change, test func(*change) bool) (yes, no []*change) {
-	for _, c := range changes {
-		if test(c) {
-			yes = append(yes, c)
+func partition[T any](items []T, test func(T) bool) (yes, no []T) {
+	for _, item := range items {
+		if test(item) {
+			yes = append(yes, item)
 		} else {
-			no = append(no, c)
+			no = append(no, item)
 		}
 	}
 	return yes, no

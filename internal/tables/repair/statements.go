@@ -14,8 +14,8 @@ func insertSQL(changes []*change) *tables.Statement {
 	st := tables.SQL("INSERT INTO ", first.table.Name.SQL(), " (", tables.NameList(first.written), ") VALUES ")
 	for i, c := range changes {
 		st.Separate(i, ",\n").Add("(")
-		for j, column := range c.written {
-			st.Separate(j, ",").Value(column, c.values[j])
+		for at := range c.written {
+			c.appendValue(st.Separate(at, ","), at)
 		}
 		st.Add(")")
 	}
@@ -43,7 +43,7 @@ func updateSQL(changes []*change) *tables.Statement {
 		set = append(set, column)
 		st.Separate(n, ", ").Add(column.SQL(), "=")
 		if len(changes) == 1 {
-			st.Value(column, first.values[at])
+			first.appendValue(st, at)
 			continue
 		}
 		st.Add("CASE")
