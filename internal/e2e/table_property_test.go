@@ -17,12 +17,7 @@ func TestRandomTables(t *testing.T) {
 
 		r.succeeds(t, r.finder+` | batch -n `+r.oneOf("1000", "1000", "7")+` | apply mysql --delete -j `+r.oneOf("1", "4")+` "$TARGET"`)
 		r.expectRepaired(t, "apply")
-
-		r.reloadTarget(t)
-		script := r.succeeds(t, `batch -n `+r.oneOf("1000", "7")+` < records | apply mysql --dry-run --delete "$TARGET"`)
-		r.expectRows(t, rows.Target, rows.Target, "the dry run")
-		r.runInClient(t, script)
-		r.expectRepaired(t, "the dry run's SQL")
+		r.repairAgainInClient(t)
 	})
 }
 
@@ -50,7 +45,18 @@ func TestRandomRelatedTables(t *testing.T) {
 
 		r.succeeds(t, `batch -n `+r.oneOf("1", "3", "10")+` < records | apply mysql --delete -j `+r.oneOf("1", "4")+` "$TARGET"`)
 		r.expectRepaired(t, "apply")
+		r.repairAgainInClient(t)
 	})
+}
+
+// repairAgainInClient starts over, and runs the SQL that a dry run makes of the records.
+func (r *round) repairAgainInClient(t *testing.T) {
+	t.Helper()
+	r.reloadTarget(t)
+	script := r.succeeds(t, `batch -n `+r.oneOf("1000", "7")+` < records | apply mysql --dry-run --delete "$TARGET"`)
+	r.expectRows(t, rows.Target, rows.Target, "the dry run")
+	r.runInClient(t, script)
+	r.expectRepaired(t, "the dry run's SQL")
 }
 
 func (r *round) oneOf(choices ...string) string { return choices[r.IntN(len(choices))] }

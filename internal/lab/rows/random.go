@@ -34,10 +34,13 @@ func shuffle[T any](g generator, list []T) {
 
 // uniqueColumn never draws a value twice.
 func (g generator) uniqueColumn() Column {
-	d, drawn := g.domain(pick(g, "int", "varchar(12)")), 0
+	// A swap needs a third value of the type to go through.
+	shape := pick(g, [2]string{"int", "%d"}, [2]string{"smallint unsigned", "%d"}, [2]string{"double", "%d.5"}, [2]string{"decimal(4,4)", "0.%03d1"},
+		[2]string{"varchar(12)", "%d"}, [2]string{"char(3)", "%d"}, [2]string{"binary(3)", "%03d"}, [2]string{"date", "2%03d-01-01"})
+	d, drawn := g.domain(shape[0]), 0
 	d.draw = func() string {
 		drawn++
-		return fmt.Sprint(drawn)
+		return fmt.Sprintf(shape[1], drawn)
 	}
 	return Column{Name: "code", domain: d, nullable: g.oneIn(2), unique: true}
 }

@@ -31,8 +31,11 @@ func Related(r *rand.Rand) []*Pair {
 		}
 		g.define(p)
 		for _, ref := range references {
-			line := fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (id) ON DELETE %s",
-				p.Columns[ref.column].Name, ref.parent.Name, pick(g, "CASCADE", "CASCADE", "RESTRICT"))
+			c, action := p.Columns[ref.column], pick(g, "CASCADE", "CASCADE", "RESTRICT")
+			if c.nullable && g.oneIn(4) {
+				action = "SET NULL"
+			}
+			line := fmt.Sprintf("FOREIGN KEY (%s) REFERENCES %s (id) ON DELETE %s", c.Name, ref.parent.Name, action)
 			for side := range p.definitions {
 				p.definitions[side] = append(p.definitions[side], line)
 			}
