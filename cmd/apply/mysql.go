@@ -57,5 +57,5 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 		env.AtExit(target.Close)
 		return target, nil
 	}
-	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: config.Workers, Open: open}.Run(ctx, env)
+	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: config.Workers, Ungrouped: 1500, Open: open}.Run(ctx, env)
 }

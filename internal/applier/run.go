@@ -23,6 +23,8 @@ type Job struct {
 	Input   cli.InputFlags
 	Framing wire.Framing
 	Workers int
+	// Ungrouped, if not 0, is a smaller batch for input that no batch stage has grouped.
+	Ungrouped int
 	// Open returns the target. In a dry run, that prints to out what it would do.
 	Open func(out io.Writer) (Target, error)
 }
@@ -47,8 +49,9 @@ func (j Job) Run(ctx context.Context, env *cli.Env) error {
 	}
 	r := &run{
 		target: retrying{target, int(j.Flags.Retries), env.Log},
-		gate:   gate{flags: j.Flags}, ledger: book, abort: env.Abort, held: newShelf(),
+		gate:   gate{flags: j.Flags}, ledger: book, abort: env.Abort, held: newShelf(), limits: inputLimits,
 	}
+	r.limits.Ungrouped = j.Ungrouped
 	hide, start := func() {}, time.Now()
 	if in.Size > 0 || j.Flags.Progress {
 		hide = env.ShowStatus(j.Flags.Progress, func() cli.Progress {
@@ -75,6 +78,7 @@ type run struct {
 	gate   gate
 	ledger *ledger
 	held   shelf
+	limits batcher.Limits
 	abort  context.Context //nolint:containedctx // the work in flight outlives the first signal
 	// stop keeps new work from starting, after a fault that ends the run.
 	stop context.CancelCauseFunc
@@ -96,7 +100,7 @@ func (r *run) all(ctx context.Context, in *wire.Scanner, workers int) error {
 
 // stream hands the input to the workers, and returns what is wrong with it.
 func (r *run) stream(ctx context.Context, in *wire.Scanner, workers int) error {
-	batches := batcher.Start(in, inputLimits)
+	batches := batcher.Start(in, r.limits)
 	defer batches.Stop()
 	var running sync.WaitGroup
 	defer running.Wait()

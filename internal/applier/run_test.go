@@ -59,7 +59,7 @@ func play(t *testing.T, flags Flags, letters string, target *scripted) (failed s
 	synctest.Test(t, func(t *testing.T) {
 		log, w := slog.New(slog.DiscardHandler), wire.NewWriter(&out, wire.Style{})
 		r := &run{
-			target: retrying{target, int(flags.Retries), log}, gate: gate{flags: flags}, held: newShelf(), abort: t.Context(),
+			target: retrying{target, int(flags.Retries), log}, gate: gate{flags: flags}, held: newShelf(), abort: t.Context(), limits: inputLimits,
 			ledger: &ledger{log: log, out: w, applied: map[wire.Op]int64{}, skipped: map[string]int64{}},
 		}
 		err = errors.Join(r.all(t.Context(), wire.NewScanner(&in, wire.Lines, 100), 1), w.Close(nil))

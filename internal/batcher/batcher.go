@@ -4,6 +4,7 @@ package batcher
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"iter"
 	"sync"
@@ -24,6 +25,8 @@ type Limits struct {
 	Queue   int // records in finished batches
 	// KeepEnds makes an empty entry end a batch. Without it they are dropped.
 	KeepEnds bool
+	// Ungrouped, if not 0, stands in for Records until such an entry has come.
+	Ungrouped int
 }
 
 // A Batch is a run of entries, each with its terminator.
@@ -95,6 +98,7 @@ func (b *Batcher) read(in *wire.Scanner) {
 		case len(entry) > 0:
 			b.add(entry, weight, in.Line())
 		case b.limits.KeepEnds:
+			b.limits.Ungrouped = 0
 			b.finish()
 		}
 		for b.full() && !b.stopped && err == nil {
@@ -128,7 +132,7 @@ func (b *Batcher) add(entry []byte, weight, line int64) {
 	if batch.Incomplete == nil && b.framing == wire.Lines {
 		batch.Incomplete = wire.AsIncomplete(entry)
 	}
-	if batch.Count >= b.limits.Records || len(batch.Data) >= maxBytes || b.limits.Weight > 0 && batch.weight >= b.limits.Weight {
+	if batch.Count >= cmp.Or(b.limits.Ungrouped, b.limits.Records) || len(batch.Data) >= maxBytes || b.limits.Weight > 0 && batch.weight >= b.limits.Weight {
 		b.finish()
 	}
 }
