@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"syncpipe/internal/lab/mysqld"
 	"syncpipe/internal/lab/rows"
 )
 
@@ -68,7 +69,11 @@ func (r *round) write(t *testing.T, name string, lines []string) {
 
 func (r *round) chooseFinder(t *testing.T, table string) {
 	t.Helper()
-	flags := "--hash " + r.oneOf("sha256", "sha256", "crc32", "crc32", "sha1", "md5")
+	hashes := []string{"sha256", "sha256", "crc32", "crc32"}
+	if !r.uses(mysqld.MySQL96) {
+		hashes = append(hashes, "sha1", "md5")
+	}
+	flags := "--hash " + r.oneOf(hashes...)
 	flags += r.oneOf("", " -b 3", " -b 16", " -b 50", " -b 1000") + r.oneOf("", " -s 1", " -s 2", " -s 8") + r.oneOf("", " -j 1", " -j 2", " -j 5")
 	r.env = append(r.env, "TABLE="+table)
 	r.finder = "tblhash " + flags + ` "$SOURCE" "$TARGET" "$TABLE"`
