@@ -29,6 +29,7 @@ type Report struct {
 	env     *Env
 	out     *wire.Writer
 	only    []wire.Op
+	text    bool
 	scanned atomic.Int64
 	total   atomic.Int64
 	found   [len(wire.Ops)]atomic.Int64
@@ -38,6 +39,9 @@ type Report struct {
 
 // Wants reports whether differences of this op are asked for.
 func (r *Report) Wants(op wire.Op) bool { return len(r.only) == 0 || slices.Contains(r.only, op) }
+
+// Text reports whether differences are printed for people.
+func (r *Report) Text() bool { return r.text }
 
 // Found prints a difference, if it is wanted. After an error the scan must end.
 func (r *Report) Found(d wire.Difference) error {
@@ -111,7 +115,7 @@ func (e *Env) Find(ctx context.Context, flags FinderFlags, framing wire.Framing,
 	if err != nil {
 		return err
 	}
-	report, start := &Report{env: e, out: out, only: flags.Only}, time.Now()
+	report, start := &Report{env: e, out: out, only: flags.Only, text: text}, time.Now()
 	hide, unwatch := e.ShowStatus(false, report.progress), e.WatchStdout()
 	err = scan(report)
 	unwatch()

@@ -20,11 +20,13 @@ const (
 	KindFile  Kind = "file"
 	KindRow   Kind = "row"
 	KindTable Kind = "table"
+	KindDoc   Kind = "doc"
+	KindIndex Kind = "index"
 	KindError Kind = "error"
 )
 
 // Defines reports whether records of this kind make something that later records need.
-func (k Kind) Defines() bool { return k == KindTable }
+func (k Kind) Defines() bool { return k == KindTable || k == KindIndex }
 
 // An Op says how the target differs from the source.
 type Op string
@@ -75,7 +77,7 @@ type Record struct {
 // knownHeads are the openings that our own finders write.
 var knownHeads = func() map[string]Head {
 	heads := map[string]Head{}
-	for _, kind := range []Kind{KindFile, KindRow} {
+	for _, kind := range []Kind{KindFile, KindRow, KindDoc} {
 		for _, op := range Ops {
 			head := Head{kind, op}
 			heads[string(head.appendJSON(nil))] = head

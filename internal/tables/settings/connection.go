@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
+
+	"syncpipe/internal/cli"
 )
 
 // A Terminal asks the user and warns them.
@@ -51,15 +53,15 @@ func (f *Flags) Load(terminal Terminal) (*Settings, error) {
 
 // Source returns the driver's settings for the source.
 func (s *Settings) Source(ctx context.Context, address string) (*mysql.Config, error) {
-	return s.config(ctx, address, s.user(), s.flags.Password, fromEnv("SYNCPIPE_SOURCE_PASSWORD"), s.flags.filed["password"], s.clientPassword())
+	return s.config(ctx, address, s.user(), s.flags.Password, cli.EnvPassword("source"), s.flags.filed["password"], s.clientPassword())
 }
 
 // Target returns the driver's settings for the target.
 func (s *Settings) Target(ctx context.Context, address string) (*mysql.Config, error) {
-	own := []Password{s.flags.TargetPassword, fromEnv("SYNCPIPE_TARGET_PASSWORD"), s.flags.filed["target.password"]}
+	own := []cli.Password{s.flags.TargetPassword, cli.EnvPassword("target"), s.flags.filed["target.password"]}
 	if s.flags.TargetUser == "" {
 		return s.config(ctx, address, s.user(),
-			append(own, s.flags.Password, fromEnv("SYNCPIPE_SOURCE_PASSWORD"), s.flags.filed["password"], s.clientPassword())...)
+			append(own, s.flags.Password, cli.EnvPassword("source"), s.flags.filed["password"], s.clientPassword())...)
 	}
 	if s.flags.TargetUser == s.client["user"].value {
 		own = append(own, s.clientPassword())
@@ -75,18 +77,13 @@ func (s *Settings) user() string {
 	return name
 }
 
-func fromEnv(name string) Password {
-	text, given := os.LookupEnv(name)
-	return Password{text: text, given: given}
-}
-
-func (s *Settings) clientPassword() Password {
+func (s *Settings) clientPassword() cli.Password {
 	o, given := s.client["password"]
-	return Password{text: o.value, given: given, ask: o.bare}
+	return cli.Password{Text: o.value, Given: given, Ask: o.bare}
 }
 
 // config takes the first of the passwords that is given.
-func (s *Settings) config(ctx context.Context, address, account string, passwords ...Password) (*mysql.Config, error) {
+func (s *Settings) config(ctx context.Context, address, account string, passwords ...cli.Password) (*mysql.Config, error) {
 	config := mysql.NewConfig()
 	var err error
 	if config.Net, config.Addr, err = s.locate(address); err != nil {
@@ -96,12 +93,12 @@ func (s *Settings) config(ctx context.Context, address, account string, password
 		return nil, err
 	}
 	password := cmp.Or(passwords...)
-	config.User, config.Passwd = account, password.text
-	if !password.ask {
+	config.User, config.Passwd = account, password.Text
+	if !password.Ask {
 		return config, nil
 	}
 	// The target's own flag asks anew, even for an account of the same name.
-	key := fmt.Sprint(account, len(s.asked) > 0 && passwords[0].ask)
+	key := fmt.Sprint(account, len(s.asked) > 0 && passwords[0].Ask)
 	if _, known := s.asked[key]; !known {
 		if s.asked[key], err = s.terminal.AskSecret(ctx, "password for "+account+" at "+address); err != nil {
 			return nil, err

@@ -12,40 +12,26 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"syncpipe/internal/cli"
 )
 
 // Flags are the flags that tblhash and apply mysql share.
 type Flags struct {
-	User           string   `short:"u" group:"Connecting:" help:"The account (default: from the files, or your login name)."`
-	Password       Password `short:"p" group:"Connecting:" help:"Its password. With no word after it, ask."`
-	TargetUser     string   `name:"target.user" group:"Connecting:" placeholder:"USER" help:"The account on the target, if another. It doesn't inherit the password."`
-	TargetPassword Password `name:"target.password" group:"Connecting:" placeholder:"PASSWORD" help:"The password on the target. With no word after it, ask."`
-	ConfigFile     string   `short:"f" group:"Connecting:" placeholder:"FILE" help:"Read long options from this file (default: dbsync.ini, if there is one)."`
-	DefaultsFile   string   `group:"Connecting:" placeholder:"FILE" help:"Read [client] from this file, not from ~/.my.cnf."`
-	Charset        string   `group:"Connecting:" placeholder:"NAME" help:"Accepted for db-sync's sake. Text always travels as utf8mb4, which loses nothing."`
-	SSLMode        string   `name:"ssl-mode" group:"Connecting:" placeholder:"MODE" help:"DISABLED, PREFERRED (default), REQUIRED, VERIFY_CA (default with --ssl-ca) or VERIFY_IDENTITY."`
-	SSLCA          string   `name:"ssl-ca" group:"Connecting:" placeholder:"FILE" help:"The authority that signed the servers' certificates."`
-	SSLCert        string   `name:"ssl-cert" group:"Connecting:" placeholder:"FILE" help:"Our certificate."`
-	SSLKey         string   `name:"ssl-key" group:"Connecting:" placeholder:"FILE" help:"Its key."`
+	User           string       `short:"u" group:"Connecting:" help:"The account (default: from the files, or your login name)."`
+	Password       cli.Password `short:"p" group:"Connecting:" help:"Its password. With no word after it, ask."`
+	TargetUser     string       `name:"target.user" group:"Connecting:" placeholder:"USER" help:"The account on the target, if another. It doesn't inherit the password."`
+	TargetPassword cli.Password `name:"target.password" group:"Connecting:" placeholder:"PASSWORD" help:"The password on the target. With no word after it, ask."`
+	ConfigFile     string       `short:"f" group:"Connecting:" placeholder:"FILE" help:"Read long options from this file (default: dbsync.ini, if there is one)."`
+	DefaultsFile   string       `group:"Connecting:" placeholder:"FILE" help:"Read [client] from this file, not from ~/.my.cnf."`
+	Charset        string       `group:"Connecting:" placeholder:"NAME" help:"Accepted for db-sync's sake. Text always travels as utf8mb4, which loses nothing."`
+	SSLMode        string       `name:"ssl-mode" group:"Connecting:" placeholder:"MODE" help:"DISABLED, PREFERRED (default), REQUIRED, VERIFY_CA (default with --ssl-ca) or VERIFY_IDENTITY."`
+	SSLCA          string       `name:"ssl-ca" group:"Connecting:" placeholder:"FILE" help:"The authority that signed the servers' certificates."`
+	SSLCert        string       `name:"ssl-cert" group:"Connecting:" placeholder:"FILE" help:"Our certificate."`
+	SSLKey         string       `name:"ssl-key" group:"Connecting:" placeholder:"FILE" help:"Its key."`
 
 	// filed holds dbsync.ini's passwords, which rank below the environment.
-	filed map[string]Password
-}
-
-// A Password is a flag whose value may be left out, to be asked for.
-type Password struct {
-	text       string
-	given, ask bool
-}
-
-// Decode takes the next word, unless that is a flag.
-func (p *Password) Decode(ctx *kong.DecodeContext) error {
-	next := ctx.Scan.Peek()
-	*p = Password{given: true, ask: next.IsEOL() || next.Type == kong.UntypedToken && strings.HasPrefix(next.String(), "-")}
-	if !p.ask {
-		p.text = ctx.Scan.Pop().String()
-	}
-	return nil
+	filed map[string]cli.Password
 }
 
 const defaultFile = "dbsync.ini"
@@ -70,7 +56,7 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 		return fmt.Errorf("cannot read the config file: %w", err)
 	}
 	values := map[string][]option{}
-	f.filed = map[string]Password{}
+	f.filed = map[string]cli.Password{}
 	for _, o := range options {
 		switch o.name = strings.TrimSuffix(o.name, "[]"); {
 		case o.name == "execute" || o.name == "delete":
@@ -80,7 +66,7 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 		case !slices.Contains(known, o.name):
 			return fmt.Errorf("%s: unknown option %q", o.place, o.name)
 		case strings.HasSuffix(o.name, "password"):
-			f.filed[o.name] = Password{text: o.value, given: true, ask: o.bare}
+			f.filed[o.name] = cli.Password{Text: o.value, Given: true, Ask: o.bare}
 		default:
 			values[o.name] = append(values[o.name], o)
 		}

@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// A Password is a flag whose value may be left out, to be asked for.
+type Password struct {
+	Text       string
+	Given, Ask bool
+}
+
+// Decode takes the next word, unless that is a flag.
+func (p *Password) Decode(ctx *kong.DecodeContext) error {
+	next := ctx.Scan.Peek()
+	*p = Password{Given: true, Ask: next.IsEOL() || next.Type == kong.UntypedToken && strings.HasPrefix(next.String(), "-")}
+	if !p.Ask {
+		p.Text = ctx.Scan.Pop().String()
+	}
+	return nil
+}
+
+// EnvPassword returns the password in the environment for "source" or "target".
+func EnvPassword(role string) Password {
+	text, given := os.LookupEnv("SYNCPIPE_" + strings.ToUpper(role) + "_PASSWORD")
+	return Password{Text: text, Given: given}
+}

@@ -1,0 +1,90 @@
+package indices
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"syncpipe/internal/spill"
+)
+
+// bodyMemory is the longest answer that is kept in memory.
+const bodyMemory = 8<<20 - bytes.MinRead
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// A Body is a whole answer, in memory or in a temporary file.
+type Body struct {
+	Size   int64
+	memory *bytes.Buffer
+	file   *os.File
+}
+
+func readBody(r io.Reader) (*Body, error) {
+	b := &Body{}
+	b.memory, _ = buffers.Get().(*bytes.Buffer)
+	var err error
+	if b.Size, err = b.memory.ReadFrom(io.LimitReader(r, bodyMemory)); err == nil && b.Size == bodyMemory {
+		if err = b.Park(); err == nil {
+			var more int64
+			more, err = io.Copy(b.file, r)
+			b.Size += more
+		}
+	}
+	if err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Park moves the answer out of memory.
+func (b *Body) Park() error {
+	if b.memory == nil {
+		return nil
+	}
+	file, err := spill.TempFile()
+	if err == nil {
+		if _, err = file.Write(b.memory.Bytes()); err != nil {
+			err = errors.Join(err, file.Close())
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write a temporary file (TMPDIR chooses the place): %w", err)
+	}
+	b.Close()
+	b.file = file
+	return nil
+}
+
+// Open reads from the start.
+func (b *Body) Open() io.Reader {
+	if b.memory != nil {
+		return bytes.NewBuffer(b.memory.Bytes()) // which jsontext reads without a copy
+	}
+	return io.NewSectionReader(b.file, 0, b.Size)
+}
+
+func (b *Body) slice(start, end int64) ([]byte, error) {
+	if b.memory != nil {
+		return b.memory.Bytes()[start:end], nil
+	}
+	part := make([]byte, end-start)
+	_, err := b.file.ReadAt(part, start)
+	return part, err
+}
+
+// Close frees the room. Nothing is lost if that fails, so it returns no error.
+func (b *Body) Close() {
+	if b.memory != nil {
+		b.memory.Reset()
+		buffers.Put(b.memory)
+	}
+	if b.file != nil {
+		_ = b.file.Close()
+	}
+	b.memory, b.file = nil, nil
+}

@@ -1,0 +1,216 @@
+package compare
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"syncpipe/internal/indices"
+	"syncpipe/internal/wire"
+)
+
+// A job is the dump of one index, or the comparison of one pair.
+type job struct {
+	*Scan
+	name  string   // in the target
+	sides [2]*side // the target's is nil if there is none
+	// byType says that documents are told apart by type as well as by id.
+	byType    bool
+	byMeaning atomic.Bool
+
+	same    int64
+	cleared atomic.Int64 // suspects that proved to be the same
+	counts  [len(wire.Ops)]atomic.Int64
+}
+
+// plan checks all that can be checked before the scrolls open.
+func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
+	j := &job{Scan: s, name: r.to, sides: [2]*side{{Cluster: s.Source, index: r.from}}}
+	j.byMeaning.Store(len(s.IgnoreField) > 0)
+	if s.Target != nil {
+		if err := j.findTarget(ctx); err != nil {
+			return nil, err
+		}
+	} else if len(r.from.Types) > 1 {
+		s.report.Warn(fmt.Sprintf("%s has the types %s; where they share an id, only Elasticsearch 5 can take them into one index", r.from.Name, strings.Join(r.from.Types, ", ")))
+	}
+	for _, x := range j.sides {
+		if x == nil {
+			continue
+		}
+		if err := s.checkSource(x); err != nil {
+			return nil, err
+		}
+		if err := x.sample(ctx, s.query); err != nil {
+			return nil, fmt.Errorf("cannot search %s: %w", x.index.Name, err)
+		}
+	}
+	return j, nil
+}
+
+func (j *job) findTarget(ctx context.Context) error {
+	found, err := j.Target.Resolve(ctx, j.name)
+	if err != nil || len(found) == 0 {
+		return err
+	} else if len(found) > 1 {
+		return severalError(j.Target, j.name, found)
+	}
+	from, to := j.sides[source].index, found[0]
+	if j.Source.UUID == j.Target.UUID && from.Name == to.Name && from.Setting("index.uuid") == to.Setting("index.uuid") {
+		return fmt.Errorf("source and target are the same index: %s and %s are one cluster, and both lead to %s", j.Source.Label, j.Target.Label, to.Name)
+	}
+	if len(to.Types) > 1 && !j.Source.ManyTypes() && len(from.Types) < 2 {
+		return fmt.Errorf("%s has several types in the target and not in the source, so its documents can't be paired", j.name)
+	}
+	j.sides[target] = &side{Cluster: j.Target, index: to}
+	j.byType = len(to.Types) > 1 || len(from.Types) > 1 && j.Target.ManyTypes()
+	return nil
+}
+
+func (j *job) run(ctx context.Context) error {
+	for place, x := range j.sides {
+		if x == nil {
+			continue
+		}
+		if err := j.refresh(ctx, x); err != nil {
+			return err
+		}
+		// A target is empty only if it has nothing outside the query either.
+		if x.docBytes == 0 {
+			if err := x.sample(ctx, [...]string{source: j.query, target: ""}[place]); err != nil {
+				return err
+			}
+		}
+	}
+	if to := j.sides[target]; to != nil && to.docBytes == 0 {
+		j.sides[target] = nil
+	}
+	mayCollide := j.Target != nil && len(j.sides[source].index.Types) > 1 && !j.Target.ManyTypes()
+	switch {
+	case j.sides[target] != nil || mayCollide:
+		return j.compare(ctx)
+	case !j.report.Wants(wire.Create):
+		return nil
+	}
+	return j.read(ctx, []int{source}, "", func() pageWorker {
+		return pageWorker{hit: func(_ int, hit *indices.Hit) error { return j.found(j.record(wire.Create, hit)) }}
+	})
+}
+
+func (j *job) compare(ctx context.Context) error {
+	places, wanted := []int{source, target}, ""
+	if j.sides[target] == nil {
+		places = places[:1]
+	}
+	if !j.report.Wants(wire.Update) {
+		wanted = indices.NoSource
+	}
+	pairs := newJoin(int(j.Memory) / j.sharers)
+	defer pairs.spilled.Close()
+	if err := j.read(ctx, places, wanted, func() pageWorker { return j.newJoiner(pairs) }); err != nil {
+		return err
+	}
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(int(j.Jobs))
+	for group, err := range j.grouped(pairs.leftovers()) {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		if err != nil {
+			workers.Go(func() error { return err })
+			break
+		}
+		workers.Go(func() error { return j.verify(ctx, group, newHasher(j.IgnoreField)) })
+	}
+	j.same = pairs.same
+	return workers.Wait()
+}
+
+// newJoiner hashes a page by itself, and takes the join's lock once for all of it.
+func (j *job) newJoiner(pairs *join) pageWorker {
+	h := newHasher(j.IgnoreField)
+	var entries []entry
+	var key []byte
+	hit := func(place int, hit *indices.Hit) error {
+		seen := sighting{raw: xxh3.Hash128(hit.Source), bytes: uint32(len(hit.Source)), place: uint8(place)}
+		if hit.Source == nil {
+			seen.bytes = uint32(j.sides[place].docBytes)
+		} else if j.byMeaning.Load() {
+			seen.meaning = h.hash(hit.Source)
+		}
+		docType := ""
+		if j.byType {
+			docType = hit.Type
+		}
+		key = makeKey(key[:0], hit.ID, docType, hit.Routing)
+		entries = append(entries, entry{docKey(key), seen})
+		return nil
+	}
+	finish := func(ctx context.Context, _ int) error {
+		suspects, err := pairs.meet(entries)
+		if entries = entries[:0]; err != nil {
+			return err
+		}
+		all := func(yield func(suspect, error) bool) {
+			for i := 0; i < len(suspects) && yield(suspects[i], nil); {
+				i++
+			}
+		}
+		for group := range j.grouped(all) {
+			if err := j.verify(ctx, group, h); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return pageWorker{hit, finish}
+}
+
+// record may rewrite the hit's Source.
+func (j *job) record(op wire.Op, hit *indices.Hit) wire.Doc {
+	d := wire.Doc{Op: op, Index: j.name, ID: hit.ID, Routing: hit.Routing, SourceText: wire.Bytes(hit.Text)}
+	if from := j.sides[source]; from.Typed() {
+		d.Type, d.Parent, d.Multitype = hit.Type, hit.Parent, len(from.index.Types) > 1 || j.byType
+	}
+	if bytes.IndexByte(hit.Source, '\n') >= 0 || bytes.IndexByte(hit.Source, '\r') >= 0 {
+		_ = hit.Source.Compact() // it is valid; numbers and strings stay as they are
+	}
+	d.Source = hit.Source
+	return d
+}
+
+func (j *job) found(d wire.Doc) error {
+	if j.report.Wants(d.Op) {
+		j.counts[slices.Index(wire.Ops[:], d.Op)].Add(1)
+	}
+	return j.report.Found(d)
+}
+
+func (j *job) summarise() {
+	from := j.sides[source].index.Name
+	same, missing, changed, extra := j.same+j.cleared.Load(), j.counts[0].Load(), j.counts[1].Load(), j.counts[2].Load()
+	if j.Target == nil {
+		j.report.Note(fmt.Sprintf("%s: %s dumped", from, humanize.Comma(missing)), slog.String("source", from), slog.Int64("dumped", missing))
+		return
+	}
+	text := fmt.Sprintf("%s -> %s: ", from, j.name)
+	attrs := []slog.Attr{slog.String("source", from), slog.String("target", j.name)}
+	for _, count := range []struct {
+		word  string
+		n     int64
+		needs wire.Op
+	}{{"same", same, wire.Update}, {"missing", missing, wire.Create}, {"changed", changed, wire.Update}, {"extra", extra, wire.Delete}} {
+		if j.report.Wants(count.needs) {
+			text, attrs = text+humanize.Comma(count.n)+" "+count.word+", ", append(attrs, slog.Int64(count.word, count.n))
+		}
+	}
+	j.report.Note(strings.TrimSuffix(text, ", "), attrs...)
+}

@@ -1,0 +1,141 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"syncpipe/internal/indices"
+)
+
+// A route is an index of the source, and its name in the target.
+type route struct {
+	from *indices.Index
+	to   string
+	// implied marks an index that was not named by itself.
+	implied bool
+}
+
+// routes turns operands and flags into pairs of concrete indices.
+func (s *Scan) routes(ctx context.Context) ([]route, error) {
+	if s.SourceIndex != "" && len(s.Pair)+len(s.IndexPattern) > 0 || s.SourceIndex == "" && s.TargetIndex != "" {
+		return nil, errors.New("name the indices either in the URLs, the source's at least, or with --pair and --index-pattern")
+	}
+	var routes []route
+	add := func(from, to string, implied bool) error {
+		found, err := s.resolve(ctx, from, to)
+		for _, r := range found {
+			i := slices.IndexFunc(routes, func(other route) bool { return other.to == r.to })
+			if r.implied = r.implied || implied; i < 0 {
+				routes = append(routes, r)
+			} else if routes[i].from.Name != r.from.Name {
+				return fmt.Errorf("both %s and %s would go to %s", routes[i].from.Name, r.from.Name, r.to)
+			}
+		}
+		return err
+	}
+	if s.SourceIndex != "" {
+		err := add(s.SourceIndex, s.TargetIndex, false)
+		return routes, err
+	}
+	for _, pair := range s.Pair {
+		from, to, ok := strings.Cut(pair, "=")
+		if !ok || from == "" || to == "" {
+			return nil, fmt.Errorf("--pair: want SRC=DST, got %q", pair)
+		}
+		if err := add(from, to, false); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.Pair) > 0 && len(s.IndexPattern) == 0 {
+		return routes, nil
+	}
+	names, err := s.matchPatterns(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paired := slices.Clone(routes)
+	for _, name := range names {
+		if slices.ContainsFunc(paired, func(r route) bool { return r.from.Name == name }) {
+			continue
+		}
+		if err := add(name, "", true); err != nil {
+			return nil, err
+		}
+	}
+	return routes, nil
+}
+
+func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
+	found, err := s.Source.Resolve(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	wildcard := strings.ContainsAny(from, "*,") || from == "_all"
+	if wildcard && !s.DotIndices && !strings.HasPrefix(from, ".") {
+		found = slices.DeleteFunc(found, func(x *indices.Index) bool { return strings.HasPrefix(x.Name, ".") && x.DataStream == "" })
+	}
+	switch {
+	case len(found) == 0:
+		return nil, fmt.Errorf("%s has no index %s", s.Source.Label, from)
+	case len(found) == 1 && (!wildcard || to != ""):
+		to = cmp.Or(to, from)
+		return []route{{from: found[0], to: to}}, indices.CheckName(to)
+	case to != "" || s.Target != nil && !wildcard:
+		return nil, severalError(s.Source, from, found)
+	}
+	routes := make([]route, len(found))
+	for i, x := range found {
+		routes[i] = route{from: x, to: x.Name, implied: true}
+	}
+	return routes, nil
+}
+
+func severalError(c *indices.Cluster, name string, found []*indices.Index) error {
+	return fmt.Errorf("%s: %s stands for %d indices, such as %s and %s, which may hold one id twice; pair concrete indices with --pair",
+		c.Label, name, len(found), found[0].Name, found[1].Name)
+}
+
+// matchPatterns returns the source's indices that match, or with no pattern, all.
+func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
+	names, err := s.Source.Names(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var others []string
+	if s.Target != nil {
+		if others, err = s.Target.Names(ctx); err != nil {
+			return nil, err
+		}
+	}
+	patterns := s.IndexPattern
+	if len(patterns) == 0 {
+		patterns = []string{".*"}
+	}
+	var matched []string
+	for _, text := range patterns {
+		pattern, err := regexp.Compile(text)
+		if err != nil {
+			return nil, fmt.Errorf("--index-pattern: %w", err)
+		}
+		dots := s.DotIndices || strings.HasPrefix(text, `^\.`)
+		misses := func(name string) bool { return !pattern.MatchString(name) || strings.HasPrefix(name, ".") && !dots }
+		found := slices.DeleteFunc(slices.Clone(names), misses)
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%s has no index that matches %q", s.Source.Label, text)
+		}
+		matched = append(matched, found...)
+		others = slices.DeleteFunc(others, func(name string) bool {
+			if !misses(name) && !slices.Contains(names, name) && !slices.ContainsFunc(s.Pair, func(p string) bool { return strings.HasSuffix(p, "="+name) }) {
+				s.report.Warn("index " + name + " is only in the target, and is left as it is")
+			}
+			return !misses(name)
+		})
+	}
+	slices.Sort(matched)
+	return slices.Compact(matched), nil
+}

@@ -1,0 +1,72 @@
+package indices
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Dialect is a server's kind and version. All that differs between them is told here.
+type Dialect struct {
+	OpenSearch   bool
+	Major, Minor int
+	number       string
+}
+
+// ParseDialect reads what String writes, as "opensearch 2.19.1".
+func ParseDialect(text string) (Dialect, error) {
+	kind, number, _ := strings.Cut(text, " ")
+	d := Dialect{OpenSearch: kind == "opensearch", number: number}
+	if _, err := fmt.Sscanf(number, "%d.%d", &d.Major, &d.Minor); err != nil {
+		return d, fmt.Errorf("cannot read the version %q", text)
+	} else if !d.since(5, 0) {
+		return d, fmt.Errorf("%s is too old: Elasticsearch 5 or later is needed", d)
+	}
+	return d, nil
+}
+
+func (d Dialect) String() string {
+	if d.OpenSearch {
+		return "opensearch " + d.number
+	}
+	return "elasticsearch " + d.number
+}
+
+// since compares with a version of Elasticsearch. OpenSearch went its way at 7.10.
+func (d Dialect) since(major, minor int) bool {
+	if d.OpenSearch {
+		d.Major, d.Minor = 7, 10
+	}
+	return d.Major > major || d.Major == major && d.Minor >= minor
+}
+
+// Typed reports whether documents and mappings stand under a type's name.
+func (d Dialect) Typed() bool { return !d.since(7, 0) }
+
+// ManyTypes reports whether a new index may have several types, and so one id several times.
+func (d Dialect) ManyTypes() bool { return !d.since(6, 0) }
+
+// DefaultType is the type for a document that has none. Before 6.2 no name could start with '_'.
+func (d Dialect) DefaultType() string {
+	if d.since(6, 2) {
+		return "_doc"
+	}
+	return "doc"
+}
+
+// RoutingKey names the routing in an entry of _bulk or _mget.
+func (d Dialect) RoutingKey() string {
+	if d.since(6, 0) {
+		return "routing"
+	}
+	return "_routing"
+}
+
+// RefusesPartial reports whether a search takes allow_partial_search_results.
+func (d Dialect) RefusesPartial() bool { return d.since(6, 3) }
+
+// HidesVectors reports whether _source comes without vectors unless they are asked for.
+func (d Dialect) HidesVectors() bool { return d.since(9, 2) }
+
+// mayRepeatNames reports whether a document may have one name twice. 5 took
+// such documents, and 6 reads its indices.
+func (d Dialect) mayRepeatNames() bool { return !d.since(7, 0) }

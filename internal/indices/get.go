@@ -1,0 +1,76 @@
+package indices
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Quote appends a JSON string.
+func Quote(dst []byte, text string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text) // what isn't UTF-8 becomes U+FFFD, as on the server
+	return dst
+}
+
+// AppendRef appends the members that name a document in _bulk or _mget.
+func (d Dialect) AppendRef(dst []byte, ref Ref) []byte {
+	dst = Quote(append(Quote(append(dst, `"_index":`...), ref.Index), `,"_id":`...), ref.ID)
+	if ref.Type != "" && d.Typed() {
+		dst = Quote(append(dst, `,"_type":`...), ref.Type)
+	}
+	if ref.Routing != "" {
+		dst = Quote(append(Quote(append(dst, ','), d.RoutingKey()), ':'), ref.Routing)
+	}
+	return dst
+}
+
+// NoSource is the value of "_source" that asks for none; see also Index.WholeSource.
+const NoSource = "false"
+
+// Get reads documents as they are now, refreshed or not, and calls each for
+// those that exist. A routing only picks a shard: the hit's own may be another.
+// source is the value of "_source" in the request, or "".
+func (c *Cluster) Get(ctx context.Context, refs []Ref, source string, each func(i int, hit *Hit) error) error {
+	if len(refs) == 0 {
+		return nil
+	}
+	request := []byte(`{"docs":[`)
+	for _, ref := range refs {
+		if request = c.AppendRef(append(request, '{'), ref); source != "" {
+			request = append(append(request, `,"_source":`...), source...)
+		}
+		request = append(request, "},"...)
+	}
+	request = append(request[:len(request)-1], "]}"...)
+	body, err := c.Ask(ctx, func() esapi.Request { return esapi.MgetRequest{Body: bytes.NewReader(request)} })
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	i := -1
+	err = c.eachIn(body, []string{"docs"}, func(hit *Hit) error {
+		switch i++; {
+		case i >= len(refs) || hit.ID != refs[i].ID:
+			return c.Malformed(fmt.Errorf("document %q was not asked for", hit.ID))
+		case hit.Error != nil && strings.Contains(hit.Error.Type, "routing_missing"):
+			return nil // such an index has no document without a routing
+		case hit.Error != nil:
+			return fmt.Errorf("%s: cannot get document %q of %s: %w", c.Label, hit.ID, refs[i].Index, hit.Error)
+		case !hit.Found:
+			return nil
+		case hit.Source == nil && source != NoSource:
+			return fmt.Errorf("%s: document %q of %s came without its _source", c.Label, hit.ID, refs[i].Index)
+		}
+		hit.Index = refs[i].Index
+		return each(i, hit)
+	})
+	if err == nil && i+1 != len(refs) {
+		return c.Malformed(errors.New("it lacks documents that were asked for"))
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Doc is a difference between two indices.
+type Doc struct {
+	Op      Op     `json:"op"`
+	Index   string `json:"index"`
+	ID      string `json:"id"`
+	Routing string `json:"routing"`
+	// OldRouting is set if the target has the document under another routing, or with "", none.
+	OldRouting *string `json:"old_routing"`
+	// Type and Parent come from Elasticsearch 5 and 6. Multitype says that the
+	// source index has several types, which may share an id.
+	Type      string `json:"type"`
+	Parent    string `json:"parent"`
+	Multitype bool   `json:"multitype"`
+	// Source is strict JSON on one line. SourceText stands in for any other.
+	Source     jsontext.Value `json:"source"`
+	SourceText Bytes          `json:"source_text"`
+	// Differing names the fields that differ, for the text view alone.
+	Differing []string `json:"-"`
+}
+
+// Doc decodes a doc record.
+func (r Record) Doc() (Doc, error) { return decodeKind[Doc](r, KindDoc) }
+
+// Head implements Difference.
+func (d Doc) Head() Head { return Head{KindDoc, d.Op} }
+
+// AppendJSON implements Difference.
+func (d Doc) AppendJSON(dst []byte) []byte {
+	dst = appendString(append(d.Head().appendJSON(dst), `,"index":`...), d.Index)
+	dst = appendString(append(dst, `,"id":`...), d.ID)
+	dst = appendIfSet(dst, `,"routing":`, d.Routing)
+	if d.OldRouting != nil {
+		dst = appendString(append(dst, `,"old_routing":`...), *d.OldRouting)
+	}
+	dst = appendIfSet(appendIfSet(dst, `,"type":`, d.Type), `,"parent":`, d.Parent)
+	if d.Multitype {
+		dst = append(dst, `,"multitype":true`...)
+	}
+	if d.SourceText != "" {
+		dst = d.SourceText.appendJSON(append(dst, `,"source_text":`...))
+	} else if d.Source != nil {
+		dst = append(append(dst, `,"source":`...), d.Source...)
+	}
+	return append(dst, '}')
+}
+
+func appendIfSet(dst []byte, label, text string) []byte {
+	if text == "" {
+		return dst
+	}
+	return appendString(append(dst, label...), text)
+}
+
+// Describe implements Difference.
+func (d Doc) Describe() string {
+	text := d.Index + " " + strconv.Quote(d.ID)
+	if d.Multitype {
+		text += " of type " + d.Type
+	}
+	if d.Routing != "" {
+		text += " routed by " + strconv.Quote(d.Routing)
+	}
+	why := d.Differing
+	if d.OldRouting != nil {
+		why = append([]string{"_routing was " + strconv.Quote(*d.OldRouting)}, why...)
+	}
+	if len(why) > 0 {
+		text += "  (" + strings.Join(why, ", ") + ")"
+	}
+	return text
+}
+
+// An Index is an index that the target lacks.
+type Index struct {
+	Index string `json:"index"`
+	// Server is where the definition is from, as "opensearch 2.19.1".
+	Server     string     `json:"server"`
+	Definition Definition `json:"definition"`
+}
+
+// A Definition is an index's settings and mappings, as its server gave them.
+type Definition struct {
+	Settings jsontext.Value `json:"settings"`
+	Mappings jsontext.Value `json:"mappings"`
+}
+
+// Index decodes an index record.
+func (r Record) Index() (Index, error) { return decodeKind[Index](r, KindIndex) }
+
+// Head implements Difference.
+func (Index) Head() Head { return Head{KindIndex, Create} }
+
+// AppendJSON implements Difference. The definition's parts must be on one line.
+func (x Index) AppendJSON(dst []byte) []byte {
+	dst = appendString(append(x.Head().appendJSON(dst), `,"index":`...), x.Index)
+	dst = append(appendIfSet(dst, `,"server":`, x.Server), `,"definition":{"settings":`...)
+	dst = append(append(dst, x.Definition.Settings...), `,"mappings":`...)
+	return append(append(dst, x.Definition.Mappings...), "}}"...)
+}
+
+// Describe implements Difference.
+func (x Index) Describe() string { return "index " + x.Index }
