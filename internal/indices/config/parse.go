@@ -1,0 +1,63 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+func parseFile(path string) (node, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil {
+		return node{}, err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
+	if err != nil {
+		return node{}, fmt.Errorf("%s: %w", path, err)
+	}
+	// The parser miscounts lines that end in CRLF.
+	file, err := parser.ParseBytes([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), 0)
+	// The error's own text shows the lines around, passwords and all.
+	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
+		return node{}, syntaxError(path, syntax)
+	} else if err != nil {
+		return node{}, fmt.Errorf("%s: bad YAML", path)
+	}
+	b, root := builder{path, map[string]node{}}, node{at: path}
+	for _, doc := range file.Docs {
+		if _, directive := doc.Body.(*ast.DirectiveNode); directive || doc.Body == nil {
+			continue
+		} else if root.shape != empty {
+			return node{}, fmt.Errorf("%s: a second YAML document; remove the --- above", b.place(doc.Body))
+		}
+		if root, err = b.build(doc.Body); err != nil {
+			return node{}, err
+		}
+	}
+	return root, nil
+}
+
+// quotedInput matches where a message of the parser quotes a character of a value.
+var quotedInput = regexp.MustCompile(`(character) '.*'$|^'.*' (is a reserved character)$`)
+
+func syntaxError(path string, syntax yaml.Error) error {
+	at, message := syntax.GetToken(), syntax.GetMessage()
+	if quotedInput.MatchString(message) {
+		message = "a special character; put the value in single quotes"
+	}
+	// A quote left open ends at the next one, and the parser stumbles only there.
+	if before := at.Prev; before != nil && strings.Contains(strings.TrimSpace(before.Origin), "\n") &&
+		(before.Type == token.SingleQuoteType || before.Type == token.DoubleQuoteType) {
+		at, message = before, "a quote is not closed on its line"
+	}
+	return fmt.Errorf("%s:%d: bad YAML: %s", path, at.Position.Line, message)
+}
