@@ -10,6 +10,7 @@ import (
 	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare"
+	"syncpipe/internal/indices/config"
 	"syncpipe/internal/wire"
 )
 
@@ -20,6 +21,8 @@ type command struct {
 	SourceAccess indices.Access       `embed:"" group:"Connecting to the source:"`
 	TargetAccess indices.TargetAccess `embed:"" group:"Connecting to the target:"`
 	Link         indices.LinkFlags    `embed:"" group:"Connecting to both:"`
+	File         config.Flags         `embed:""`
+	ListTasks    bool                 `group:"From ela's YAML:" help:"Print each task's name, action and action_size, with tabs between."`
 	cli.FinderFlags
 	cli.Common
 }
@@ -30,26 +33,42 @@ func (*command) Examples() string {
   esdump http://old:9200/logs http://new:9200 | batch -n 1000 | apply es --delete http://new:9200
   esdump --definition -z http://old:9200/logs > logs.ndjson.zst
   esdump --index-pattern '^shop-' --ignore-field event.ingested --exit-code http://old:9200 http://new:9200
+  esdump --config config.yaml --task check-orders
 
 Usage: esdump [flags] SOURCE [TARGET]
+       esdump [flags] --config FILE --task NAME
 
 Print a record for each document of SOURCE or, with a TARGET, for each that is
 missing, changed or extra there. No document is changed.`
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
+	if c.ListTasks {
+		return c.File.List(env.Stdout())
+	}
+	task, loadErr := c.File.Load()
+	if task != nil {
+		task.SetLevel(ctx, env)
+	}
 	return env.Find(ctx, c.FinderFlags, wire.Lines, func(report *cli.Report) error {
-		ends, err := c.endpoints()
+		if loadErr != nil {
+			return loadErr // from here it reaches the next stage too
+		}
+		source, target, err := c.endpoints(task)
 		if err != nil {
 			return err
 		}
-		scan := &compare.Scan{Flags: c.Flags, SourceIndex: ends[0].Index}
-		if scan.Source, err = indices.Connect(ctx, env, ends[0]); err != nil {
+		scan := &compare.Scan{Flags: c.Flags, SourceIndex: source.Index, TargetIndex: target.Index}
+		if task != nil {
+			if err := task.Fill(scan); err != nil {
+				return err
+			}
+		}
+		if scan.Source, err = indices.Connect(ctx, env, source); err != nil {
 			return err
 		}
-		if len(ends) > 1 {
-			scan.TargetIndex = ends[1].Index
-			if scan.Target, err = indices.Connect(ctx, env, ends[1]); err != nil {
+		if len(target.Addresses) > 0 {
+			if scan.Target, err = indices.Connect(ctx, env, target); err != nil {
 				return err
 			}
 		}
@@ -57,25 +76,26 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	})
 }
 
-// endpoints returns the source, and the target if there is one.
-func (c *command) endpoints() ([]indices.Endpoint, error) {
-	if c.Source == "" {
-		return nil, errors.New("give a SOURCE; see esdump --help")
-	}
-	ends := []indices.Endpoint{
-		{Role: "source", Access: c.SourceAccess, LinkFlags: c.Link},
-		{Role: "target", Access: indices.Access(c.TargetAccess), LinkFlags: c.Link},
-	}
-	if c.Target == "" {
-		ends = ends[:1]
-	}
-	for i := range ends {
-		var err error
-		if ends[i].Place, err = indices.ParsePlace([...]string{c.Source, c.Target}[i]); err != nil {
-			return nil, fmt.Errorf("the %s: %w", ends[i].Role, err)
+// endpoints returns both ends; the target of a dump has no addresses. task may be nil.
+func (c *command) endpoints(task *config.Task) (source, target indices.Endpoint, err error) {
+	source = indices.Endpoint{Role: "source", Access: c.SourceAccess, LinkFlags: c.Link}
+	target = indices.Endpoint{Role: "target", Access: indices.Access(c.TargetAccess), LinkFlags: c.Link}
+	operands := [...]string{c.Source, c.Target}
+	for i, end := range [...]*indices.Endpoint{&source, &target} {
+		if operands[i] == "" {
+			continue
+		}
+		if end.Place, err = indices.ParsePlace(operands[i]); err != nil {
+			return source, target, fmt.Errorf("the %s: %w", end.Role, err)
 		}
 	}
-	return ends, nil
+	if task != nil {
+		task.Source.Fill(&source)
+		task.Target.Fill(&target)
+	} else if c.Source == "" {
+		err = errors.New("give a SOURCE, or --config and --task; see esdump --help")
+	}
+	return source, target, err
 }
 
 func main() { os.Exit(cli.Main("esdump", &command{})) }
