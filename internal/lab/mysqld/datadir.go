@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"syncpipe/internal/child"
+	"syncpipe/internal/lab"
 )
 
 // templating keeps two servers of this process from making the same template.
@@ -24,7 +25,7 @@ func (f Flavour) makeDataDir(ctx context.Context, program, data string) error {
 		return err
 	}
 	recipe := crc32.ChecksumIEEE(fmt.Append(nil, program, info.Size(), info.ModTime().Unix(), f.flags("")))
-	template := filepath.Join(cacheDir(), "datadirs", fmt.Sprintf("%s-%08x", f, recipe))
+	template := filepath.Join(lab.CacheDir(), "datadirs", fmt.Sprintf("%s-%08x", f, recipe))
 	if err := f.ensureTemplate(ctx, program, template); err != nil {
 		return err
 	}

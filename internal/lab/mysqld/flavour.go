@@ -1,9 +1,7 @@
 package mysqld
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -21,13 +19,7 @@ const (
 	MySQL96 Flavour = "9.6"
 )
 
-// cacheDir is where scripts/test installs what the system lacks.
-func cacheDir() string {
-	shared := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache"))
-	return cmp.Or(os.Getenv("SYNCPIPE_CACHE"), filepath.Join(shared, "syncpipe"))
-}
-
-func (f Flavour) prefix() string { return filepath.Join(cacheDir(), "mysql-"+string(f)) }
+func (f Flavour) prefix() string { return filepath.Join(lab.CacheDir(), "mysql-"+string(f)) }
 
 // Program returns the path of the server, or why it is not at hand.
 func (f Flavour) Program() (string, error) {
