@@ -37,6 +37,6 @@ func buildAndRun(m *testing.M) (status int, err error) {
 	if product, err = lab.Build(context.Background(), dir); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, sharedServers.close()) }()
+	defer func() { err = errors.Join(err, sharedServers.close(), sharedClusters.close()) }()
 	return m.Run(), nil
 }

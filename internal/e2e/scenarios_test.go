@@ -45,6 +45,9 @@ func TestScenarios(t *testing.T) {
 			if slices.Contains(tableFolders, folder.Name()) {
 				runTableScenarios(t, dir)
 				return
+			} else if slices.Contains(indexFolders, folder.Name()) {
+				runIndexScenarios(t, dir)
+				return
 			}
 			testscript.Run(t, testscript.Params{
 				Dir:                dir,
@@ -62,6 +65,7 @@ type scenario struct {
 	account lab.Account
 	servers map[string]*lab.Server // by the command that started them
 	tables  *tableScenario         // nil outside tableFolders
+	indices *indexScenario         // nil outside indexFolders
 }
 
 type scenarioKey struct{}
