@@ -11,8 +11,20 @@ need_mysql() {
 	conda_server mysql-5.7 mysql=5.7.20 || status=1
 	conda_server mysql-8.4 mysql-server=8.4 mysql-client=8.4 || status=1
 	conda_server mysql-9.6 mysql-server=9.6 || status=1
-	((status == 0)) || have micromamba || say "or put micromamba on PATH, and this script does it for you"
-	return "$status"
+	((status == 0)) || suggest_micromamba
+}
+
+# need_opensearch does the same for OpenSearch. 2.19 doesn't start on the newest JDK.
+need_opensearch() {
+	local status=0
+	conda_server opensearch-2.19 opensearch=2.19.1 openjdk=21 || status=1
+	conda_server opensearch-3.5 opensearch=3.5.0 || status=1
+	((status == 0)) || suggest_micromamba
+}
+
+suggest_micromamba() {
+	have micromamba || say "or put micromamba on PATH, and this script does it for you"
+	return 1
 }
 
 # conda_server FOLDER SPEC... installs into that folder of the cache. A conda prefix can't be built
@@ -20,13 +32,13 @@ need_mysql() {
 conda_server() {
 	local dir=${cache_dir:?}/$1
 	local unfinished=$dir.unfinished create=(micromamba create -y -q -p "$dir" --override-channels -c conda-forge "${@:2}")
-	if [[ ! -e $unfinished ]] && mysqld_runs "$dir"; then
+	if [[ ! -e $unfinished ]] && server_runs "$dir"; then
 		return
 	fi
 	rm -rf "$dir" "$unfinished"
 	if have micromamba; then
 		say "installing ${*:2} into $dir"
-		if mkdir -p "$cache_dir" && touch "$unfinished" && "${create[@]}" </dev/null >&2 && mysqld_runs "$dir"; then
+		if mkdir -p "$cache_dir" && touch "$unfinished" && "${create[@]}" </dev/null >&2 && server_runs "$dir"; then
 			rm "$unfinished"
 			return
 		fi
@@ -36,6 +48,9 @@ conda_server() {
 	return 1
 }
 
-mysqld_runs() {
-	"$1/bin/mysqld" --no-defaults --version >/dev/null 2>&1
+server_runs() {
+	case ${1##*/} in
+	opensearch-*) [[ -x $1/libexec/opensearch/bin/opensearch ]] && "$1/lib/jvm/bin/java" -XX:-UsePerfData -version ;;
+	*) "$1/bin/mysqld" --no-defaults --version ;;
+	esac >/dev/null 2>&1
 }
