@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 var (
@@ -58,7 +59,9 @@ func (s *scrolls) follow(r Request, answer []byte) {
 	}
 	before := len(s.open)
 	s.open = slices.DeleteFunc(s.open, func(id []byte) bool { return bytes.Contains(r.Body, id) })
-	if match != nil {
+	first := !strings.HasPrefix(r.URI, "/_search/scroll")
+	// A page that was under way may come after its scroll was cleared.
+	if match != nil && (first || len(s.open) < before) {
 		s.open = append(s.open, bytes.Clone(match[1]))
 		s.opened += len(s.open) - before
 	}
