@@ -10,6 +10,7 @@ import (
 type commands struct {
 	Files filesCommand `cmd:"" help:"Copy and delete files, with rsync."`
 	MySQL mysqlCommand `cmd:"" name:"mysql" help:"Write and delete rows of MySQL or MariaDB tables."`
+	ES    esCommand    `cmd:"" name:"es" help:"Write and delete documents of Elasticsearch or OpenSearch indices."`
 	cli.Common
 }
 
@@ -17,6 +18,7 @@ func (*commands) Examples() string {
 	return `Examples:
   find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
   tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql db2
+  esdump http://old:9200/logs http://new:9200 | batch -n 1000 | apply es http://new:9200
 
 Usage: apply STORE [flags] ...
 

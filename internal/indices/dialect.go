@@ -70,3 +70,36 @@ func (d Dialect) HidesVectors() bool { return d.since(9, 2) }
 // mayRepeatNames reports whether a document may have one name twice. 5 took
 // such documents, and 6 reads its indices.
 func (d Dialect) mayRepeatNames() bool { return !d.since(7, 0) }
+
+// SkipsPipeline reports whether _bulk takes pipeline=_none, which came with default pipelines.
+func (d Dialect) SkipsPipeline() bool { return d.since(6, 5) }
+
+// ChecksSeqNo reports whether an entry of _bulk takes if_seq_no and if_primary_term.
+func (d Dialect) ChecksSeqNo() bool { return d.since(6, 7) }
+
+// JavaTime reports whether date formats are read by java.time, and not by Joda-Time.
+func (d Dialect) JavaTime() bool { return d.since(7, 0) }
+
+// StrictAnalysis reports whether a new index needs leave for a wide range of
+// n-grams or shingles, and can't have the token filter "standard".
+func (d Dialect) StrictAnalysis() bool { return d.since(7, 0) }
+
+// TakesInMapping reports whether a new index may have this key at the root of
+// its mapping or in a field. Of a key that is not listed, only the server can tell.
+func (d Dialect) TakesInMapping(key string) bool {
+	switch key {
+	case "_all", "include_in_all", "_parent":
+		return !d.since(6, 0)
+	case "_default_":
+		return !d.since(7, 0)
+	case "_field_names", "boost":
+		return !d.since(8, 0)
+	case "runtime":
+		return d.since(7, 11)
+	case "derived":
+		return d.OpenSearch
+	case "_timestamp", "_ttl", "_data_stream_timestamp":
+		return false
+	}
+	return true
+}
