@@ -14,7 +14,7 @@ import (
 	"syncpipe/internal/wire"
 )
 
-const noteExists = "indices there already"
+const noteExists = "already there"
 
 // define carries out an index record.
 func (t *Target) define(ctx context.Context, rec wire.Record) (applier.Outcome, error) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"syncpipe/internal/indices"
-	"syncpipe/internal/wire"
 )
 
 // lookUps bounds the entries of one _mget.
@@ -51,16 +50,14 @@ func (s survey) inParts(ctx context.Context, changes []*change, size int) error 
 
 func (s survey) get(ctx context.Context, changes []*change) error {
 	homes := s.to.homes
-	refs, source := make([]indices.Ref, 0, len(changes)*len(homes)), indices.NoSource
+	refs := make([]indices.Ref, 0, len(changes)*len(homes))
 	for _, c := range changes {
 		for _, home := range homes {
 			refs = append(refs, indices.Ref{Index: home, ID: c.ID, Routing: s.routing(c), Type: c.docType})
 		}
-		if c.shared && c.Op == wire.Create {
-			source = s.to.wholeSource
-		}
 	}
-	return s.config.Cluster.Get(ctx, refs, source, func(i int, hit *indices.Hit) error {
+	// Without the source a server leaves out the routing too.
+	return s.config.Cluster.Get(ctx, refs, s.to.wholeSource, func(i int, hit *indices.Hit) error {
 		c := changes[i/len(homes)]
 		s.occupants[c] = append(s.occupants[c], hit.Clone())
 		return nil
