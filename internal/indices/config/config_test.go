@@ -139,7 +139,7 @@ func TestTheCommandLineWins(t *testing.T) {
 }
 
 func TestATaskWithNoIndexIsNotOneOfAll(t *testing.T) {
-	start := sample[:strings.Index(sample, "    index_pairs")]
+	start, _, _ := strings.Cut(sample, "    index_pairs")
 	for _, keys := range []string{"", "    index_pattern:\n", "    index_pattern: ''\n    index_pairs: []\n", "    index_pattern: [' ', '']\n"} {
 		task, err := save(t, start+keys).Load()
 		if err != nil {

@@ -25,6 +25,9 @@ func read(path string) ([]*Task, error) {
 	if err != nil {
 		return nil, err
 	}
+	if root.shape == empty {
+		return nil, fmt.Errorf("%s is empty", path)
+	}
 	var f file
 	var entries []node
 	err = root.decode("the top level", map[string]setter{

@@ -62,7 +62,7 @@ func (f *file) task(n node) (*Task, error) {
 	case err != nil:
 		return nil, err
 	case t.Name == "" || t.Name != wire.Escape(t.Name):
-		return nil, name.want("a name for this task, on one line")
+		return nil, name.want("a name for this task, with no line break or invisible character")
 	case t.Action == "":
 		return nil, action.want(compareAction + " or " + repairAction)
 	case t.Source.addresses == nil || t.Target.addresses == nil:
