@@ -3,9 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -45,7 +48,7 @@ func TestAWrongResultFailsTheRow(t *testing.T) {
 	r := row{prepare: func(context.Context, *workspace) (contest, error) {
 		return contest{ours: contender{pipeline: []command{{"true"}}}, check: func([]byte) error { return wrong }}, nil
 	}}
-	if _, err := r.measure(t.Context(), flags{Runs: 1, Scale: 1}, io.Discard); !errors.Is(err, wrong) {
+	if _, err := r.measure(t.Context(), flags{Runs: 1, Scale: 1}, nil, io.Discard); !errors.Is(err, wrong) {
 		t.Errorf("error is %v, want the check's", err)
 	}
 }
@@ -85,6 +88,30 @@ func TestOnlyThePlantedRowsPass(t *testing.T) {
 	} {
 		if err := namesExactly([]byte(stdout), planted); (err == nil) != right {
 			t.Errorf("%q: error is %v", stdout, err)
+		}
+	}
+}
+
+func TestOnlyAWholeDumpPasses(t *testing.T) {
+	line := func(id, source int) string {
+		return fmt.Sprintf(`{"id":%q,"source":%s}`+"\n", documentID(id), document(source))
+	}
+	if text := document(499_999); len(text) != documentBytes || !json.Valid(text) {
+		t.Fatalf("a document is %s", text)
+	}
+	path := filepath.Join(t.TempDir(), "dump")
+	for dump, right := range map[string]bool{
+		line(1, 1) + line(0, 0): true,
+		line(0, 0):              false,
+		line(0, 0) + line(0, 0): false,
+		line(0, 0) + line(1, 0): false,
+		line(0, 0) + line(2, 2): false,
+	} {
+		if err := os.WriteFile(path, []byte(dump), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := dumpedAll(path, 2); (err == nil) != right {
+			t.Errorf("%q: error is %v", dump, err)
 		}
 	}
 }

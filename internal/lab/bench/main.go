@@ -17,7 +17,7 @@ import (
 )
 
 // rows is the whole table. Each kind of store keeps its rows in a file of its own.
-var rows = slices.Concat(fileRows, tableRows)
+var rows = slices.Concat(fileRows, tableRows, indexRows)
 
 type flags struct {
 	Rows  []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`
@@ -30,6 +30,10 @@ func main() {
 	if len(os.Args) > 2 && os.Args[1] == meterArg {
 		os.Exit(meter(os.Args[2:]))
 	}
+	if len(os.Args) > 2 && floors[os.Args[1]] != nil {
+		exitOn(floors[os.Args[1]](context.Background(), os.Args[2:]))
+		return
+	}
 	var f flags
 	kong.Parse(&f, kong.Name("scripts/bench"), kong.Vars{"rows": rowNames()},
 		kong.Description("Measure syncpipe beside its peers, on data made in TMPDIR. Keep the machine otherwise idle."),
@@ -38,6 +42,10 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, f, os.Stdout, os.Stderr)
 	stop()
+	exitOn(err)
+}
+
+func exitOn(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(2)
@@ -45,7 +53,7 @@ func main() {
 }
 
 // run prints the rows that could be measured even when others fail.
-func run(ctx context.Context, f flags, stdout, log io.Writer) error {
+func run(ctx context.Context, f flags, stdout, log io.Writer) (err error) {
 	if f.Runs < 1 || f.Scale <= 0 {
 		return errors.New("--runs and --scale must be above 0")
 	}
@@ -53,10 +61,12 @@ func run(ctx context.Context, f flags, stdout, log io.Writer) error {
 	if err != nil {
 		return err
 	}
+	shared := &node{}
+	defer func() { err = errors.Join(err, shared.close()) }()
 	var results []result
 	var failures []error
 	for _, r := range chosen {
-		res, err := r.measure(ctx, f, log)
+		res, err := r.measure(ctx, f, shared, log)
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}

@@ -29,11 +29,14 @@ type usage struct {
 // meter runs c, writes its usage to reportFD and returns an exit status of its own.
 func meter(c command) int {
 	syscall.CloseOnExec(reportFD)
-	p := exec.Command(c[0], c[1:]...)
-	p.Stdin, p.Stdout, p.Stderr = os.Stdin, os.Stdout, os.Stderr
+	p, err := redirected(c)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 2
+	}
 
 	start := time.Now()
-	err := p.Run()
+	err = p.Run()
 	if state := p.ProcessState; state != nil {
 		used := usage{Start: start.UnixNano(), End: time.Now().UnixNano(), Peak: peakBytes(state), Status: state.ExitCode()}
 		err = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(used)
@@ -43,6 +46,21 @@ func meter(c command) int {
 		return 2
 	}
 	return 0
+}
+
+// redirected leaves a file open until the meter exits.
+func redirected(c command) (p *exec.Cmd, err error) {
+	p = exec.Command(c[0], c[1:]...)
+	p.Stdin, p.Stdout, p.Stderr = os.Stdin, os.Stdout, os.Stderr
+	switch sign := max(len(c)-2, 0); c[sign] {
+	case "<":
+		p.Args = c[:sign]
+		p.Stdin, err = os.Open(c[sign+1])
+	case ">":
+		p.Args = c[:sign]
+		p.Stdout, err = os.Create(c[sign+1])
+	}
+	return p, err
 }
 
 func peakBytes(state *os.ProcessState) int64 {

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// A command is a program and its arguments.
+// A command is a program and its arguments, and perhaps "<" or ">" and a file at the end.
 type command []string
 
 func (c command) name() string { return filepath.Base(c[0]) }

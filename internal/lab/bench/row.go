@@ -45,6 +45,8 @@ type contender struct {
 	speedup float64
 	// version is, for another tool, the command that prints its version.
 	version command
+	// check, if set, takes the place of the contest's.
+	check func(stdout []byte) error
 }
 
 // A workspace is what a row may use while it prepares.
@@ -52,6 +54,7 @@ type workspace struct {
 	dir, bin string
 	scale    float64
 	log      io.Writer
+	node     *node // outlives the row
 	cleanups []func() error
 }
 
@@ -90,12 +93,12 @@ type result struct {
 
 // measure lets the contenders take turns, so that a change in the machine's load falls on all alike.
 // Round 0 warms the caches and isn't counted.
-func (r row) measure(ctx context.Context, f flags, log io.Writer) (_ result, err error) {
+func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) (_ result, err error) {
 	dir, err := os.MkdirTemp("", "syncpipe-bench-")
 	if err != nil {
 		return result{}, err
 	}
-	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale, log: log}
+	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale, log: log, node: shared}
 	defer func() { err = errors.Join(err, w.close()) }()
 
 	_, _ = fmt.Fprintf(log, "%s: making the data\n", r.name)
@@ -144,7 +147,10 @@ func (c contest) run(ctx context.Context, who contender) (outcome, error) {
 	}
 	after, err := c.sentSoFar()
 	got.sent = after - before
-	return got, errors.Join(err, c.check(got.stdout))
+	if who.check == nil {
+		who.check = c.check
+	}
+	return got, errors.Join(err, who.check(got.stdout))
 }
 
 func (c contest) sentSoFar() (int64, error) {
