@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -32,22 +33,43 @@ func (d Dialect) AppendRef(dst []byte, ref Ref) []byte {
 // NoSource is the value of "_source" that asks for none; see also Index.WholeSource.
 const NoSource = "false"
 
+// withVectors adds a parameter that esapi lacks. An entry of _mget can't carry it.
+type withVectors struct{ esapi.Request }
+
+func (r withVectors) Do(ctx context.Context, next esapi.Transport) (*esapi.Response, error) {
+	return r.Request.Do(ctx, vectorsTransport{next})
+}
+
+type vectorsTransport struct{ next esapi.Transport }
+
+func (t vectorsTransport) Perform(request *http.Request) (*http.Response, error) {
+	request.URL.RawQuery = "_source_exclude_vectors=false"
+	return t.next.Perform(request)
+}
+
 // Get reads documents as they are now, refreshed or not, and calls each for
 // those that exist. A routing only picks a shard: the hit's own may be another.
-// source is the value of "_source" in the request, or "".
+// source is NoSource, an Index's WholeSource, or "".
 func (c *Cluster) Get(ctx context.Context, refs []Ref, source string, each func(i int, hit *Hit) error) error {
 	if len(refs) == 0 {
 		return nil
 	}
 	request := []byte(`{"docs":[`)
 	for _, ref := range refs {
-		if request = c.AppendRef(append(request, '{'), ref); source != "" {
-			request = append(append(request, `,"_source":`...), source...)
+		if request = c.AppendRef(append(request, '{'), ref); source == NoSource {
+			// Without the source, the routing comes only when it is asked for.
+			request = append(request, `,"_source":false,"stored_fields":["_routing"]`...)
 		}
 		request = append(request, "},"...)
 	}
 	request = append(request[:len(request)-1], "]}"...)
-	body, err := c.Ask(ctx, func() esapi.Request { return esapi.MgetRequest{Body: bytes.NewReader(request)} })
+	body, err := c.Ask(ctx, func() esapi.Request {
+		get := esapi.MgetRequest{Body: bytes.NewReader(request)}
+		if source != "" && source != NoSource {
+			return withVectors{get}
+		}
+		return get
+	})
 	if err != nil {
 		return err
 	}
