@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/indices"
 )
@@ -31,7 +32,7 @@ func (s survey) inParts(ctx context.Context, changes []*change, size int) error 
 		cause, _ := errors.AsType[*indices.Cause](err)
 		switch {
 		case err == nil:
-		case indices.Status(err) == http.StatusRequestEntityTooLarge && len(part) > 1:
+		case len(part) > 1 && mayBeOfOne(err):
 			err = s.inParts(ctx, part, (len(part)+1)/2)
 		case s.to.stream && cause != nil && cause.Type == "index_not_found_exception": // a backing index has expired
 			for _, c := range part {
@@ -52,6 +53,7 @@ func (s survey) get(ctx context.Context, changes []*change) error {
 	homes := s.to.homes
 	refs := make([]indices.Ref, 0, len(changes)*len(homes))
 	for _, c := range changes {
+		delete(s.occupants, c) // an answer that failed further on may have shown some
 		for _, home := range homes {
 			refs = append(refs, indices.Ref{Index: home, ID: c.ID, Routing: s.routing(c), Type: c.docType})
 		}
@@ -62,4 +64,12 @@ func (s survey) get(ctx context.Context, changes []*change) error {
 		s.occupants[c] = append(s.occupants[c], hit.Clone())
 		return nil
 	})
+}
+
+// mayBeOfOne reports whether fewer entries may get an answer where these did not.
+func mayBeOfOne(err error) bool {
+	if cause, ok := errors.AsType[*indices.Cause](err); ok {
+		return !passingCause(err) && !slices.ContainsFunc([]string{"index_", "security_", "cluster_"}, func(scope string) bool { return strings.HasPrefix(cause.Type, scope) })
+	}
+	return indices.Status(err) == http.StatusBadRequest || indices.Status(err) == http.StatusRequestEntityTooLarge
 }
