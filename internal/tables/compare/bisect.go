@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"syncpipe/internal/tables"
@@ -27,7 +26,7 @@ func (j *job) bisect(ctx context.Context, b block) error {
 	fits := listingBytes / (24 + max(len(b.spans[source].lo), len(b.spans[source].hi)))
 	buckets, start := j.pace.buckets(b.limit), time.Now()
 	if buckets == 0 && b.limit <= fits {
-		listings, err := j.list(ctx, b, 0, nil)
+		listings, err := j.list(ctx, b, split{}, nil)
 		if err != nil {
 			return err
 		}
@@ -35,16 +34,23 @@ func (j *job) bisect(ctx context.Context, b block) error {
 		j.learn(b, [2]int{len(listings[source].hashes), len(listings[target].hashes)}, max(len(suspects[source]), len(suspects[target])), time.Since(start))
 		return j.examine(ctx, suspects)
 	}
-	for buckets = max(buckets, 1); buckets < 16*b.limit/fits; {
+	if rows, same, err := j.compareWhole(ctx, b); err != nil {
+		return err
+	} else if same {
+		j.learn(b, [2]int{rows, rows}, 0, time.Since(start))
+		return nil
+	}
+	for buckets, start = max(buckets, 1), time.Now(); buckets < 16*b.limit/fits; {
 		buckets *= 2
 	}
-	sums, rows, err := j.checksums(ctx, b, buckets)
+	parts := j.split(b, buckets)
+	sums, rows, err := j.checksums(ctx, b, parts)
 	if err != nil {
 		return err
 	}
 	took, differing := time.Since(start), 0
 	for _, group := range badBuckets(sums, uint64(fits)) {
-		listings, err := j.list(ctx, b, buckets, group)
+		listings, err := j.list(ctx, b, parts, group)
 		if err != nil {
 			return err
 		}
@@ -58,6 +64,18 @@ func (j *job) bisect(ctx context.Context, b block) error {
 	return nil
 }
 
+// compareWhole tries one checksum, which costs a quarter less, where a difference is unlikely.
+func (j *job) compareWhole(ctx context.Context, b block) (rows int, same bool, err error) {
+	if !j.pace.expectsSame(b.limit) {
+		return 0, false, nil
+	}
+	sums, counts, err := j.checksums(ctx, b, split{buckets: 1})
+	if err != nil {
+		return 0, false, err
+	}
+	return counts[source], sums[source][0] == sums[target][0], nil
+}
+
 func (j *job) learn(b block, rows [2]int, differing int, took time.Duration) {
 	j.Log.Debug(fmt.Sprintf("%s: a block of %d rows, %d in the target, hashed in %s: %d to look at",
 		j.name, rows[source], rows[target], took.Round(time.Millisecond), differing))
@@ -65,19 +83,18 @@ func (j *job) learn(b block, rows [2]int, differing int, took time.Duration) {
 	j.pace.learn(b.limit, max(rows[source], rows[target]), differing, took)
 }
 
-func (s *side) bucket(buckets int) string {
-	return "(" + s.keyCRC + "&" + strconv.Itoa(buckets-1) + ")"
-}
-
-func (j *job) checksums(ctx context.Context, b block, buckets int) (sums [2][]checksum, rows [2]int, err error) {
+func (j *job) checksums(ctx context.Context, b block, parts split) (sums [2][]checksum, rows [2]int, err error) {
 	err = j.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
-		sums[i] = make([]checksum, buckets)
-		st := s.selectIn(b.spans[i], s.bucket(buckets), "COUNT(*)", "BIT_XOR("+s.rowHash+")").Add(" GROUP BY 1 ORDER BY NULL")
+		sums[i] = make([]checksum, parts.buckets)
+		st := s.selectIn(b.spans[i], parts.bucket(s), "COUNT(*)", "BIT_XOR("+s.rowHash+")")
+		if parts.buckets > 1 {
+			st.Add(" GROUP BY 1 ORDER BY NULL")
+		}
 		return s.Query(ctx, st, func(cells []sql.RawBytes) error {
 			bucket, err1 := number(cells[0])
 			count, err2 := number(cells[1])
 			xor, err3 := number(cells[2])
-			sums[i][bucket%uint64(buckets)] = checksum{count, xor}
+			sums[i][bucket%uint64(parts.buckets)] = checksum{count, xor}
 			rows[i] += int(count)
 			return errors.Join(err1, err2, err3)
 		})
@@ -88,8 +105,8 @@ func (j *job) checksums(ctx context.Context, b block, buckets int) (sums [2][]ch
 func number(cell sql.RawBytes) (uint64, error) { return strconv.ParseUint(string(cell), 10, 64) }
 
 // badBuckets returns the buckets that differ, in groups of about so many rows at most.
-func badBuckets(sums [2][]checksum, most uint64) [][]string {
-	var groups [][]string
+func badBuckets(sums [2][]checksum, most uint64) [][]int {
+	var groups [][]int
 	rows := most
 	for bucket, sum := range sums[source] {
 		other := sums[target][bucket]
@@ -99,7 +116,7 @@ func badBuckets(sums [2][]checksum, most uint64) [][]string {
 		if rows += max(sum.rows, other.rows); rows > most {
 			groups, rows = append(groups, nil), max(sum.rows, other.rows)
 		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], strconv.Itoa(bucket))
+		groups[len(groups)-1] = append(groups[len(groups)-1], bucket)
 	}
 	return groups
 }
@@ -112,11 +129,11 @@ type listing struct {
 }
 
 // list reads the rows of some buckets, or with none given, of the whole block.
-func (j *job) list(ctx context.Context, b block, buckets int, wanted []string) (listings [2]listing, err error) {
+func (j *job) list(ctx context.Context, b block, parts split, wanted []int) (listings [2]listing, err error) {
 	err = j.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
 		l, st := &listings[i], s.selectIn(b.spans[i], s.rowHash, s.keyList(s.key))
-		if len(wanted) < buckets {
-			st.Add(" AND ", s.bucket(buckets), " IN (", strings.Join(wanted, ","), ")")
+		if len(wanted) < parts.buckets {
+			st.Add(" AND ", parts.among(s, wanted))
 		}
 		return s.Query(ctx, st, func(cells []sql.RawBytes) error {
 			hash, err := number(cells[0])

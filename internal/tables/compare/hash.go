@@ -1,7 +1,9 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"syncpipe/internal/tables"
@@ -28,8 +30,12 @@ func (h Hash) of(text string) string { return fmt.Sprintf(hashCalls[h], text) }
 const unmatchable = "CAST(UUID() AS BINARY)"
 
 // row is an expression for 64 bits that stand for a row, and can be XORed.
-func (h Hash) row(key, columns []pair) string {
-	sum := h.of("IFNULL(" + h.text(columns) + "," + unmatchable + ")")
+func (h Hash) row(key, columns []pair, maxPacket int) string {
+	text := h.text(columns)
+	if longestText(columns) > maxPacket {
+		text = "IFNULL(" + text + "," + unmatchable + ")"
+	}
+	sum := h.of(text)
 	if h == crc32 {
 		// CRCs are linear: alone, they cancel when two rows swap values.
 		return sum + "*(" + h.keyCRC(key) + "|1)"
@@ -37,21 +43,48 @@ func (h Hash) row(key, columns []pair) string {
 	return "CAST(CONV(LEFT(" + sum + ",16),16,10) AS UNSIGNED)"
 }
 
+// longestText is more than the bytes of any row's text. A large value stands there by its hash.
+func longestText(columns []pair) (bytes int) {
+	for _, p := range columns {
+		bytes += 1024 + 4*max(p.own.Length, len(p.own.Type))
+	}
+	return bytes
+}
+
 func (h Hash) keyCRC(key []pair) string { return crc32.of(h.text(key)) }
 
 // text is an expression for bytes that two rows share only if their values are equal.
 func (h Hash) text(columns []pair) string {
 	var parts []string
+	plain := sharesCollation(columns)
 	for _, p := range columns {
 		if p.own.Nullable || p.other.Nullable {
 			parts = append(parts, "ISNULL("+p.own.SQL()+")")
 		}
-		parts = append(parts, h.value(p))
+		if plain && p.own.Class == tables.Text {
+			parts = append(parts, "LENGTH("+p.own.SQL()+")", p.own.SQL())
+		} else {
+			parts = append(parts, h.value(p))
+		}
 	}
 	if len(parts) == 1 && columns[0].own.Class == tables.Integer {
 		return parts[0]
 	}
 	return "CONCAT_WS(','," + strings.Join(parts, ",") + ")"
+}
+
+// sharesCollation reports whether the columns join into the same bytes without
+// a cast each, which would take a sixth of the servers' time.
+func sharesCollation(columns []pair) bool {
+	collation := ""
+	return !slices.ContainsFunc(columns, func(p pair) bool {
+		if isExact(p.own) || p.own.Class == tables.Time {
+			return false
+		}
+		collation = cmp.Or(collation, p.own.Collation)
+		return p.own.Class != tables.Text || p.own.Large() || p.other.Large() ||
+			p.own.Charset != p.other.Charset || p.own.Collation != collation || !p.own.UTF8() && p.own.Charset != "latin1"
+	})
 }
 
 func (h Hash) value(p pair) string {

@@ -26,6 +26,7 @@ type pace struct {
 	mu      sync.Mutex
 	size    int
 	density float64 // the share of rows that differed lately
+	clean   int     // the rows since the last that differed
 	sparse  bool    // blocks cut by arithmetic came out too small
 }
 
@@ -63,6 +64,9 @@ func (p *pace) learn(limit, rows, differing int, took time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.sparse = 2*rows < limit
+	if p.clean += rows; differing > 0 {
+		p.clean = 0
+	}
 	if rows > 0 {
 		p.density = (p.density + float64(differing)/float64(rows)) / 2
 	}
@@ -75,6 +79,13 @@ func (p *pace) learn(limit, rows, differing int, took time.Duration) {
 	} else {
 		p.size = max(p.size, min(fitting, 16*limit))
 	}
+}
+
+// expectsSame reports whether a block of so many rows is unlikely to differ.
+func (p *pace) expectsSame(rows int) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.clean >= 2*rows
 }
 
 func (p *pace) isSparse() bool {

@@ -52,7 +52,7 @@ func TestBadBucketsAreGroupedBySize(t *testing.T) {
 		{{5, 1}, {5, 9}, {4, 3}, {5, 5}, {0, 0}}, // the last differs in its count alone
 	}
 	got := badBuckets(sums, 10)
-	if want := [][]string{{"1", "2"}, {"3", "4"}}; !slices.EqualFunc(got, want, slices.Equal) {
+	if want := [][]int{{1, 2}, {3, 4}}; !slices.EqualFunc(got, want, slices.Equal) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
