@@ -18,6 +18,8 @@ type mysqlCommand struct {
 	Repair  repair.Flags   `embed:""`
 	Connect settings.Flags `embed:""`
 	cli.InputFlags
+	// SourceUser is how db-sync passes on its -u, which ranks below a target.user in the file.
+	SourceUser string `name:"source.user" hidden:""`
 }
 
 func (*mysqlCommand) Examples() string {
@@ -40,7 +42,7 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 		config.Workers = 1 // a script has one order
 	}
 	open := func(out io.Writer) (applier.Target, error) {
-		known, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: func(message string) { env.Log.Warn(message) }})
+		known, err := c.Connect.TargetAlone(c.SourceUser).Load(settings.Terminal{AskSecret: env.AskSecret, Warn: func(message string) { env.Log.Warn(message) }})
 		if err != nil {
 			return nil, err
 		}

@@ -30,6 +30,7 @@ type Report struct {
 	out     *wire.Writer
 	only    []wire.Op
 	text    bool
+	dump    bool
 	scanned atomic.Int64
 	total   atomic.Int64
 	found   [len(wire.Ops)]atomic.Int64
@@ -42,6 +43,9 @@ func (r *Report) Wants(op wire.Op) bool { return len(r.only) == 0 || slices.Cont
 
 // Text reports whether differences are printed for people.
 func (r *Report) Text() bool { return r.text }
+
+// Dumping says that there is no target, and so nothing to call a difference.
+func (r *Report) Dumping() { r.dump = true }
 
 // Found prints a difference, if it is wanted. After an error the scan must end.
 func (r *Report) Found(d wire.Difference) error {
@@ -90,9 +94,12 @@ func (r *Report) progress() Progress {
 func (r *Report) summarise(start time.Time, complete bool) {
 	create, update, remove := r.found[0].Load(), r.found[1].Load(), r.found[2].Load()
 	result := fmt.Sprintf("%s to create, %s to update, %s to delete", humanize.Comma(create), humanize.Comma(update), humanize.Comma(remove))
+	if r.dump {
+		result = Plural(create, "record", "records")
+	}
 	if !complete {
 		result += " so far (incomplete)"
-	} else if r.differences() == 0 && len(r.only) == 0 {
+	} else if r.differences() == 0 && len(r.only) == 0 && !r.dump {
 		result = "no differences"
 	}
 	r.env.Log.Info(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result),

@@ -59,6 +59,8 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 	ctx, err := parser.Parse(args)
 	if answered {
 		return nil, exitDone
+	} else if err == nil {
+		err = checkNarrowing(ctx)
 	}
 	e.common = grammar.CommonFlags()
 	e.Log, e.Verbose = e.newLogger(), e.common.Verbose && !e.common.Quiet

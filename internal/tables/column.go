@@ -93,6 +93,18 @@ func (c *Column) Numeric() bool { return c.Class == Integer || c.Class == Decima
 // of a value in the list, but compare with a string as text.
 func (c *Column) Listed() bool { return c.Base == "enum" || c.Base == "set" }
 
+// Members returns the list of an ENUM or SET.
+func (c *Column) Members() []string {
+	if !c.Listed() {
+		return nil
+	}
+	members := strings.Split(c.Type[strings.Index(c.Type, "('")+2:strings.LastIndex(c.Type, "')")], "','")
+	for i, member := range members {
+		members[i] = strings.ReplaceAll(member, "''", "'")
+	}
+	return members
+}
+
 // Large reports whether a value may be longer than a row.
 func (c *Column) Large() bool {
 	return strings.HasSuffix(c.Base, "text") || c.Class == JSON || c.Class == Binary && !strings.HasSuffix(c.Base, "binary")

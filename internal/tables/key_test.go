@@ -38,7 +38,7 @@ func TestConditionsOnKeys(t *testing.T) {
 		"(t.`a`=1 AND t.`b`='x' OR t.`a`=2 AND t.`b`='')":       SQL().In("t.", pair, keyOf(pair, "1", "x"), keyOf(pair, "2", "")),
 		"(`a`>1 OR `a`=1 AND (`b`>'x'))":                        SQL().After(pair, keyOf(pair, "1", "x")),
 		"(`a`<1 OR `a`=1 AND (`b`<='x'))":                       SQL().UpTo(pair, keyOf(pair, "1", "x")),
-		"(`l`>CONVERT('é' USING latin1) COLLATE latin1_bin)":    SQL().After(latin, keyOf(latin, "é")),
+		"(`l`>CONVERT('é' USING latin1) COLLATE `latin1_bin`)":  SQL().After(latin, keyOf(latin, "é")),
 		"(`d`>CAST('12345678901234567890.5' AS DECIMAL(65,1)))": SQL().After(decimal, keyOf(decimal, "12345678901234567890.50")),
 		"(`e` IN (0,1,2))":                                      SQL().UpTo(enum, keyOf(enum, "2")),
 		"(`e` IN (3))":                                          SQL().After(enum, keyOf(enum, "2")),

@@ -74,7 +74,7 @@ func (s *Statement) operand(c *Column, text string) *Statement {
 		return s.Add("CAST(").Value(c, v).Add(" AS DECIMAL(65,", strconv.Itoa(min(len(fraction), max(c.Scale, 30))), "))")
 	case c.Class == Text && c.Charset != "" && c.Charset != "utf8mb4":
 		// Else a character that the column can't hold is an error.
-		return s.Add("CONVERT(").Value(c, v).Add(" USING ", c.Charset, ") COLLATE ", c.Collation)
+		return s.Add("CONVERT(").Value(c, v).Add(" USING ", c.Charset, ") COLLATE ", Quote(c.Collation))
 	}
 	return s.Value(c, v)
 }

@@ -20,11 +20,11 @@ import (
 // Flags say what to read, and how hard to work. Those that a config file may
 // fill have no default here.
 type Flags struct {
-	Pair               []string `group:"What to read:" placeholder:"SRC=DST" help:"Compare this index of the source with that of the target."`
-	IndexPattern       []string `group:"What to read:" sep:"none" placeholder:"REGEX" help:"Take every index with a match in its name, and its namesake in the target."`
+	Pair               []string `narrows:"" group:"What to read:" placeholder:"SRC=DST" help:"Compare this index of the source with that of the target."`
+	IndexPattern       []string `narrows:"" group:"What to read:" sep:"none" placeholder:"REGEX" help:"Take every index with a match in its name, and its namesake in the target."`
 	DotIndices         bool     `group:"What to read:" help:"Let a pattern match names that start with a dot."`
-	IDs                []string `group:"What to read:" name:"ids" placeholder:"ID" help:"Take only the documents with these ids."`
-	Query              string   `group:"What to read:" placeholder:"JSON" help:"Take only the documents that match this query, or the one in @FILE."`
+	IDs                []string `narrows:"" group:"What to read:" name:"ids" placeholder:"ID" help:"Take only the documents with these ids."`
+	Query              string   `narrows:"" group:"What to read:" placeholder:"JSON" help:"Take only the documents that match this query, or the one in @FILE."`
 	IgnoreField        []string `group:"What to read:" placeholder:"PATH" help:"Copy this field, as in event.ingested, but don't compare it."`
 	Definition         bool     `group:"What to read:" help:"In a dump, put each index's settings and mappings first."`
 	NoRefresh          bool     `group:"What to read:" help:"Don't refresh first; the latest writes may then be missed."`

@@ -30,7 +30,9 @@ type Scan struct {
 // Run checks every pair, and then reads them.
 func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 	s.report = report
-	s.fillDefaults()
+	if s.fillDefaults(); s.Target == nil {
+		report.Dumping()
+	}
 	jobs, err := s.planAll(ctx)
 	if err != nil {
 		return err

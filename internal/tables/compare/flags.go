@@ -10,14 +10,14 @@ import (
 
 // Flags say what to compare, and how hard to work the servers.
 type Flags struct {
-	Columns          []string `short:"c" group:"What to compare:" placeholder:"COLUMN" help:"Sync only these columns, and the key."`
+	Columns          []string `narrows:"" short:"c" group:"What to compare:" placeholder:"COLUMN" help:"Sync only these columns, and the key."`
 	IgnoreColumns    []string `short:"i" group:"What to compare:" placeholder:"COLUMN" help:"Neither compare nor copy these."`
 	Comparison       []string `short:"C" group:"What to compare:" placeholder:"COLUMN" help:"Compare only these, and the key. The rest are still copied."`
 	IgnoreComparison []string `short:"I" group:"What to compare:" placeholder:"COLUMN" help:"Copy these, but don't compare them."`
 	Key              []string `group:"What to compare:" placeholder:"COLUMN" help:"The columns that identify a row (default: the primary key, or a unique NOT NULL index)."`
-	Where            string   `group:"What to compare:" placeholder:"SQL" help:"Take only the rows that meet this condition, on both sides."`
-	TargetWhere      string   `name:"target.where" group:"What to compare:" placeholder:"SQL" help:"The condition on the target, if another."`
-	TargetTable      string   `name:"target.table" group:"What to compare:" placeholder:"DB.TABLE" help:"The table's name on the target, if another; DB.* for another database."`
+	Where            string   `narrows:"" group:"What to compare:" placeholder:"SQL" help:"Take only the rows that meet this condition, on both sides."`
+	TargetWhere      string   `narrows:"" name:"target.where" group:"What to compare:" placeholder:"SQL" help:"The condition on the target, if another."`
+	TargetTable      string   `narrows:"" name:"target.table" group:"What to compare:" placeholder:"DB.TABLE" help:"The table's name on the target, if another; DB.* for another database."`
 
 	Jobs         cli.Count `short:"j" default:"4" group:"How hard:" placeholder:"JOBS" help:"Compare this many blocks at a time (default: ${default})."`
 	BlockSize    cli.Count `short:"b" group:"How hard:" placeholder:"ROWS" help:"The most rows in a block (default: what a server hashes in half a second, up to 50,000)."`

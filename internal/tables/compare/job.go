@@ -101,6 +101,9 @@ func (j *job) check(ctx context.Context, i int, s *side) error {
 		j.report.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; the scan may be slow%s",
 			s.Label, s.table.Name, tables.NameList(s.key), [...]string{source: "", target: ", and apply will refuse the records"}[i]))
 	}
+	if err := s.checkOrder(ctx); err != nil {
+		return err
+	}
 	return s.checkUnique(ctx)
 }
 

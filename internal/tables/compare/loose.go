@@ -38,6 +38,8 @@ func (p pair) canonical(value []byte) []byte {
 			return append([]byte{0}, value...)
 		}
 		return appendJSON(nil, jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true)))
+	case p.both(isSet):
+		return bytes.Join(slices.SortedFunc(bytes.SplitSeq(value, []byte(",")), bytes.Compare), []byte(","))
 	case p.both((*tables.Column).Numeric):
 		return decimal.AppendCanonical(nil, value)
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"slices"
 	"strings"
 
 	"syncpipe/internal/tables"
@@ -31,17 +32,26 @@ func (p pair) both(is func(*tables.Column) bool) bool { return is(p.own) && is(p
 
 func isExact(c *tables.Column) bool  { return c.Class == tables.Integer || c.Class == tables.Decimal }
 func isString(c *tables.Column) bool { return c.Class == tables.Text || c.Class == tables.Binary }
+func isSet(c *tables.Column) bool    { return c.Base == "set" }
 func isDated(c *tables.Column) bool  { return c.Class == tables.Time && c.Base != "time" }
 
 // loose reports whether equal values may hash differently, so that the client must judge.
 func (p pair) loose() bool {
 	switch {
+	case p.both(isSet):
+		own, other := p.own.Members(), p.other.Members()
+		return !slices.Equal(shared(own, other), shared(other, own))
 	case p.both(isExact), p.both(isString), p.both(isDated):
 		return false
 	case p.own.Class == tables.Time:
 		return p.own.Base != p.other.Base
 	}
 	return p.own.Class != tables.Float || p.other.Class != tables.Float
+}
+
+// shared returns, in a's order, what both lists have.
+func shared(a, b []string) []string {
+	return slices.DeleteFunc(slices.Clone(a), func(member string) bool { return !slices.Contains(b, member) })
 }
 
 // padding is what makes own's text as wide as other's, for 1.5 against 1.50.

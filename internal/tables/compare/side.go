@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"syncpipe/internal/tables"
 )
@@ -25,7 +24,7 @@ type side struct {
 }
 
 func newSide(server *tables.Server, table *tables.Table, where string, hash Hash, key, compared []pair) *side {
-	s := &side{Server: server, table: table, where: "TRUE", key: owns(key), keyCRC: hash.keyCRC(key), rowHash: hash.row(key, compared)}
+	s := &side{Server: server, table: table, where: "TRUE", key: owns(key), keyCRC: hash.keyCRC(key), rowHash: hash.row(key, compared, server.MaxPacket)}
 	if where != "" {
 		s.where = "(" + where + "\n)" // it may end in a comment
 	}
@@ -33,7 +32,7 @@ func newSide(server *tables.Server, table *tables.Table, where string, hash Hash
 		s.ordered = append(s.ordered, c.Ordered())
 	}
 	s.loose = slices.DeleteFunc(slices.Clone(compared), func(p pair) bool { return !p.loose() })
-	s.strictHash = hash.row(key, slices.DeleteFunc(slices.Clone(compared), pair.loose))
+	s.strictHash = hash.row(key, slices.DeleteFunc(slices.Clone(compared), pair.loose), server.MaxPacket)
 	return s
 }
 
@@ -119,40 +118,4 @@ func (s *side) cutNear(ctx context.Context, r span, bound tables.Key) (head, res
 	}
 	head, rest = r.cut(keys[0])
 	return head, rest, nil
-}
-
-// checkWhere tries the condition bare too, or "a) OR (b" would leave its parentheses.
-func (s *side) checkWhere(ctx context.Context, flag string) error {
-	if !utf8.ValidString(s.where) {
-		return fmt.Errorf("%s is not UTF-8, and would match other rows than it seems to; if it is from a file, save that as UTF-8", flag)
-	}
-	for _, condition := range []string{s.where, strings.TrimSuffix(strings.TrimPrefix(s.where, "("), ")")} {
-		if _, err := s.Strings(ctx, tables.SQL("SELECT 1 FROM ", s.table.Name.SQL(), " WHERE ", condition, " LIMIT 0")); err != nil {
-			return fmt.Errorf("%s on %s: %w", flag, s.table.Name, err)
-		}
-	}
-	return nil
-}
-
-// checkUnique makes sure that the key names one row, where the schema doesn't.
-func (s *side) checkUnique(ctx context.Context) error {
-	for _, c := range s.key {
-		if !c.Nullable {
-			continue
-		}
-		if rows, err := s.Strings(ctx, s.selectIn(span{}, "1").Add(" AND ", c.SQL(), " IS NULL LIMIT 1")); err != nil {
-			return err
-		} else if len(rows) > 0 {
-			return fmt.Errorf("%s: key column %s is NULL in a row of %s, so it can't identify rows", s.Label, c.Name, s.table.Name)
-		}
-	}
-	if s.table.Enforces(s.key) {
-		return nil
-	}
-	st := s.selectIn(span{}, tables.SelectList(s.key)).Add(" GROUP BY ", tables.NameList(s.key), " HAVING COUNT(*)>1 LIMIT 1")
-	return s.Query(ctx, st, func(cells []sql.RawBytes) error { return s.repeated(tables.KeyOf(s.key, cells)) })
-}
-
-func (s *side) repeated(key tables.Key) error {
-	return fmt.Errorf("the key %s is repeated in %s, so it can't identify rows", key.Fields(s.key), s.table.Name)
 }

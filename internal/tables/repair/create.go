@@ -61,7 +61,7 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 		t.script.define(statement)
 		t.catalog.planned[id] = definition
 	} else if err := t.define(ctx, statement); err != nil {
-		return t.server.Wrap(err)
+		return fmt.Errorf("cannot create %s: %w", name, t.server.Wrap(err))
 	}
 	t.catalog.forget()
 	for _, note := range notes {

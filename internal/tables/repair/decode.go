@@ -69,8 +69,8 @@ func (c *catalog) decode(ctx context.Context, records []wire.Record) ([]*change,
 		}
 		if err != nil {
 			next.stop(refused, err)
-		} else if !c.server.MariaDB && c.server.Version < exactJSON {
-			next.noteDoubles()
+		} else if !c.server.MariaDB {
+			next.noteDoubles(c.server.Version >= exactJSON)
 		}
 	}
 	return changes, nil

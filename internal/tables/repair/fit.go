@@ -49,6 +49,7 @@ func fit(c *tables.Column, v wire.Value) (wire.Value, error) {
 			err = errors.New("it would be padded")
 		}
 	case tables.JSON:
+		err = fitJSON(v.Text)
 	}
 	return v, err
 }
@@ -86,6 +87,9 @@ func fitDigits(text string, scale int) (string, error) {
 	if !numberPattern.MatchString(text) {
 		return text, errNotNumber
 	}
+	if digits := strings.TrimPrefix(whole, "-"); len(digits) > 1 && digits[0] == '0' || text[0] == '+' {
+		return text, errors.New("it would lose its leading zeros or sign")
+	}
 	exact, ok := new(big.Rat).SetString(text)
 	if !ok {
 		return text, errNotNumber
@@ -115,31 +119,6 @@ func fitFloat(c *tables.Column, text string) error {
 		if math.Abs(rounded-f) > max(math.Abs(f), 1)*precision {
 			return errRounded
 		}
-	}
-	return nil
-}
-
-func fitTime(c *tables.Column, text string) error {
-	if _, fraction, _ := strings.Cut(text, "."); len(strings.TrimRight(fraction, "0")) > c.Scale {
-		return errRounded
-	}
-	if c.Base == "date" && strings.Contains(c.Canonical(text), ":") {
-		return errors.New("it would lose its time of day")
-	} else if c.Base == "time" && strings.Count(text, "-") > 1 {
-		return errors.New("it would lose its date")
-	}
-	return nil
-}
-
-func fitText(c *tables.Column, text string) error {
-	spaced := strings.HasSuffix(text, " ")
-	switch {
-	case c.Base == "char" && spaced:
-		return errors.New("it would lose the spaces at its end")
-	case (c.Base == "char" || c.Base == "varchar") && len(text) > c.Length && utf8.RuneCountInString(text) > c.Length:
-		return errors.New("it is too long") // the server drops white space past the end unasked
-	case c.Listed() && isDigits(text) && !strings.Contains(c.Type, "'"+text+"'"):
-		return errors.New("it is not in the list, and would be taken for a place in it")
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"strings"
 	"testing"
 
 	"syncpipe/internal/tables"
@@ -10,7 +11,7 @@ import (
 func TestWhatWouldBeStoredOtherwiseDoesNotFit(t *testing.T) {
 	const misfit = "misfit"
 	for _, c := range []struct{ columnType, text, want string }{
-		{"int", "-7", "-7"}, {"int", "5.00", "5"}, {"bigint", "1e+17", "100000000000000000"}, {"int", "007", "7"},
+		{"int", "-7", "-7"}, {"int", "5.00", "5"}, {"bigint", "1e+17", "100000000000000000"}, {"int", "007", misfit},
 		{"int", "1.5", misfit}, {"int", "", misfit}, {"int", "0x10", misfit}, {"int", "1e999999999", misfit},
 		{"year", "0", "0"}, {"year", "24", misfit},
 		{"decimal(5,2)", "1.2300", "1.23"}, {"decimal(5,2)", "-0.5", "-0.50"}, {"decimal(5,2)", "1.234", misfit}, {"decimal(5,2)", "1e-3", misfit},
@@ -20,7 +21,12 @@ func TestWhatWouldBeStoredOtherwiseDoesNotFit(t *testing.T) {
 		{"date", "2020-01-01 00:00:00", "2020-01-01 00:00:00"}, {"date", "2020-01-01 00:00:01", misfit},
 		{"varchar(2)", "éé", "éé"}, {"varchar(2)", "ab ", misfit}, {"char(5)", "a ", misfit},
 		{"binary(2)", "ab", "ab"}, {"binary(2)", "a", misfit},
-		{"enum('a','2')", "2", "2"}, {"enum('a','b')", "2", misfit},
+		{"enum('a','2')", "2", "2"}, {"enum('a','b')", "2", misfit}, {"enum('new')", "New", misfit},
+		{"set('a','it''s')", "it's,a", "it's,a"}, {"set('a','b')", "", ""}, {"set('a','b')", "a,B", misfit},
+		{"date", "2020-1-2", misfit}, {"datetime", "10:00:00", misfit}, {"time", "-838:59:59", "-838:59:59"}, {"time", "1000", misfit},
+		{"tinytext", strings.Repeat(" ", 256), misfit}, {"uuid", "6CCD780C-BABA-1026-9564-5B8C656024DB", misfit},
+		{"inet6", "2001:db8:0:0:0:0:0:1", misfit}, {"inet6", "2001:db8::1", "2001:db8::1"},
+		{"json", "[1e-400]", misfit}, {"json", "[0.1234567890123456789012]", "[0.1234567890123456789012]"},
 	} {
 		got, err := fit(tables.NewColumn("c", c.columnType, ""), wire.Value{Form: wire.String, Text: c.text})
 		if err != nil {

@@ -1,35 +1,41 @@
 package repair
 
 import (
+	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"syncpipe/internal/decimal"
 	"syncpipe/internal/tables"
 )
 
 // MySQL's JSON parser misrounds long numbers: it stores [0.9999999999999999] as
-// [1.0]. Its SQL is exact, so those numbers are put in again with JSON_REPLACE.
+// [1.0], and makes a double of what only a DECIMAL can hold. Its SQL is exact,
+// so those numbers are put in again with JSON_REPLACE.
 
-// exactJSON is the first release known to need none of this.
+// exactJSON is the first release known to parse doubles right.
 const exactJSON = 90600
 
 // A double is a number in a document, and its JSON path.
 type double struct{ path, text string }
 
 // noteDoubles finds the numbers that a change's documents would lose.
-func (c *change) noteDoubles() {
+func (c *change) noteDoubles(parsesDoubles bool) {
 	for i, v := range c.values {
 		if c.written[i].Class != tables.JSON {
 			continue
 		}
 		for _, d := range fragileDoubles(v.Text) {
-			if c.doubles == nil {
+			if parsesDoubles && isDouble(d.text) {
+				continue
+			} else if c.doubles == nil {
 				c.doubles = make([][]double, len(c.values))
 			}
 			c.doubles[i] = append(c.doubles[i], d)
-			c.size += 2*len(d.path) + len(d.text) + valueOverhead
+			c.size += 2*len(d.path) + len(d.text) + 3*valueOverhead
 			c.alone = true // a CASE would turn the document back into text
 		}
 	}
@@ -43,9 +49,36 @@ func (c *change) appendValue(st *tables.Statement, at int) {
 	}
 	st.Add("JSON_REPLACE(CAST(").Bind(c.values[at].Text).Add(" AS JSON)")
 	for _, d := range c.doubles[at] {
-		st.Add(",").Bind(d.path).Add(",").Bind(d.text).Add("+0e0")
+		if st.Add(",").Bind(d.path).Add(","); isDouble(d.text) {
+			st.Bind(d.text).Add("+0e0")
+		} else {
+			scale, _ := decimalScale(d.text)
+			st.Add("CAST(").Bind(d.text).Add(" AS DECIMAL(65,", strconv.Itoa(scale), "))")
+		}
 	}
 	st.Add(")")
+}
+
+// fitJSON refuses a document with a number that MySQL can't keep in any way.
+func fitJSON(document string) error {
+	for _, d := range fragileDoubles(document) {
+		if _, fits := decimalScale(d.text); !fits && !isDouble(d.text) {
+			return fmt.Errorf("the number at %s would be rounded", d.path)
+		}
+	}
+	return nil
+}
+
+// isDouble reports whether a number comes back from a double with its value.
+func isDouble(number string) bool {
+	f, err := strconv.ParseFloat(number, 64)
+	return err == nil && bytes.Equal(decimal.AppendCanonical(nil, []byte(number)), decimal.AppendCanonical(nil, strconv.AppendFloat(nil, f, 'e', -1, 64)))
+}
+
+// decimalScale returns a number's digits after the point, and whether a DECIMAL holds it.
+func decimalScale(number string) (scale int, fits bool) {
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(number, "-"), ".")
+	return len(fraction), !strings.ContainsAny(number, "eE") && len(fraction) <= 30 && len(whole)+len(fraction) <= 65
 }
 
 // fragileDoubles stops at a fault in the document, which the server will report.

@@ -48,8 +48,8 @@ func spare(c *tables.Column, old string, above int64, try int) wire.Value {
 		}
 		text = time.Unix(1+random.Int64N(math.MaxInt32), 0).UTC().Format(layout)
 	case c.Listed():
-		members := strings.Split(c.Type[strings.Index(c.Type, "('")+2:len(c.Type)-2], "','")
-		text = strings.ReplaceAll(members[random.IntN(len(members))], "''", "'")
+		members := c.Members()
+		text = members[random.IntN(len(members))]
 	case c.Base == "uuid":
 		text = fmt.Sprintf("%08x-0000-4000-8000-%012x", random.Uint32(), random.Uint32())
 	case c.Base == "inet4":

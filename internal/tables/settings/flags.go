@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,6 +33,24 @@ type Flags struct {
 
 	// filed holds dbsync.ini's passwords, which rank below the environment.
 	filed map[string]cli.Password
+	// These say whether -u and --target.user stand on the command line.
+	typedUser, typedTarget bool
+}
+
+// TargetAlone is for a command that has no source. There -u and -p can only
+// mean the target, and so beat the file's target.user and target.password.
+// sourceUser stands in where nothing names the target's account.
+func (f Flags) TargetAlone(sourceUser string) *Flags {
+	if f.typedUser && !f.typedTarget {
+		if f.filed = maps.Clone(f.filed); f.TargetUser != "" && f.TargetUser != f.User {
+			delete(f.filed, "target.password")
+		}
+		f.TargetUser = ""
+	}
+	if f.User = cmp.Or(sourceUser, f.User); !f.typedTarget {
+		f.TargetPassword = cmp.Or(f.TargetPassword, f.Password)
+	}
+	return &f
 }
 
 const defaultFile = "dbsync.ini"
@@ -56,7 +75,7 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 		return fmt.Errorf("cannot read the config file: %w", err)
 	}
 	values := map[string][]option{}
-	f.filed = map[string]cli.Password{}
+	f.filed, f.typedUser, f.typedTarget = map[string]cli.Password{}, cli.Typed(ctx, "user"), cli.Typed(ctx, "target.user")
 	for _, o := range options {
 		switch o.name = strings.TrimSuffix(o.name, "[]"); {
 		case o.name == "execute" || o.name == "delete":
@@ -65,6 +84,8 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 			return fmt.Errorf("%s: want name=value", o.place) // the line may be a password
 		case !slices.Contains(known, o.name):
 			return fmt.Errorf("%s: unknown option %q", o.place, o.name)
+		case o.name == "target.where" && cli.Typed(ctx, "where") && !cli.Typed(ctx, o.name):
+			return fmt.Errorf("%s: target.where would overrule --where on the target, unseen; pass --target.where too", o.place)
 		case strings.HasSuffix(o.name, "password"):
 			f.filed[o.name] = cli.Password{Text: o.value, Given: true, Ask: o.bare}
 		default:

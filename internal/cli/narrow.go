@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/alecthomas/kong"
+)
+
+// Typed reports whether a flag stands on the command line.
+func Typed(ctx *kong.Context, name string) bool {
+	return slices.ContainsFunc(ctx.Path, func(p *kong.Path) bool { return p.Flag != nil && !p.Resolved && p.Flag.Name == name })
+}
+
+// checkNarrowing guards the flags tagged "narrows". Left empty by an unset
+// variable, or overruled by a second one, they would widen what is deleted.
+func checkNarrowing(ctx *kong.Context) error {
+	var seen []*kong.Flag
+	for _, p := range ctx.Path {
+		if p.Flag == nil || p.Resolved || !p.Flag.Tag.Has("narrows") {
+			continue
+		}
+		list, _ := reflect.TypeAssert[[]string](p.Flag.Target)
+		if p.Flag.Target.Len() == 0 || slices.Contains(list, "") {
+			return fmt.Errorf("--%s is empty; leave it out to take everything", p.Flag.Name)
+		} else if list == nil && slices.Contains(seen, p.Flag) {
+			return fmt.Errorf("--%s is given twice; join the two into one", p.Flag.Name)
+		}
+		seen = append(seen, p.Flag)
+	}
+	return nil
+}
