@@ -36,27 +36,32 @@ programs_dir() {
 		"build them with 'go build -o bin/ ./cmd/...', or set SYNCPIPE_BIN to their directory"
 }
 
-# finish_pipeline WORST_SUCCESS waits for the pipeline that was just started with & under pipefail,
-# then exits: with its status up to WORST_SUCCESS (1 under a finder's --exit-code, else 0), with 130
-# or 143 after a signal, or else with 2. A stage's 141 only echoes trouble further down.
-# The pipeline runs in the background because bash holds back traps during a foreground command.
-finish_pipeline() {
-	local last=$! finder status signal_status='' woken=yes
-	finder=$(jobs -p %%)
+# await_pipeline sets $status to that of the pipeline that was just started with & under pipefail.
+# After a signal it exits, with 130 or 143. The pipeline runs in the background because bash holds
+# back traps during a foreground command.
+await_pipeline() {
+	last=$! finder=$(jobs -p %%) woken=yes
 	trap 'relay_signal INT 130' INT
 	trap 'relay_signal TERM 143' TERM
 	while [[ -n $woken ]]; do
 		woken='' status=0
 		wait "$last" || status=$?
 	done
-	exit "${signal_status:-$((status <= $1 ? status : 2))}"
+	[[ -z ${signal_status:-} ]] || exit "$signal_status"
 }
 
-# relay_signal NAME STATUS runs inside finish_pipeline. The stages may have had the signal too, and
+# finish_pipeline WORST_SUCCESS awaits it, and exits with its status up to WORST_SUCCESS (1 under a
+# finder's --exit-code, else 0), or else with 2. A stage's 141 only echoes trouble further down.
+finish_pipeline() {
+	await_pipeline
+	exit $((status <= $1 ? status : 2))
+}
+
+# relay_signal NAME STATUS runs inside await_pipeline. The stages may have had the signal too, and
 # a second one would cut a batch short. So the first stops only the finder, and the rest drain.
 relay_signal() {
 	local stages=("$finder")
-	[[ -z $signal_status ]] || stages+=("$last")
+	[[ -z ${signal_status:-} ]] || stages+=("$last")
 	signal_status=$2 woken=yes
 	if [[ $1 == INT && -t 2 ]]; then
 		return # the terminal has told every stage
