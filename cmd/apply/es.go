@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
@@ -41,6 +42,7 @@ the requests instead.`
 }
 
 func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
+	debug.SetGCPercent(40) // the heap is mostly batches, which are large and cost nothing to scan
 	workers := int(c.Jobs)
 	if c.Apply.DryRun {
 		workers = 1 // so that the requests are printed in order

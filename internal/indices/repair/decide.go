@@ -49,13 +49,17 @@ func spellRouting(routing string) string {
 	return "the routing " + strconv.Quote(routing)
 }
 
+// guarded reports whether a change must leave a different document alone. An
+// update is from a compare, which has seen that the id is one document's.
+func (c *change) guarded() bool { return c.shared && c.Op == wire.Create }
+
 // decide never replaces or deletes a document that the change doesn't name.
 func decide(c *change, occupants []*indices.Hit) (step, error) {
 	named := routedBy(occupants, c.Routing)
 	if len(named) == 0 && c.OldRouting != nil {
 		named = routedBy(occupants, *c.OldRouting)
 	}
-	guarded := c.shared && c.Op == wire.Create
+	guarded := c.guarded()
 	switch {
 	case len(named) == 0 && c.Op == wire.Delete:
 		return step{note: noteGone}, nil

@@ -38,6 +38,9 @@ func newDestination(d indices.Dialect, name string, found []*indices.Index) (*de
 	if to.stream && name != newest.Name {
 		to.intake = newest.DataStream
 	}
+	if newest.Keeps() == indices.Nothing {
+		to.wholeSource = indices.NoSource
+	}
 	if len(to.types) > 0 {
 		mappings, err := parseObject(newest.Mappings)
 		if err != nil {

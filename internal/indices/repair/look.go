@@ -51,15 +51,17 @@ func (s survey) inParts(ctx context.Context, changes []*change, size int) error 
 
 func (s survey) get(ctx context.Context, changes []*change) error {
 	homes := s.to.homes
-	refs := make([]indices.Ref, 0, len(changes)*len(homes))
+	refs, source := make([]indices.Ref, 0, len(changes)*len(homes)), indices.NoSource
 	for _, c := range changes {
 		delete(s.occupants, c) // an answer that failed further on may have shown some
 		for _, home := range homes {
 			refs = append(refs, indices.Ref{Index: home, ID: c.ID, Routing: s.routing(c), Type: c.docType})
 		}
+		if c.guarded() {
+			source = s.to.wholeSource
+		}
 	}
-	// Without the source a server leaves out the routing too.
-	return s.config.Cluster.Get(ctx, refs, s.to.wholeSource, func(i int, hit *indices.Hit) error {
+	return s.config.Cluster.Get(ctx, refs, source, func(i int, hit *indices.Hit) error {
 		c := changes[i/len(homes)]
 		s.occupants[c] = append(s.occupants[c], hit.Clone())
 		return nil
