@@ -44,7 +44,7 @@ func (n number) spell(s *speller) {
 		s.WriteString("." + fraction)
 	}
 	if shown != 0 || s.IntN(10) == 0 {
-		fmt.Fprintf(s, pick(s.Rand, "e%d", "E%d", "e%+d", "E%+04d"), shown)
+		fmt.Fprintf(&s.Builder, pick(s.Rand, "e%d", "E%d", "e%+d", "E%+04d"), shown)
 	}
 }
 
@@ -60,7 +60,7 @@ func (t text) spell(s *speller) {
 			s.WriteString(short)
 		default:
 			for _, unit := range utf16.Encode([]rune{c}) {
-				fmt.Fprintf(s, pick(s.Rand, `\u%04x`, `\u%04X`), unit)
+				fmt.Fprintf(&s.Builder, pick(s.Rand, `\u%04x`, `\u%04X`), unit)
 			}
 		}
 	}
