@@ -8,11 +8,10 @@ import (
 	"net/http"
 )
 
-const (
-	bulkKeys vocabulary = `_index _id _type@..8 routing _routing@..7 parent@..7 _parent@..7 pipeline
-		version _version@..7 if_seq_no@6.7 if_primary_term@6.7`
-	longestID = 512
-)
+const bulkKeys vocabulary = `_index _id _type@..8 routing _routing@..7 parent@..7 _parent@..7 pipeline
+	version _version@..7 if_seq_no@6.7 if_primary_term@6.7`
+
+const longestID = 512
 
 // A write is one item of a _bulk request.
 type write struct {

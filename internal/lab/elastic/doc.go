@@ -34,6 +34,9 @@
 // From other clients' references to the list of breaking changes in 7.0:
 // hits.total as an object, and the end of _routing and _parent.
 //
+// A test holds the stand-in for 8 to a real cluster's answers where the two
+// should agree: routings, shards, refreshes and the results of _bulk.
+//
 // From memory, and unchecked: the URL parameters before 8, the releases that
 // brought each setting, field type and parameter, if_seq_no from 6.7, media
 // types, and the wording of most errors.

@@ -2,7 +2,7 @@ package elastic
 
 import "cmp"
 
-const mgetKeys vocabulary = "_index _id _type@..8 routing _routing@..7 parent@..7 _parent@..7 _source"
+const mgetKeys vocabulary = "_index _id _type@..8 routing _routing@..7 parent@..7 _parent@..7 _source stored_fields"
 
 func (s *Server) mget(r request) (raw, *failure) {
 	var body map[string][]tree
@@ -24,6 +24,10 @@ func (s *Server) mget(r request) (raw, *failure) {
 		if f != nil {
 			return nil, f
 		}
+		// Unless its source or some stored field is read, a document comes without its routing.
+		stored := len(list(keys["stored_fields"])) > 0
+		want.none = want.none || stored && keys["_source"] == nil && !want.vectors
+		want.unrouted = want.none && !stored
 		index := cmp.Or(text(keys["_index"]), r.index)
 		if index == "" || keys["_id"] == nil {
 			return nil, invalid("index or id is missing for doc %d", i)
@@ -54,7 +58,7 @@ func (s *Server) get(index string, keys tree, want fetch) raw {
 			if s.version.Since("6.7") {
 				answer = answer.with("_seq_no", d.seqNo, "_primary_term", 1)
 			}
-			return x.content(answer.with("found", true), d, want)
+			return x.content(answer, d, want, "found", true)
 		}
 	}
 	return absent.with("found", false)

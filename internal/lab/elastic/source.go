@@ -32,7 +32,7 @@ func (x *index) checkSource(d *document) *failure {
 }
 
 // A fetch says how much of a source is wanted.
-type fetch struct{ none, vectors bool }
+type fetch struct{ none, vectors, unrouted bool }
 
 func fetchIn(r request) fetch {
 	return fetch{none: r.params.Get("_source") == "false", vectors: r.params.Get("_source_exclude_vectors") == "false"}
@@ -62,14 +62,15 @@ func (s *Server) address(index, docType, id string) raw {
 	return object("_index", index, "_type", docType, "_id", id)
 }
 
-// content ends it.
-func (x *index) content(answer raw, d *document, want fetch) raw {
-	if d.routing != "" {
+// content ends it. The members in between stand before the source.
+func (x *index) content(answer raw, d *document, want fetch, between ...any) raw {
+	if d.routing != "" && !want.unrouted {
 		answer = answer.with("_routing", d.routing)
 	}
 	if d.parent != "" {
 		answer = answer.with("_parent", d.parent)
 	}
+	answer = answer.with(between...)
 	mapping := x.mappings[d.docType]
 	if want.none || text(branch(mapping, "_source")["enabled"]) == "false" {
 		return answer
