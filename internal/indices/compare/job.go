@@ -146,6 +146,9 @@ func (j *job) newJoiner(pairs *join) pageWorker {
 		} else if j.byMeaning.Load() {
 			seen.meaning = h.hash(hit.Source)
 		}
+		if parent := j.parent(hit); parent != "" {
+			seen.raw, seen.meaning = mix(seen.raw, xxh3.HashString128(parent)), sum{}
+		}
 		docType := ""
 		if j.byType {
 			docType = hit.Type
@@ -172,6 +175,14 @@ func (j *job) newJoiner(pairs *join) pageWorker {
 		return nil
 	}
 	return pageWorker{hit, finish}
+}
+
+// parent is a document's, where both sides can keep one beside its source.
+func (j *job) parent(hit *indices.Hit) string {
+	if j.Source.ManyTypes() && j.Target.ManyTypes() {
+		return hit.Parent
+	}
+	return ""
 }
 
 // record may rewrite the hit's Source.

@@ -54,7 +54,7 @@ type verdict struct {
 
 // decide pairs the copies of an id. A changed routing is one update, since a
 // create and a delete would lose the document when they share a shard.
-func (q *inquiry) decide(equal func(a, b []byte) bool) ([]verdict, error) {
+func (q *inquiry) decide(equal func(a, b *indices.Hit) bool) ([]verdict, error) {
 	if q.rival != nil {
 		return nil, fmt.Errorf("types %s and %s both have the id %q, which the target can hold only once; give each type an index of its own",
 			q.rival.Type, q.copies[source][q.rival.Routing].Type, q.id)
@@ -76,7 +76,7 @@ func (q *inquiry) decide(equal func(a, b []byte) bool) ([]verdict, error) {
 			delete(stray, to.Routing)
 			verdicts = append(verdicts, verdict{wire.Update, from, to})
 		case !slices.Contains(suspected, routing):
-		case equal(from.Source, to.Source):
+		case equal(from, to):
 			verdicts = append(verdicts, verdict{"", from, to})
 		default:
 			verdicts = append(verdicts, verdict{wire.Update, from, to})

@@ -66,7 +66,9 @@ func (j *job) verify(ctx context.Context, suspects []suspect, h *hasher) error {
 		}
 	}
 	for _, q := range inquiries {
-		verdicts, err := q.decide(func(a, b []byte) bool { return h.hash(a) == h.hash(b) })
+		verdicts, err := q.decide(func(a, b *indices.Hit) bool {
+			return h.hash(a.Source) == h.hash(b.Source) && j.parent(a) == j.parent(b)
+		})
 		if err != nil {
 			j.report.Fault(fmt.Errorf("%s: %w", j.sides[source].index.Name, err))
 		}
