@@ -48,13 +48,20 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		scan := &compare.Scan{
-			Criteria: c.Criteria, Job: job, Rules: rules, Engine: c.Engine, Workers: int(c.Jobs),
+			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, Workers: int(c.Jobs),
 			Rsync: c.Rsync, RsyncArgs: env.Rest, Log: env.Log, AtExit: env.AtExit,
+		}
+		if c.Split > 0 {
+			marks, err := scan.Marks(ctx, int(c.Split))
+			if err != nil {
+				return err
+			}
+			return report.Split(marks, "the source has too few entries")
 		}
 		if c.Null && (c.Checksum || c.ModifyWindow < 0) {
 			report.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
 		}
-		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(env.Rest) > 0
+		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(env.Rest) > 0 || !c.Part.Whole()
 		if c.Null && narrowed {
 			return scan.Run(ctx, withoutRoot{report})
 		}

@@ -22,13 +22,14 @@ type FinderFlags struct {
 	Format   string    `group:"Output:" enum:"auto,ndjson,text" default:"auto" placeholder:"ndjson|text" help:"Records, or lines for people (default: text on a terminal)."`
 	Zstd     bool      `group:"Output:" short:"z" help:"Compress the output."`
 	ExitCode bool      `group:"Output:" help:"Exit with 1 if there are differences."`
+	PartFlags
 }
 
 // A Report takes what a finder sees. Its methods may be called at the same time.
 type Report struct {
 	env     *Env
 	out     *wire.Writer
-	only    []wire.Op
+	flags   FinderFlags
 	text    bool
 	dump    bool
 	scanned atomic.Int64
@@ -39,7 +40,9 @@ type Report struct {
 }
 
 // Wants reports whether differences of this op are asked for.
-func (r *Report) Wants(op wire.Op) bool { return len(r.only) == 0 || slices.Contains(r.only, op) }
+func (r *Report) Wants(op wire.Op) bool {
+	return len(r.flags.Only) == 0 || slices.Contains(r.flags.Only, op)
+}
 
 // Text reports whether differences are printed for people.
 func (r *Report) Text() bool { return r.text }
@@ -99,8 +102,11 @@ func (r *Report) summarise(start time.Time, complete bool) {
 	}
 	if !complete {
 		result += " so far (incomplete)"
-	} else if r.differences() == 0 && len(r.only) == 0 && !r.dump {
+	} else if r.differences() == 0 && len(r.flags.Only) == 0 && !r.dump {
 		result = "no differences"
+	}
+	if !r.Part().Whole() {
+		result += " in part " + r.Part().Name()
 	}
 	r.env.Log.Info(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result),
 		"scanned", r.scanned.Load(), "create", create, "update", update, "delete", remove,
@@ -113,6 +119,9 @@ func (e *Env) Find(ctx context.Context, flags FinderFlags, framing wire.Framing,
 	if framing == wire.Paths && flags.Format != "auto" {
 		return errors.New("-0 prints bare paths, and can't be used with --format")
 	}
+	if flags.Split > 0 { // the job's own flags may stay on the command line
+		flags.Format, flags.Zstd, framing = "ndjson", false, wire.Lines
+	}
 	terminal := isTerminal(e.stdout)
 	text := flags.Format == "text" || flags.Format == "auto" && terminal && framing == wire.Lines
 	out, err := e.OpenOutput(wire.Style{
@@ -122,9 +131,11 @@ func (e *Env) Find(ctx context.Context, flags FinderFlags, framing wire.Framing,
 	if err != nil {
 		return err
 	}
-	report, start := &Report{env: e, out: out, only: flags.Only, text: text}, time.Now()
+	report, start := &Report{env: e, out: out, flags: flags, text: text}, time.Now()
 	hide, unwatch := e.ShowStatus(false, report.progress), e.WatchStdout()
-	err = scan(report)
+	if err = flags.checkParts(e.Name); err == nil {
+		err = scan(report)
+	}
 	unwatch()
 	hide()
 
@@ -133,7 +144,7 @@ func (e *Env) Find(ctx context.Context, flags FinderFlags, framing wire.Framing,
 		err = fmt.Errorf("not everything was compared: %s, the first: %w", Plural(report.faults.Load(), "error", "errors"), *first)
 	}
 	err = cmp.Or(err, out.Close(e.Incomplete(err)))
-	if err == nil || report.scanned.Load() > 0 && !errors.Is(err, ErrClosed) {
+	if flags.Split == 0 && (err == nil || report.scanned.Load() > 0 && !errors.Is(err, ErrClosed)) {
 		report.summarise(start, err == nil)
 	}
 	if err == nil && flags.ExitCode && report.differences() > 0 {

@@ -74,7 +74,7 @@ func (s *Server) Wrap(err error) error {
 		return nil
 	}
 	if errors.Is(err, mysql.ErrInvalidConn) {
-		return fmt.Errorf("%s: the connection was lost: %w", s.Label, err)
+		return fmt.Errorf("%s: the connection was lost, or silent for longer than --timeout: %w", s.Label, err)
 	}
 	return fmt.Errorf("%s: %w", s.Label, err)
 }

@@ -40,6 +40,8 @@ type Row struct {
 	Key    Fields `json:"key"`
 	OldKey Fields `json:"old_key"`
 	Row    Fields `json:"row"`
+	// Part, as "3of8", says that other rows of the job are in other streams.
+	Part string `json:"part"`
 }
 
 // Row decodes a row record.
@@ -53,7 +55,7 @@ func (r Row) AppendJSON(dst []byte) []byte {
 	dst = appendString(append(r.Head().appendJSON(dst), `,"table":`...), r.Table)
 	dst = r.Key.appendJSON(dst, `,"key":`)
 	dst = r.OldKey.appendJSON(dst, `,"old_key":`)
-	return append(r.Row.appendJSON(dst, `,"row":`), '}')
+	return append(appendIfSet(r.Row.appendJSON(dst, `,"row":`), `,"part":`, r.Part), '}')
 }
 
 // Describe implements Difference.

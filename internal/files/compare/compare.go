@@ -11,6 +11,7 @@ import (
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/parts"
 	"syncpipe/internal/wire"
 )
 
@@ -39,6 +40,7 @@ type Scan struct {
 	Criteria
 	Job    *files.Job
 	Rules  filter.Rules
+	Part   parts.Part
 	Engine string // auto, walk or rsync
 	// Workers bounds the walker's threads or the rsync processes; 0 leaves it to the engine.
 	Workers   int
@@ -54,8 +56,13 @@ func (s *Scan) Run(ctx context.Context, report Report) error {
 	for _, path := range s.Job.OffLimits {
 		s.Rules.Forbid(path)
 	}
+	if !s.Part.Whole() {
+		report = partReport{report, s}
+	}
 	needsRsync := s.Job.Remote() || len(s.RsyncArgs) > 0 || s.Rsync.NoRsyncDefaults
 	switch {
+	case s.HardLinks && !s.Part.Whole():
+		return errLinksInParts
 	case s.Engine == "rsync", s.Engine == "auto" && needsRsync:
 		return s.dryRun(ctx, report)
 	case s.Job.Remote():

@@ -21,6 +21,8 @@ func (s *Scan) dryRun(ctx context.Context, report Report) error {
 	options, args, err := s.rsyncOptions()
 	if err != nil {
 		return err
+	} else if s.HardLinks && !s.Part.Whole() { // among the RSYNC-OPTIONS
+		return errLinksInParts
 	}
 	if err := refuseOverlap(s.Job.Sources); err != nil {
 		return err
@@ -41,7 +43,7 @@ func (s *Scan) dryRun(ctx context.Context, report Report) error {
 	for from, source := range s.Job.Sources {
 		r := &dryRun{
 			Scan: s, client: client, report: report, source: source, from: from,
-			call: rsync.Call{Args: args, From: source.Place, To: target, Stdin: s.Rules.ForRsync()},
+			call: rsync.Call{Args: append(pruning(s.Part), args...), From: source.Place, To: target, Stdin: s.Rules.ForRsync()},
 		}
 		group.Go(func() error { return r.run(ctx) })
 	}

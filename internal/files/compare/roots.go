@@ -40,7 +40,9 @@ func (w *walker) start() error {
 	}
 	if top.side != nil {
 		w.compare(root, files.Root, &top, &target)
-		w.report.Scanned(1)
+		if w.owns(files.Root) {
+			w.report.Scanned(1)
+		}
 	}
 	w.scan(root)
 	return nil

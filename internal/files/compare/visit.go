@@ -9,6 +9,10 @@ import (
 // whether it was this side's to compare: each name is the first side's that has it.
 func (w *walker) visit(d *dir, origin int, name string) bool {
 	path := files.JoinPath(d.path, name)
+	// Whether an extra directory can go depends on all that it holds.
+	if !d.extra && !w.reaches(path) {
+		return false
+	}
 	// Asking before lstat lets a rule keep us away from a dead mount.
 	asFile, asDir := w.Rules.Excludes(path, false), w.Rules.Excludes(path, true)
 	if asFile && asDir {
@@ -58,7 +62,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	default:
 		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(path), Type: target.fileType()})
 	}
-	return true
+	return w.owns(path)
 }
 
 func (w *walker) isMount(e entry, s *side) bool { return w.OneFileSystem && e.device != s.device }

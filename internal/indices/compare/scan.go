@@ -11,6 +11,7 @@ import (
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/parts"
 	"syncpipe/internal/wire"
 )
 
@@ -36,6 +37,8 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 	jobs, err := s.planAll(ctx)
 	if err != nil {
 		return err
+	} else if report.Splitting() > 0 {
+		return s.split(ctx, jobs)
 	}
 	for _, j := range jobs {
 		if j.sides[target] != nil || s.Target == nil && !s.Definition {
@@ -75,6 +78,9 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 	}
 	targets := map[string]string{}
 	for _, r := range routes {
+		if !s.report.Part().Has(parts.Position{r.to}) {
+			continue
+		}
 		j, err := s.plan(ctx, r)
 		if err != nil && (!r.implied || ctx.Err() != nil) {
 			return nil, err

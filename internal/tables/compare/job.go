@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"syncpipe/internal/parts"
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
@@ -19,9 +20,11 @@ import (
 type job struct {
 	*Scan
 	*layout
-	name  string // in the target
-	sides [2]*side
-	whole [2]span
+	name     string // in the target
+	sides    [2]*side
+	at       parts.Position
+	whole    [2]span // the keys that are in this run's part
+	estimate int64   // of the source's rows
 	// definition is set if the target lacks the table.
 	definition string
 	// rowList selects a record's columns, and last whether they are lossy, if they can be.
@@ -37,7 +40,7 @@ type job struct {
 
 // plan checks all that can be checked before a row is read.
 func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
-	j := &job{Scan: s, name: r.to.String(), pace: newPace(int(s.BlockSize), int(s.TransferSize)), sortsAlike: true}
+	j := &job{Scan: s, name: r.to.String(), at: r.position(), pace: newPace(int(s.BlockSize), int(s.TransferSize)), sortsAlike: true}
 	from, to, err := j.readSchemas(ctx, r)
 	if err != nil {
 		return nil, err
@@ -57,6 +60,9 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 	for _, p := range j.key {
 		j.sortsAlike = j.sortsAlike && p.sortsAlike(s.Source.MariaDB == s.Target.MariaDB && s.Source.Version == s.Target.Version)
 		j.respellable = j.respellable || p.own.Class == tables.Text
+	}
+	if err := j.narrow(s.report.Part()); err != nil {
+		return nil, err
 	}
 	return j, j.onBoth(ctx, j.check)
 }
@@ -110,7 +116,9 @@ func (j *job) check(ctx context.Context, i int, s *side) error {
 func (j *job) run(ctx context.Context) error {
 	empty := j.definition != ""
 	if !empty {
-		rows, err := j.Target.Strings(ctx, tables.SQL("SELECT 1 FROM ", j.sides[target].table.Name.SQL(), " LIMIT 1"))
+		unfiltered := *j.sides[target]
+		unfiltered.where = "TRUE"
+		rows, err := j.Target.Strings(ctx, unfiltered.selectIn(j.whole[target], "1").Add(" LIMIT 1"))
 		if err != nil {
 			return err
 		}
@@ -137,6 +145,9 @@ func (j *job) scanned(rows int) {
 func (j *job) found(row wire.Row) error {
 	if j.report.Wants(row.Op) {
 		j.counts[slices.Index(wire.Ops[:], row.Op)].Add(1)
+	}
+	if part := j.report.Part(); !part.Whole() && row.Op != wire.Create {
+		row.Part = part.Name()
 	}
 	return j.report.Found(row)
 }

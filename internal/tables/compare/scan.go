@@ -34,6 +34,8 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 	jobs, err := s.planAll(ctx)
 	if err != nil {
 		return err
+	} else if report.Splitting() > 0 {
+		return s.split(ctx, jobs)
 	}
 	for _, j := range jobs {
 		if j.definition == "" {
@@ -65,6 +67,9 @@ func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
 	var jobs []*job
 	var schemas []*tables.Table
 	for _, r := range routes {
+		if !s.report.Part().Reaches(r.position()) {
+			continue
+		}
 		j, err := s.plan(ctx, r)
 		if err != nil && (!r.implied || ctx.Err() != nil) {
 			return nil, err
@@ -77,12 +82,12 @@ func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
 			s.report.Warn(warning)
 		}
 		jobs, schemas = append(jobs, j), append(schemas, j.sides[source].table, j.sides[target].table)
-		if err := s.expect(ctx, r.from); err != nil {
+		if err := j.expect(ctx, r.from); err != nil {
 			return nil, err
 		}
 	}
-	if len(jobs) == 0 {
-		return nil, nil
+	if len(jobs) == 0 || !s.report.Part().Whole() { // the column may be in another part's table
+		return jobs, nil
 	}
 	return jobs, s.checkIgnored(schemas)
 }
@@ -111,16 +116,15 @@ func (s *Scan) checkHash(ctx context.Context) error {
 	return nil
 }
 
-// expect tells the status line the server's estimate of a table's rows.
-func (s *Scan) expect(ctx context.Context, name tables.Name) error {
-	if s.Where != "" {
-		return nil
-	}
-	rows, err := s.Source.Strings(ctx, tables.SQL("SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA=").
+// expect notes the server's estimate of a table's rows, and tells the status line if it holds for the job.
+func (j *job) expect(ctx context.Context, name tables.Name) error {
+	rows, err := j.Source.Strings(ctx, tables.SQL("SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA=").
 		Bind(name.Database).Add(" AND TABLE_NAME=").Bind(name.Table))
 	for _, row := range rows {
-		n, _ := strconv.ParseInt(row[0], 10, 64) // NULL for a view
-		s.report.Expect(n)
+		j.estimate, _ = strconv.ParseInt(row[0], 10, 64) // NULL for a view
+	}
+	if j.Where == "" && j.report.Part().Whole() {
+		j.report.Expect(j.estimate)
 	}
 	return err
 }

@@ -18,6 +18,7 @@ type change struct {
 	doubles     [][]double   // for each of the values, or nil
 	size        int          // at most what it adds to a statement
 	alone       bool         // it can't share an UPDATE
+	inPart      bool         // other changes of the job are in other streams
 
 	// What locate has found:
 	before  image

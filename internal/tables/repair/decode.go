@@ -52,7 +52,7 @@ func (c *catalog) decode(ctx context.Context, records []wire.Record) ([]*change,
 			next.stop(refused, err)
 			continue
 		}
-		if rec.Op == wire.Delete {
+		if next.inPart = row.Part != ""; rec.Op == wire.Delete {
 			row.Row, row.OldKey = nil, nil
 		}
 		at := slices.IndexFunc(layouts, func(l *layout) bool { return l.suits(row) })

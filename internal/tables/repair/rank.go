@@ -44,6 +44,8 @@ var errNotYet = errors.New("not deleted: a row that others may refer to is delet
 func (t *Target) postpone(changes []*change, now stage) {
 	for _, c := range standing(changes) {
 		switch {
+		case now == cascading && c.inPart:
+			c.stop(refused, errors.New("not cascaded: another part may move the rows that refer to this one; when all parts have run, run the job whole"))
 		case c.op != wire.Delete:
 		case now == streaming && len(c.table.children) > 0:
 			c.stop(referenced, errNotYet)

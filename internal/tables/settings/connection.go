@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -85,6 +86,7 @@ func (s *Settings) clientPassword() cli.Password {
 // config takes the first of the passwords that is given.
 func (s *Settings) config(ctx context.Context, address, account string, passwords ...cli.Password) (*mysql.Config, error) {
 	config := mysql.NewConfig()
+	config.ReadTimeout, config.WriteTimeout = time.Duration(s.flags.Timeout), time.Duration(s.flags.Timeout)
 	var err error
 	if config.Net, config.Addr, err = s.locate(address); err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ type Flags struct {
 	SSLCA          string       `name:"ssl-ca" group:"Connecting:" placeholder:"FILE" help:"The authority that signed the servers' certificates."`
 	SSLCert        string       `name:"ssl-cert" group:"Connecting:" placeholder:"FILE" help:"Our certificate."`
 	SSLKey         string       `name:"ssl-key" group:"Connecting:" placeholder:"FILE" help:"Its key."`
+	Timeout        cli.Duration `group:"Connecting:" default:"5m" placeholder:"TIME" help:"Give up on a server that is silent for this long (default: ${default})."`
 
 	// filed holds dbsync.ini's passwords, which rank below the environment.
 	filed map[string]cli.Password
