@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"syncpipe/internal/lab/proxy"
@@ -48,13 +49,17 @@ func (w *workspace) tblhash(a access, l layout) contender {
 	}}
 }
 
+func (w *workspace) applyMySQL(a access) command {
+	return slices.Concat(command{w.program("apply"), "mysql"}, a.flags(), command{a.target})
+}
+
 func percona(a access, differing int, options ...string) contender {
 	dsn := func(address string) string {
 		host, port, _ := net.SplitHostPort(address)
 		return fmt.Sprintf("F=%s,h=%s,P=%s,D=%s,t=%s", a.defaultsFile, host, port, database, integerKey.table)
 	}
 	peer := contender{
-		name: "pt-table-sync --print",
+		name: strings.Join(append([]string{"pt-table-sync --print"}, options...), " "),
 		pipeline: []command{
 			slices.Concat(command{"pt-table-sync", "--print", "--no-version-check"}, options, command{dsn(a.source), dsn(a.target)}),
 		},

@@ -48,7 +48,7 @@ func appendDelete(body []byte, n int) []byte {
 }
 
 // bulkBodies yields the documents, in this order, as requests of about 5 MB.
-func bulkBodies(numbers []int) iter.Seq[[]byte] {
+func bulkBodies(numbers []int, document func(n int) []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		var body []byte
 		for i, n := range numbers {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -17,7 +16,13 @@ import (
 
 var fileRows = []row{
 	{name: "scan", memoryLimit: 64 * megabyte, prepare: localScan},
-	{name: "slow-scan", prepare: slowScan},
+	{name: "slow-scan", memoryLimit: 64 * megabyte, prepare: slowScan},
+	{name: "sync-1pc", memoryLimit: 64 * megabyte, prepare: syncFew},
+	{name: "first-copy", memoryLimit: 64 * megabyte, prepare: firstCopy},
+	{name: "slow-copy", memoryLimit: 64 * megabyte, prepare: slowCopy},
+	{name: "batch", memoryLimit: 64 * megabyte, prepare: batchBesideCat},
+	{name: "scale-files", memoryLimit: 64 * megabyte, prepare: scaleFiles(false)},
+	{name: "scale-flat", memoryLimit: 64 * megabyte, prepare: scaleFiles(true)},
 }
 
 const (
@@ -33,22 +38,55 @@ func localScan(ctx context.Context, w *workspace) (contest, error) {
 		return contest{}, err
 	}
 	work := fmt.Sprintf("scan %s unchanged files in %s directories", count(dirs*filesPerDir), count(dirs))
-	return scanContest(ctx, w, w.dir, work, 1.8)
+	c, err := scanContest(ctx, w, w.dir, work, 2)
+	if err == nil {
+		c.peers[0].aim = 2.5
+	}
+	return c, err
+}
+
+// slowStorage returns a folder, and a mount that shows it at 1 ms a call.
+func (w *workspace) slowStorage() (disk, slow string, err error) {
+	disk, slow = filepath.Join(w.dir, "disk"), filepath.Join(w.dir, "slow")
+	if err := errors.Join(os.Mkdir(disk, 0o755), os.Mkdir(slow, 0o755)); err != nil {
+		return "", "", err
+	}
+	unmount, err := fusefs.Mount(disk, slow, fusefs.Options{Delay: time.Millisecond})
+	if err == nil {
+		w.onClose(unmount)
+	}
+	return disk, slow, err
 }
 
 func slowScan(ctx context.Context, w *workspace) (contest, error) {
-	dirs := w.scaled(200)
-	backing, mountpoint := filepath.Join(w.dir, "disk"), filepath.Join(w.dir, "slow")
-	if err := errors.Join(makeEqualTrees(ctx, backing, dirs), os.Mkdir(mountpoint, 0o755)); err != nil {
-		return contest{}, err
-	}
-	unmount, err := fusefs.Mount(backing, mountpoint, fusefs.Options{Delay: time.Millisecond})
+	disk, slow, err := w.slowStorage()
 	if err != nil {
 		return contest{}, err
 	}
-	w.onClose(unmount)
+	dirs := w.scaled(200)
+	if err := makeEqualTrees(ctx, disk, dirs); err != nil {
+		return contest{}, err
+	}
 	work := fmt.Sprintf("scan %s unchanged files, both sides at 1 ms a call", count(dirs*filesPerDir))
-	return scanContest(ctx, w, mountpoint, work, 20)
+	c, err := scanContest(ctx, w, slow, work, 20)
+	if err != nil {
+		return contest{}, err
+	}
+	c.peers[0].aim, c.peers[0].once = 40, true
+	for _, checkers := range []string{"64", "8"} { // the second is its default
+		c.peers = append(c.peers, contender{
+			name: "rclone sync -n --checkers " + checkers, version: command{"rclone", "version"}, once: checkers == "8",
+			pipeline: []command{{"rclone", "sync", "-n", "--config=/dev/null", "--log-file=/dev/stdout", "--stats=0", "--checkers", checkers, slow + "/source", slow + "/target"}},
+			check: func(stdout []byte) error {
+				if bytes.Contains(stdout, []byte("Skipped")) {
+					return printsNothing(stdout)
+				}
+				return nil
+			},
+		})
+	}
+	c.peers[1].speedup, c.peers[1].aim = 2, 4
+	return c, nil
 }
 
 // scanContest compares the equal trees under root. As silence is the right answer, and also that of
@@ -62,12 +100,7 @@ func scanContest(ctx context.Context, w *workspace, root, work string, speedup f
 			name: "rsync -ani", pipeline: []command{{"rsync", "-ani", source, target}},
 			speedup: speedup, version: command{"rsync", "--version"},
 		}},
-		check: func(stdout []byte) error {
-			if len(stdout) > 0 {
-				return fmt.Errorf("found differences between equal trees: %.200q", stdout)
-			}
-			return nil
-		},
+		check: printsNothing,
 	}
 
 	planted := filepath.Join(dirName(0), fileName(filesPerDir-1))
@@ -95,8 +128,7 @@ func makeEqualTrees(ctx context.Context, root string, dirs int) error {
 			}
 		}
 	}
-	// Write-back would otherwise compete with the first runs.
-	syscall.Sync() //nolint:errcheck,nolintlint // it returns an error only on macOS
+	settle()
 	return nil
 }
 

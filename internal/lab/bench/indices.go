@@ -23,6 +23,8 @@ var indexRows = []row{
 	{name: "index-equal", memoryLimit: indexMemory, prepare: besideDraining(func(int) int { return 0 }, 2)},
 	{name: "index-1pc", memoryLimit: indexMemory, prepare: besideDraining(func(size int) int { return max(1, size/100) }, 1.8)},
 	{name: "index-restore", memoryLimit: indexMemory, prepare: besidePosting},
+	{name: "scale-documents", memoryLimit: 256 * megabyte, prepare: scaleDocuments},
+	{name: "large-documents", memoryLimit: largeMemory, prepare: largeDocuments},
 }
 
 func (n *node) work(verb string) string {
@@ -46,7 +48,10 @@ func besideElasticdump(ctx context.Context, w *workspace) (contest, error) {
 			name: "elasticdump --limit 10000",
 			// It reads one scroll whatever its --concurrency, and this version's only throttle is the interval.
 			pipeline: []command{{"elasticdump", "--input=" + n.url(sourceIndex), "--output=" + file, "--limit=10000", "--throttleInterval=0", "--quiet"}},
-			speedup:  6, version: command{"sh", "-c", `echo "elasticdump $(elasticdump --version) on Node.js $(node --version)"`},
+			speedup:  6, aim: 9, version: command{"sh", "-c", `echo "elasticdump $(elasticdump --version) on Node.js $(node --version)"`},
+		}, {
+			name: "elasticdump", once: true,
+			pipeline: []command{{"elasticdump", "--input=" + n.url(sourceIndex), "--output=" + file, "--quiet"}},
 		}},
 		reset: func() error { return os.RemoveAll(file) },
 		check: func([]byte) error { return dumpedAll(file, n.size) },
@@ -85,7 +90,7 @@ func besideDraining(differing func(size int) int, cost float64) func(context.Con
 				work: fmt.Sprintf("%s with a shuffled copy on the same node, %s differing", n.work("compare"), count(differing)),
 				ours: contender{name: "esdump", pipeline: []command{{w.program("esdump"), n.url(sourceIndex), n.url(targetIndex)}}},
 				peers: []contender{{
-					name: "draining both", speedup: 1 / cost,
+					name: "draining both", speedup: 1 / cost, aim: 1 / 1.2,
 					pipeline: []command{{self, drainArg, n.url(sourceIndex), n.url(targetIndex)}},
 					check:    func(stdout []byte) error { return drainedAll(stdout, 2*n.size) },
 				}},
@@ -147,7 +152,7 @@ func besidePosting(ctx context.Context, w *workspace) (contest, error) {
 		return contest{}, err
 	}
 	post := command{self, postArg, n.url(restored)}
-	for body := range bulkBodies(n.numbers()) {
+	for body := range bulkBodies(numbers(n.size), document) {
 		post = append(post, filepath.Join(w.dir, strconv.Itoa(len(post))))
 		if err := os.WriteFile(post[len(post)-1], body, 0o600); err != nil {
 			return contest{}, err

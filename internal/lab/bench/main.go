@@ -66,15 +66,14 @@ func run(ctx context.Context, f flags, stdout, log io.Writer) (err error) {
 	var results []result
 	var failures []error
 	for _, r := range chosen {
-		res, err := r.measure(ctx, f, shared, log)
+		measured, err := r.measure(ctx, f, shared, log)
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		}
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
-			continue
 		}
-		results = append(results, res)
+		results = append(results, measured...)
 	}
 	if len(results) > 0 {
 		_, err = io.WriteString(stdout, table(results, f.Scale >= 1)+conditions(results, f))

@@ -55,8 +55,8 @@ func (w *workspace) nodeWith(ctx context.Context, indices ...string) (_ *node, e
 	return n, nil
 }
 
-func (n *node) numbers() []int {
-	numbers := make([]int, n.size)
+func numbers(size int) []int {
+	numbers := make([]int, size)
 	for i := range numbers {
 		numbers[i] = i
 	}
@@ -65,14 +65,14 @@ func (n *node) numbers() []int {
 
 // load fills the target in another order than the source, which is the hard case for a join.
 func (n *node) load(ctx context.Context, index string) error {
-	numbers := n.numbers()
+	numbers := numbers(n.size)
 	if index == targetIndex {
 		rand.New(rand.NewPCG(1, 2)).Shuffle(len(numbers), func(i, j int) { numbers[i], numbers[j] = numbers[j], numbers[i] })
 	}
 	if err := n.makeEmpty(ctx, index); err != nil {
 		return err
 	}
-	if err := postAll(ctx, n.url(index), bulkBodies(numbers)); err != nil {
+	if err := postAll(ctx, n.url(index), bulkBodies(numbers, document)); err != nil {
 		return err
 	}
 	// This waits for the merges that would otherwise run during the first rounds.

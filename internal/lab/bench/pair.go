@@ -49,7 +49,7 @@ func (l layout) creation(rows int) string {
 var stockFlags = []string{
 	"--innodb-flush-log-at-trx-commit=1", "--innodb-doublewrite=1", "--innodb-flush-method=O_DIRECT", "--debug-no-sync=0",
 	"--innodb-file-per-table=1", "--innodb-stats-persistent=1", "--innodb-log-file-size=96M", "--innodb-purge-threads=4",
-	"--innodb-buffer-pool-size=1G",
+	"--innodb-buffer-pool-size=4G", "--max-allowed-packet=64M",
 }
 
 // A pair is two MariaDB servers that hold the same tables.
@@ -121,6 +121,16 @@ func (p *pair) bytesSent(ctx context.Context) (total int64, err error) {
 		total += sent
 	}
 	return total, nil
+}
+
+// same checks the target's table against the source's.
+func (p *pair) same(ctx context.Context, l layout) error {
+	want, err1 := checksum(ctx, p.source, l)
+	got, err2 := checksum(ctx, p.target, l)
+	if got != want {
+		return fmt.Errorf("the target's checksum is %d, the source's %d", got, want)
+	}
+	return errors.Join(err1, err2)
 }
 
 func checksum(ctx context.Context, db *sql.DB, l layout) (int64, error) {

@@ -14,29 +14,45 @@ import (
 
 const megabyte = 1_000_000
 
-// table gives a line to each peer of each row. Targets don't apply to scaled-down data.
+// table gives a line to each peer of each contest. Targets don't apply to scaled-down data.
 func table(results []result, judged bool) string {
 	lines := []string{
-		"| row | work | syncpipe | beside | ratio | peak memory | servers sent | target | met |",
+		"| row | work | syncpipe | beside | ratio | peak memory | bytes sent | target | met |",
 		"|---|---|---|---|---|---|---|---|---|",
 	}
 	for _, r := range results {
+		if len(r.peers) == 0 {
+			lines = append(lines, r.line("- | -", memory(r.ours), "-", 0, contender{}, judged))
+		}
 		for _, peer := range r.peers {
 			ratio := float64(peer.median()) / float64(r.ours.median())
-			target, met := r.judge(ratio, peer.speedup)
-			verdict := "**no**"
-			switch {
-			case !judged:
-				verdict = "not judged"
-			case met:
-				verdict = "yes"
-			}
-			lines = append(lines, fmt.Sprintf("| `%s` | %s | %s | `%s` %s | %.2fx | %s; %s | %s | %s | %s |",
-				r.name, r.work, seconds(r.ours.median()), peer.name, seconds(peer.median()), ratio,
-				memory(r.ours), memory(peer), traffic(r.ours, peer), target, verdict))
+			beside := fmt.Sprintf("`%s` %s | %.3gx", peer.name, peer.time(), ratio)
+			lines = append(lines, r.line(beside, memory(r.ours)+"; "+memory(peer), traffic(r.ours, peer), ratio, peer.contender, judged))
 		}
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+func (r result) line(beside, memory, traffic string, ratio float64, peer contender, judged bool) string {
+	target, met := r.judge(ratio, peer.speedup)
+	if peer.aim > 0 {
+		target += fmt.Sprintf("; aim %.3gx", peer.aim)
+	}
+	verdict := "**no**"
+	switch {
+	case !judged:
+		verdict = "not judged"
+	case met:
+		verdict = "yes"
+	}
+	return fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s | %s | %s |", r.name, r.work, r.ours.time(), beside, memory, traffic, target, verdict)
+}
+
+func (s score) time() string {
+	if len(s.times) == 1 {
+		return seconds(s.median()) + " (1 run)"
+	}
+	return seconds(s.median())
 }
 
 // judge spells the row's targets, and says whether all of them were met.

@@ -33,6 +33,10 @@ type contest struct {
 	reset func() error
 	// sent, if set, returns how many bytes the servers have sent since they started.
 	sent func() (int64, error)
+	// once is for work that is too long to repeat, or can't be undone.
+	once bool
+	// next, if set, prepares a further contest on the same data.
+	next func() (contest, error)
 }
 
 // A contender is one way to do the work.
@@ -43,6 +47,10 @@ type contender struct {
 	status int
 	// speedup is, for a peer, how many times as fast as it we must be; 0 sets no target.
 	speedup float64
+	// aim is the speedup that we would like.
+	aim float64
+	// once is for a peer so slow that one run, with no warm-up, must do.
+	once bool
 	// version is, for another tool, the command that prints its version.
 	version command
 	// check, if set, takes the place of the contest's.
@@ -59,6 +67,8 @@ type workspace struct {
 }
 
 func (w *workspace) program(name string) string { return filepath.Join(w.bin, name) }
+
+func (w *workspace) batch() command { return command{w.program("batch"), "-n", "1000"} }
 
 func (w *workspace) scaled(n int) int { return max(1, int(math.Round(float64(n)*w.scale))) }
 
@@ -84,6 +94,7 @@ func (s score) median() time.Duration {
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
+// A result is the scores of one contest.
 type result struct {
 	row
 	work  string
@@ -91,33 +102,47 @@ type result struct {
 	peers []score
 }
 
-// measure lets the contenders take turns, so that a change in the machine's load falls on all alike.
-// Round 0 warms the caches and isn't counted.
-func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) (_ result, err error) {
+// measure returns a result for each of the row's contests, as far as it has come.
+func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) (results []result, err error) {
 	dir, err := os.MkdirTemp("", "syncpipe-bench-")
 	if err != nil {
-		return result{}, err
+		return nil, err
 	}
 	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale, log: log, node: shared}
 	defer func() { err = errors.Join(err, w.close()) }()
 
 	_, _ = fmt.Fprintf(log, "%s: making the data\n", r.name)
-	c, err := r.prepare(ctx, w)
-	if err != nil {
-		return result{}, err
+	for next := func() (contest, error) { return r.prepare(ctx, w) }; next != nil; {
+		c, err := next()
+		if err != nil {
+			return results, err
+		}
+		scores, err := c.hold(ctx, f.Runs, log)
+		if err != nil {
+			return results, err
+		}
+		results, next = append(results, result{row: r, work: c.work, ours: scores[0], peers: scores[1:]}), c.next
 	}
-	var scores []score
+	return results, nil
+}
+
+// hold lets the contenders take turns, so that a change in the machine's load falls on all alike.
+// Round 0 warms the caches and isn't counted.
+func (c contest) hold(ctx context.Context, runs int, log io.Writer) (scores []score, err error) {
 	for _, who := range c.contenders() {
 		scores = append(scores, score{contender: who, peaks: make([]int64, len(who.pipeline))})
 	}
-	for round := range f.Runs + 1 {
+	for round := range runs + 1 {
 		for i := range scores {
 			s := &scores[i]
+			if (c.once || s.once) && round != 1 {
+				continue
+			}
 			got, err := c.run(ctx, s.contender)
 			if err != nil {
-				return result{}, fmt.Errorf("%s: %w", s.name, err)
+				return nil, fmt.Errorf("%s: %w", s.name, err)
 			}
-			_, _ = fmt.Fprintf(log, "%s: round %d of %d: %s took %s\n", r.name, round, f.Runs, s.name, seconds(got.took))
+			_, _ = fmt.Fprintf(log, "  round %d: %s took %s, in %d MB\n", round, s.name, seconds(got.took), slices.Max(got.peaks)/megabyte)
 			if round > 0 {
 				s.times = append(s.times, got.took)
 			}
@@ -127,7 +152,7 @@ func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) 
 			}
 		}
 	}
-	return result{row: r, work: c.work, ours: scores[0], peers: scores[1:]}, nil
+	return scores, nil
 }
 
 // run has a contender do the work once, and checks it.

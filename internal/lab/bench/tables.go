@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -20,18 +21,20 @@ const (
 )
 
 var tableRows = []row{
-	{name: "table-equal", memoryLimit: tableMemory, prepare: besidePercona(func(int) int { return 0 }, 2.5)},
-	{name: "table-100", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: besidePercona(few, 2.5)},
-	{name: "table-1pc", memoryLimit: tableMemory, prepare: besidePercona(func(rows int) int { return max(1, rows/100) }, 7)},
+	{name: "table-equal", memoryLimit: tableMemory, prepare: besidePercona(func(int) int { return 0 }, 2.5, 4)},
+	{name: "table-100", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: besidePercona(few, 3, 5)},
+	{name: "table-1pc", memoryLimit: tableMemory, prepare: besidePercona(func(rows int) int { return max(1, rows/100) }, 8, 12)},
 	{name: "table-fill", memoryLimit: tableMemory, prepare: fillEmptyTable},
 	{name: "table-text-key", memoryLimit: tableMemory, prepare: besideIntegerKey(textKey)},
 	{name: "table-composite-key", memoryLimit: tableMemory, prepare: besideIntegerKey(compositeKey)},
 	{name: "table-slow-link", memoryLimit: tableMemory, prepare: overSlowLink},
+	{name: "scale-rows", memoryLimit: tableMemory, prepare: scaleRows},
+	{name: "large-rows", memoryLimit: largeMemory, prepare: largeRows},
 }
 
 func few(rows int) int { return min(rows, fewRows) }
 
-func besidePercona(differing func(rows int) int, speedup float64) func(context.Context, *workspace) (contest, error) {
+func besidePercona(differing func(rows int) int, speedup, aim float64) func(context.Context, *workspace) (contest, error) {
 	return func(ctx context.Context, w *workspace) (contest, error) {
 		p, err := startPair(ctx, w, integerKey)
 		if err != nil {
@@ -40,8 +43,13 @@ func besidePercona(differing func(rows int) int, speedup float64) func(context.C
 		n := differing(p.rows)
 		contestWith := func(n int) (contest, error) {
 			peer := percona(p.access, n)
-			peer.speedup = speedup
-			return p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer)
+			peer.speedup, peer.aim = speedup, aim
+			// Large chunks suit it when nothing differs, and small ones when much does.
+			size := "50000"
+			if n > 1 {
+				size = strconv.Itoa(max(p.rows/n/20, 20))
+			}
+			return p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer, percona(p.access, n, "--chunk-size", size))
 		}
 		if n == 0 {
 			// Silence is also the answer of a scan that looks at nothing, so each must first notice a row.
@@ -90,9 +98,9 @@ func overSlowLink(ctx context.Context, w *workspace) (contest, error) {
 
 	// A trial is given up once it is slower than the best so far, hence the likely winners first.
 	best := time.Hour
-	for _, size := range []string{"10000", "100000", "30000", "1000000", "3000", "1000"} {
+	for _, size := range []string{"3000", "1000", "10000", "100000"} {
 		peer := percona(far, few(p.rows), "--chunk-size", size)
-		peer.name += " --chunk-size " + size
+		peer.speedup, peer.aim, peer.once = 12, 25, true
 		trial, cancel := context.WithTimeout(ctx, best)
 		got, err := c.run(trial, peer)
 		late := errors.Is(trial.Err(), context.DeadlineExceeded)
@@ -115,15 +123,9 @@ func fillEmptyTable(ctx context.Context, w *workspace) (contest, error) {
 	if err != nil {
 		return contest{}, err
 	}
-	want, err := checksum(ctx, p.source, integerKey)
-	if err != nil {
-		return contest{}, err
-	}
 	ours := w.tblhash(p.access, integerKey)
 	ours.name = "the pipeline"
-	ours.pipeline = append(ours.pipeline,
-		command{w.program("batch"), "-n", "1000"},
-		slices.Concat(command{w.program("apply"), "mysql"}, p.access.flags(), command{p.access.target}))
+	ours.pipeline = append(ours.pipeline, w.batch(), w.applyMySQL(p.access))
 	return contest{
 		work: fmt.Sprintf("fill an empty table with %s rows of 200 B", count(p.rows)),
 		ours: ours,
@@ -133,17 +135,11 @@ func fillEmptyTable(ctx context.Context, w *workspace) (contest, error) {
 				p.access.client("mariadb-dump", p.access.source, "--no-create-info", database, integerKey.table),
 				p.access.client("mariadb", p.access.target, database),
 			},
-			speedup: 1.8, version: command{"mariadb-dump", "--version"},
+			speedup: 2, aim: 3, version: command{"mariadb-dump", "--version"},
 		}},
 		reset: func() error { return execute(ctx, p.target, "TRUNCATE "+integerKey.name()) },
 		sent:  func() (int64, error) { return p.bytesSent(ctx) },
-		check: func([]byte) error {
-			got, err := checksum(ctx, p.target, integerKey)
-			if err == nil && got != want {
-				err = fmt.Errorf("the target's checksum is %d, the source's %d", got, want)
-			}
-			return err
-		},
+		check: func([]byte) error { return p.same(ctx, integerKey) },
 	}, nil
 }
 

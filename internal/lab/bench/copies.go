@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// fileBytes is the size of a file that is to be copied.
+const fileBytes = 4096
+
+func (w *workspace) findDiff(source, target string) command {
+	return command{w.program("find-diff"), source, target}
+}
+
+// copyContest is judged by rsync, on the target's own disk if that is behind a mount.
+func copyContest(ctx context.Context, w *workspace, source, target, onDisk string, applyFlags ...string) contest {
+	return contest{
+		ours: contender{name: "the pipeline", pipeline: []command{
+			w.findDiff(source, target), w.batch(), slices.Concat(command{w.program("apply"), "files"}, applyFlags, command{source, target}),
+		}},
+		peers: []contender{{name: "rsync -a", pipeline: []command{{"rsync", "-a", source, target}}, version: command{"rsync", "--version"}}},
+		reset: func() error { defer settle(); return os.RemoveAll(onDisk) },
+		check: func([]byte) error { return sameTrees(ctx, source, onDisk) },
+	}
+}
+
+func sameTrees(ctx context.Context, source, target string, options ...string) error {
+	got, err := runPipeline(ctx, []command{slices.Concat(command{"rsync", "-ani", "--delete"}, options, command{source, target})}, 0)
+	if err == nil && len(got.stdout) > 0 {
+		err = fmt.Errorf("the trees still differ: %.200q", got.stdout)
+	}
+	return err
+}
+
+// settle keeps write-back from competing with the next run.
+func settle() {
+	syscall.Sync() //nolint:errcheck,nolintlint // it returns an error only on macOS
+}
+
+// writeFiles gives every step-th file of a tree its content, and a time.
+func writeFiles(root string, files, step int, at time.Time) error {
+	for n := 0; n < files; n += step {
+		path := filepath.Join(root, dirName(n/filesPerDir), fileName(n%filesPerDir))
+		content := bytes.Repeat(fmt.Appendf(nil, "%016x", at.Unix()+int64(n)), fileBytes/16)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, content, 0o644), os.Chtimes(path, at, at)); err != nil {
+			return err
+		}
+	}
+	settle()
+	return nil
+}
+
+func syncFew(ctx context.Context, w *workspace) (contest, error) {
+	dirs, source, target := w.scaled(6000), w.dir+"/source/", w.dir+"/target/"
+	c := copyContest(ctx, w, source, target, target)
+	c.work = fmt.Sprintf("sync %s files, 1%% of them changed to %d B", count(dirs*filesPerDir), fileBytes)
+	c.peers[0].speedup, c.peers[0].aim = 1.5, 2
+	for i, options := range [...]command{{}, {"-n", "4", "-f", "20000"}} {
+		peer := contender{name: strings.Join(append(command{"fpsync"}, options...), " "), once: true, version: command{"sh", "-c", "fpsync -h | cut -d' ' -f1,2"}}
+		peer.pipeline = []command{slices.Concat(command{"fpsync", "-t", w.dir + "/fpsync" + strconv.Itoa(i)}, options, command{source, target})}
+		if len(options) == 0 {
+			peer.speedup, peer.aim = 10, 20
+		}
+		c.peers = append(c.peers, peer)
+	}
+	at := treeTime
+	c.reset = func() error {
+		at = at.Add(time.Hour)
+		return writeFiles(source, dirs*filesPerDir, 100, at)
+	}
+	// fpsync leaves the times of directories wrong.
+	c.check = func([]byte) error { return sameTrees(ctx, source, target, "--omit-dir-times") }
+	return c, makeEqualTrees(ctx, w.dir, dirs)
+}
+
+func firstCopy(ctx context.Context, w *workspace) (contest, error) {
+	files, source, target := w.scaled(30_000), w.dir+"/source/", w.dir+"/target/"
+	c := copyContest(ctx, w, source, target, target)
+	c.work = fmt.Sprintf("first copy of %s files of %d B", count(files), fileBytes)
+	c.peers[0].speedup, c.peers[0].aim = 0.8, 1.2
+	return c, writeFiles(source, files, 1, treeTime)
+}
+
+func slowCopy(ctx context.Context, w *workspace) (contest, error) {
+	disk, slow, err := w.slowStorage()
+	if err != nil {
+		return contest{}, err
+	}
+	files, source := w.scaled(10_000), w.dir+"/source/"
+	c := copyContest(ctx, w, source, slow+"/target/", disk+"/target/", "-j", "16")
+	c.ours.pipeline[1] = command{w.program("batch"), "-n", "100"} // 1,000 would leave most of the workers idle
+	c.work = fmt.Sprintf("first copy of %s files of %d B onto storage at 1 ms a call, `batch -n 100`, `-j 16`", count(files), fileBytes)
+	c.peers[0].speedup, c.peers[0].aim, c.peers[0].once = 8, 15, true
+	return c, writeFiles(source, files, 1, treeTime)
+}
