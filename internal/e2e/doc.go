@@ -44,11 +44,30 @@
 //	backdate PATH...
 //		Give everything at and under the paths the archive's time again.
 //
+// # Examples from the manual
+//
+//	example FILE PAGE:HEADING:N [OLD=NEW...]
+//		Write the Nth code block under that heading of the README or a page of
+//		docs/ to FILE, as a script: recipes.md:retry-what-failed:2. Each OLD is
+//		replaced, and then the manual's usual places: /srv/ and /mnt/ are in
+//		$WORK, and /opt/syncpipe/bin holds the commands; db1, db2 and shop are
+//		$SOURCE, $TARGET and $DB; http://old:9200, http://new:9200 and logs are
+//		$SOURCE, $TARGET and $IX-logs. Any other URL or absolute path is an error.
+//		Every block of the testedPages must be named by some scenario.
+//	workers
+//		Start sshd for GNU parallel. Its logins have $WORK/.sshd for a home, and
+//		a foreign batch on their PATH. Give them $WORKER_BIN for the commands.
+//	kill-half-way SIGNAL SCRIPT
+//		Run a script that spreads parts.txt over four slots at two logins, and
+//		signal it when job.log shows four parts done and four are under way.
+//	resumed
+//		All eight must now be done, and only those last four have run twice.
+//
 // # Table scenarios
 //
-// Those in testdata/tblhash, apply-mysql and db-sync run once for each pairing
-// of source and target: mariadb-mariadb (the only one under -short), 8.4-8.4,
-// mariadb-8.4 and 8.4-mariadb. To run one on one pairing:
+// Those in testdata/tblhash, apply-mysql, db-sync and *-tables run once for each
+// pairing of source and target: mariadb-mariadb (the only one under -short),
+// 8.4-8.4, mariadb-8.4 and 8.4-mariadb. To run one on one pairing:
 //
 //	go test ./internal/e2e -run TestScenarios/tblhash/8.4-mariadb/basics -v
 //
@@ -127,9 +146,9 @@
 //
 // # Index scenarios
 //
-// Those in testdata/esdump, apply-es and ela run forward, from OpenSearch 2.19
-// to 3.5. One with the line `both-directions` also runs backward, except under
-// -short. The conditions are [forward], [backward], and such as
+// Those in testdata/esdump, apply-es, ela and *-indices run forward, from
+// OpenSearch 2.19 to 3.5. One with the line `both-directions` also runs backward,
+// except under -short. The conditions are [forward], [backward], and such as
 // [source:elasticsearch] or [target:opensearch-3]. To run one:
 //
 //	go test ./internal/e2e -run TestScenarios/esdump/forward/basics -v

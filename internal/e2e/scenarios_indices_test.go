@@ -17,7 +17,7 @@ import (
 )
 
 // indexFolders hold the scenarios that run between two clusters.
-var indexFolders = []string{"apply-es", "ela", "esdump"}
+var indexFolders = []string{"apply-es", "ela", "esdump", "parts-indices", "recipes-indices"}
 
 var indexCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"await-text":      positive(cmdAwaitText),

@@ -20,7 +20,7 @@ import (
 )
 
 // tableFolders hold the scenarios that run once for each pairing.
-var tableFolders = []string{"apply-mysql", "db-sync", "tblhash"}
+var tableFolders = []string{"apply-mysql", "db-sync", "parts-tables", "recipes-tables", "tblhash"}
 
 var tableCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"account":    positive(cmdAccount),

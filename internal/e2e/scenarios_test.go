@@ -15,17 +15,21 @@ import (
 )
 
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"as-user":   positive(cmdAsUser),
-	"backdate":  positive(cmdBackdate),
-	"caseblind": positive(cmdCaseBlind),
-	"need":      positive(cmdNeed),
-	"records":   positive(cmdRecords),
-	"rsyncd":    positive(cmdRsyncd),
-	"same":      cmdSame,
-	"sh":        positive(cmdSh),
-	"sshd":      positive(cmdSSHD),
-	"status":    positive(cmdStatus),
-	"tmpfs":     positive(cmdTmpfs),
+	"as-user":       positive(cmdAsUser),
+	"backdate":      positive(cmdBackdate),
+	"caseblind":     positive(cmdCaseBlind),
+	"example":       positive(cmdExample),
+	"kill-half-way": positive(cmdKillHalfWay),
+	"need":          positive(cmdNeed),
+	"records":       positive(cmdRecords),
+	"resumed":       positive(cmdResumed),
+	"rsyncd":        positive(cmdRsyncd),
+	"same":          cmdSame,
+	"sh":            positive(cmdSh),
+	"sshd":          positive(cmdSSHD),
+	"status":        positive(cmdStatus),
+	"tmpfs":         positive(cmdTmpfs),
+	"workers":       positive(cmdWorkers),
 }
 
 func TestScenarios(t *testing.T) {

@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"syncpipe/internal/lab"
+)
+
+// standIns pairs the places that the manual speaks of with the scenario's own.
+func standIns(ts *testscript.TestScript) []string {
+	work, s := ts.Getenv("WORK"), scenarioOf(ts)
+	pairs := []string{"/opt/syncpipe/bin", product.Bin, "/srv/", work + "/srv/", "/mnt/", work + "/mnt/"}
+	if s.tables != nil {
+		pairs = append(pairs, "db1", ts.Getenv("SOURCE"), "db2", ts.Getenv("TARGET"), "shop.", s.tables.database+".")
+	}
+	if s.indices != nil {
+		pairs = append(pairs, "http://old:9200", ts.Getenv("SOURCE"), "http://new:9200", ts.Getenv("TARGET"), "logs", s.indices.fullName("logs"))
+	}
+	return pairs
+}
+
+var (
+	outsidePlace = regexp.MustCompile(`\w+://\S+|\bdb\d\b|[\s=:'"]/\w\S*`)
+	usesSSH      = regexp.MustCompile(`\bssh|\bnas:`)
+)
+
+// checkPlaces keeps an example that has drifted from reaching beyond the scenario.
+func checkPlaces(ts *testscript.TestScript, text string, pairs []string) {
+	known := []string{"/dev/null", "_"}
+	for pair := range slices.Chunk(pairs, 2) {
+		known = append(known, pair[0], "_")
+	}
+	if place := outsidePlace.FindString(strings.NewReplacer(known...).Replace(text)); place != "" {
+		ts.Fatalf("nothing stands in for %q", place)
+	}
+	if usesSSH.MatchString(text) && scenarioOf(ts).servers["sshd"] == nil {
+		ts.Fatalf("this example needs sshd")
+	}
+}
+
+func cmdExample(ts *testscript.TestScript, args []string) {
+	if len(args) < 2 {
+		ts.Fatalf("usage: example FILE PAGE:HEADING:N [OLD=NEW...]")
+	}
+	all, err := readExamples()
+	ts.Check(err)
+	i := slices.IndexFunc(all, func(e example) bool { return e.name == args[1] })
+	if i < 0 {
+		ts.Fatalf("the manual has no block %s", args[1])
+	}
+	text := all[i].text
+	var pairs []string
+	for _, arg := range args[2:] {
+		old, standIn, _ := strings.Cut(arg, "=")
+		if !strings.Contains(text, old) {
+			ts.Fatalf("%s has no %q", args[1], old)
+		}
+		pairs = append(pairs, old, standIn)
+	}
+	pairs = append(pairs, standIns(ts)...)
+	checkPlaces(ts, text, pairs)
+	if !strings.HasPrefix(text, "#!") {
+		// No pipefail: a reader's shell has none either.
+		text = "#!/usr/bin/env bash\n" + text
+	}
+	text = strings.NewReplacer(pairs...).Replace(text)
+	ts.Logf("%s", text)
+	ts.Check(lab.WriteProgram(ts.MkAbs(args[0]), text))
+}
