@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"runtime/debug"
 	"slices"
 
@@ -38,6 +39,9 @@ func versionString() string {
 	return version
 }
 
+// urlAccount may hold a password, and kong quotes an argument that it has no use for.
+var urlAccount = regexp.MustCompile(`://.*@`)
+
 // parse returns the chosen command, or nil and the status to exit with.
 func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 	if i := slices.Index(args, "--"); i >= 0 {
@@ -69,7 +73,7 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
 			name += " " + failed.Context.Selected().Name
 		}
-		return nil, e.report(fmt.Errorf("%w; see %s --help", err, name))
+		return nil, e.report(fmt.Errorf("%s; see %s --help", urlAccount.ReplaceAllString(err.Error(), "://...@"), name))
 	}
 	e.usage = func() { _, _ = io.WriteString(e.console, examples(grammar, ctx)+"\n\n") }
 	command, _ := selected(ctx)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -13,10 +14,12 @@ type Password struct {
 	Given, Ask bool
 }
 
-// Decode takes the next word, unless that is a flag.
+var notPassword = regexp.MustCompile(`^(-|(?i)https?://)`)
+
+// Decode takes the next word, unless that is a flag or a URL.
 func (p *Password) Decode(ctx *kong.DecodeContext) error {
 	next := ctx.Scan.Peek()
-	*p = Password{Given: true, Ask: next.IsEOL() || next.Type == kong.UntypedToken && strings.HasPrefix(next.String(), "-")}
+	*p = Password{Given: true, Ask: next.IsEOL() || next.Type == kong.UntypedToken && notPassword.MatchString(next.String())}
 	if !p.Ask {
 		p.Text = ctx.Scan.Pop().String()
 	}

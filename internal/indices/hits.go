@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -51,6 +52,8 @@ func (c *Cluster) eachIn(body *Body, path []string, each func(*Hit) error) error
 	}
 	if err == nil || r.stopped != nil {
 		return r.stopped
+	} else if r.lenient && errors.Is(err, io.ErrUnexpectedEOF) {
+		err = fmt.Errorf("document %q may end in a comment, which swallows the rest; index it again without", r.hit.ID)
 	} else if r.hit.ID != "" {
 		err = fmt.Errorf("at or after document %q: %w", r.hit.ID, err)
 	}

@@ -84,7 +84,7 @@ func (p *Page) readHits(dec *jsontext.Decoder, name string) error {
 		if _, err := dec.ReadToken(); err != nil {
 			return err
 		}
-		if p.Empty = dec.PeekKind() == ']'; p.counted && p.shards != nil && p.timedOut != nil && p.ScrollID != "" {
+		if p.Empty = dec.PeekKind() == ']'; p.counted && p.shards != nil && p.timedOut != nil {
 			return errEnough
 		}
 		for dec.PeekKind() != ']' {

@@ -16,7 +16,10 @@ type Place struct {
 	Index     string
 }
 
-var nextAddress = regexp.MustCompile(`(?i),\s*(https?://)`)
+var (
+	nextAddress  = regexp.MustCompile(`(?i),\s*(https?://)`)
+	hidesAccount = regexp.MustCompile(`:.*@|@.*[:/]`)
+)
 
 // ParsePlace reads URL[,URL...][/INDEX]. The last step of the last URL's path
 // is the index, and a path before it leads to the cluster, as behind a proxy.
@@ -40,6 +43,8 @@ func ParseAddresses(texts []string, keepLast bool) ([]*url.URL, error) {
 		u, err := url.Parse(strings.TrimSpace(text))
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 			return nil, errors.New("want a URL such as http://host:9200/index, with special characters in %XX form")
+		} else if hidesAccount.MatchString(u.Path) {
+			return nil, errors.New("a URL has an account in its path; start each node with http:// or https://, and write a / in a password as %2F")
 		} else if u.RawQuery != "" || u.Fragment != "" {
 			return nil, errors.New("a URL can't have a ? or # part; write these characters of a password as %3F and %23")
 		}

@@ -49,7 +49,7 @@ const idsPerClause = 10000
 
 // filter returns the query that --query and --ids make, or "" for none.
 func (f *Flags) filter() (string, error) {
-	query, err := readQuery(f.Query)
+	query, err := ReadQuery(f.Query)
 	if err != nil {
 		return "", fmt.Errorf("--query: %w", err)
 	}
@@ -74,8 +74,8 @@ func idsQuery(ids []string) string {
 	return string(query[:len(query)-1]) + "]}}"
 }
 
-// readQuery takes a search body, or the clause that would be its "query".
-func readQuery(text string) (string, error) {
+// ReadQuery takes a search body, or the clause that would be its "query".
+func ReadQuery(text string) (string, error) {
 	raw := []byte(text)
 	if path, ok := strings.CutPrefix(text, "@"); ok {
 		var err error

@@ -64,7 +64,7 @@ func (j *job) findTarget(ctx context.Context) error {
 		return severalError(j.Target, j.name, found)
 	}
 	from, to := j.sides[source].index, found[0]
-	if j.Source.UUID == j.Target.UUID && from.Name == to.Name && from.Setting("index.uuid") == to.Setting("index.uuid") {
+	if j.Source.UUID == j.Target.UUID && sameIndex(from, to) {
 		return fmt.Errorf("source and target are the same index: %s and %s are one cluster, and both lead to %s", j.Source.Label, j.Target.Label, to.Name)
 	}
 	if len(to.Types) > 1 && !j.Source.ManyTypes() && len(from.Types) < 2 {
@@ -141,9 +141,7 @@ func (j *job) newJoiner(pairs *join) pageWorker {
 	var key []byte
 	hit := func(place int, hit *indices.Hit) error {
 		seen := sighting{raw: xxh3.Hash128(hit.Source), bytes: uint32(len(hit.Source)), place: uint8(place)}
-		if hit.Source == nil {
-			seen.bytes = uint32(j.sides[place].docBytes)
-		} else if j.byMeaning.Load() {
+		if hit.Source != nil && j.byMeaning.Load() {
 			seen.meaning = h.hash(hit.Source)
 		}
 		if parent := j.parent(hit); parent != "" {

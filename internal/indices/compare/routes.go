@@ -25,6 +25,9 @@ func (s *Scan) routes(ctx context.Context) ([]route, error) {
 	if s.SourceIndex != "" && len(s.Pair)+len(s.IndexPattern) > 0 || s.SourceIndex == "" && s.TargetIndex != "" {
 		return nil, errors.New("name the indices either in the URLs, the source's at least, or with --pair and --index-pattern")
 	}
+	if strings.Contains(strings.Join(slices.Concat(s.Pair, s.IndexPattern), " "), "://") { // which may hold a password
+		return nil, errors.New("--pair and --index-pattern take names of indices, and one has got a URL")
+	}
 	var routes []route
 	add := func(from, to string, implied bool) error {
 		found, err := s.resolve(ctx, from, to)
@@ -92,7 +95,20 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 	for i, x := range found {
 		routes[i] = route{from: x, to: x.Name, implied: true}
 	}
-	return routes, nil
+	if s.Target == nil {
+		return routes, nil
+	}
+	others, err := s.Target.Resolve(ctx, from)
+	for _, x := range others {
+		if !strings.HasPrefix(x.Name, ".") && !slices.ContainsFunc(routes, func(r route) bool { return r.to == x.Name }) {
+			s.warnExtra(x.Name)
+		}
+	}
+	return routes, err
+}
+
+func (s *Scan) warnExtra(name string) {
+	s.report.Warn("index " + name + " is only in the target, and is left as it is")
 }
 
 func severalError(c *indices.Cluster, name string, found []*indices.Index) error {
@@ -131,7 +147,7 @@ func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
 		matched = append(matched, found...)
 		others = slices.DeleteFunc(others, func(name string) bool {
 			if !misses(name) && !slices.Contains(names, name) && !slices.ContainsFunc(s.Pair, func(p string) bool { return strings.HasSuffix(p, "="+name) }) {
-				s.report.Warn("index " + name + " is only in the target, and is left as it is")
+				s.warnExtra(name)
 			}
 			return !misses(name)
 		})

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -65,7 +66,10 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 			return nil
 		})
 	}
-	return group.Wait()
+	if err = group.Wait(); err == nil {
+		s.checkIDs(jobs)
+	}
+	return err
 }
 
 func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
@@ -76,7 +80,7 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	targets := map[string]string{}
+	targets, written := map[string]string{}, map[string]*indices.Index{}
 	for _, r := range routes {
 		if !s.report.Part().Has(parts.Position{r.to}) {
 			continue
@@ -93,9 +97,30 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 		if to := j.sides[target]; to != nil && targets[to.index.Name] != "" {
 			return nil, fmt.Errorf("both %s and %s would go to %s", targets[to.index.Name], r.from.Name, to.index.Name)
 		} else if to != nil {
-			targets[to.index.Name] = r.from.Name
+			targets[to.index.Name], written[to.index.Name] = r.from.Name, to.index
 		}
 		jobs = append(jobs, j)
 	}
+	for _, r := range routes {
+		if from := targets[r.from.Name]; from != "" && s.Source.UUID == s.Target.UUID && sameIndex(r.from, written[r.from.Name]) {
+			return nil, fmt.Errorf("%s would be repaired from %s while it is read for %s; run the two pairs one after the other", r.from.Name, from, r.to)
+		}
+	}
 	return jobs, nil
+}
+
+// sameIndex is for one cluster, or clones of one, whose indices have other uuids.
+func sameIndex(a, b *indices.Index) bool {
+	return a.Name == b.Name && a.Setting("index.uuid") == b.Setting("index.uuid")
+}
+
+// checkIDs warns of ids that are mistyped, and so seem to be in order.
+func (s *Scan) checkIDs(jobs []*job) {
+	unseen := int64(len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
+	for _, j := range jobs {
+		unseen -= j.same + j.cleared.Load() + j.counts[0].Load() + j.counts[1].Load() + j.counts[2].Load()
+	}
+	if unseen > 0 && s.report.Part().Whole() && !slices.ContainsFunc(wire.Ops[:], func(op wire.Op) bool { return !s.report.Wants(op) }) {
+		s.report.Warn(cli.Plural(unseen, "id", "ids") + " of those given matched no document; --ids takes commas between them, and no spaces")
+	}
 }

@@ -17,6 +17,8 @@ type inquiry struct {
 	// answers says for each routing that was asked for which document lives on
 	// its shard: nil for none, or perhaps one with another routing.
 	answers [2]map[string]*indices.Hit
+	// searched are the routings of copies that a search found when an answer had not.
+	searched [2][]string
 	// rival is another type's document with the same id and routing.
 	rival *indices.Hit
 }
@@ -58,6 +60,12 @@ func (q *inquiry) decide(equal func(a, b *indices.Hit) bool) ([]verdict, error) 
 	if q.rival != nil {
 		return nil, fmt.Errorf("types %s and %s both have the id %q, which the target can hold only once; give each type an index of its own",
 			q.rival.Type, q.copies[source][q.rival.Routing].Type, q.id)
+	}
+	for place, routings := range q.searched {
+		if slices.ContainsFunc(routings, func(routing string) bool { return q.copies[place][routing] == nil }) {
+			return nil, fmt.Errorf("a search of the %s finds the document %q, but its id and routing lead to another shard, as when one was sent with half a surrogate pair; reindex it there",
+				[...]string{"source", "target"}[place], q.id)
+		}
 	}
 	suspected := q.suspected()
 	stray := maps.Clone(q.copies[target])

@@ -55,16 +55,18 @@ func (j *job) verify(ctx context.Context, suspects []suspect, h *hasher) error {
 	if err := j.findOutsiders(ctx, inquiries); err != nil {
 		return err
 	}
-	// An answer may show another routing, which the other side is then asked for.
-	for more := true; more; {
-		more = false
-		for _, place := range [...]int{target, source} {
-			asked, err := j.ask(ctx, place, inquiries)
-			if more = more || asked; err != nil {
-				return err
-			}
+	if err := j.askAround(ctx, inquiries); err != nil {
+		return err
+	}
+	for _, place := range [...]int{target, source} {
+		if err := j.findUnreachable(ctx, place, inquiries); err != nil {
+			return err
 		}
 	}
+	if err := j.askAround(ctx, inquiries); err != nil {
+		return err
+	}
+	var unread []indices.Ref
 	for _, q := range inquiries {
 		verdicts, err := q.decide(func(a, b *indices.Hit) bool {
 			return h.hash(a.Source) == h.hash(b.Source) && j.parent(a) == j.parent(b)
@@ -73,7 +75,26 @@ func (j *job) verify(ctx context.Context, suspects []suspect, h *hasher) error {
 			j.report.Fault(fmt.Errorf("%s: %w", j.sides[source].index.Name, err))
 		}
 		for _, v := range verdicts {
-			if err := j.pass(v, h); err != nil {
+			if v.op == wire.Create && v.from.Source == nil {
+				unread = append(unread, v.from.Ref)
+			} else if err := j.pass(v, h); err != nil {
+				return err
+			}
+		}
+	}
+	if s := j.sides[source]; j.report.Wants(wire.Create) {
+		return s.Get(ctx, unread, s.index.WholeSource, func(_ int, hit *indices.Hit) error { return j.found(j.record(wire.Create, hit)) })
+	}
+	return nil
+}
+
+// askAround goes on while an answer shows a routing that the other side has not been asked for.
+func (j *job) askAround(ctx context.Context, inquiries []*inquiry) error {
+	for more := true; more; {
+		more = false
+		for _, place := range [...]int{target, source} {
+			asked, err := j.ask(ctx, place, inquiries)
+			if more = more || asked; err != nil {
 				return err
 			}
 		}
@@ -84,26 +105,10 @@ func (j *job) verify(ctx context.Context, suspects []suspect, h *hasher) error {
 // findOutsiders looks on every shard for extra documents: the source may have
 // one outside the query, under a routing that we have not seen.
 func (j *job) findOutsiders(ctx context.Context, inquiries []*inquiry) error {
-	byID, s := map[string][]*inquiry{}, j.sides[source]
-	var ids []string
-	for _, q := range inquiries {
-		if j.Query != "" && q.routings[source] == nil {
-			byID[q.id], ids = append(byID[q.id], q), append(ids, q.id)
-		}
-	}
-	copies := s.index.Number("index.number_of_shards", 1) * max(len(s.index.Types), 1)
-	for ids := range slices.Chunk(ids, max(s.window()/copies, 1)) {
-		_, err := s.searchOnce(ctx, searchBody(idsQuery(ids), indices.NoSource, min(len(ids)*copies, s.window()), ""), func(hit *indices.Hit) error {
-			for _, q := range byID[hit.ID] {
-				q.routings[source] = append(q.routings[source], hit.Routing)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	extra := slices.DeleteFunc(slices.Clone(inquiries), func(q *inquiry) bool { return j.Query == "" || q.routings[source] != nil })
+	return j.sides[source].searchIDs(ctx, extra, func(q *inquiry, hit *indices.Hit) {
+		q.routings[source] = append(q.routings[source], hit.Routing)
+	})
 }
 
 // ask reports whether there was anything to ask.
@@ -128,7 +133,11 @@ func (j *job) ask(ctx context.Context, place int, inquiries []*inquiry) (bool, e
 	if len(refs) == 0 {
 		return false, nil
 	}
-	return true, s.Get(ctx, refs, s.index.WholeSource, func(i int, hit *indices.Hit) error {
+	wanted := s.index.WholeSource
+	if !j.report.Wants(wire.Update) {
+		wanted = indices.NoSource // the scroll had none either, so their size is unknown
+	}
+	return true, s.Get(ctx, refs, wanted, func(i int, hit *indices.Hit) error {
 		askers[i].learn(place, refs[i].Routing, hit.Clone())
 		return nil
 	})

@@ -119,6 +119,8 @@ func (t *Task) setQuery(n node) error {
 	t.scan.Query = strings.TrimSpace(n.text)
 	if query := jsontext.Value(t.scan.Query); n.shape != scalar || len(query) > 0 && (query.Kind() != '{' || !query.IsValid()) {
 		return n.want(`a JSON object in quotes, as in '{"query":{"term":{"level":"warn"}}}'`)
+	} else if _, err := compare.ReadQuery(t.scan.Query); err != nil {
+		return fmt.Errorf("%s: %s: %w", n.at, n.key, err)
 	}
 	return nil
 }
