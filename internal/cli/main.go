@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -21,6 +22,8 @@ const (
 	exitTrouble     = 2
 	exitClosed      = 128 + int(syscall.SIGPIPE)
 )
+
+const ballast = 10 << 20
 
 // abortGrace is how long a command gets to kill its children after a second signal.
 const abortGrace = time.Second
@@ -70,6 +73,9 @@ func Main(name string, grammar Grammar) int {
 		return status
 	}
 	defer env.cleanUp()
+	// With a heap as small as ours, collecting would take a quarter of the time. These
+	// pages are never touched; they only let as much garbage gather between collections.
+	defer runtime.KeepAlive(make([]byte, ballast))
 
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
