@@ -15,15 +15,17 @@ import (
 	"strings"
 
 	"syncpipe/internal/child"
+	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 )
 
 // Flags say how rsync is run.
 type Flags struct {
-	Rsh              string `short:"e" group:"rsync:" placeholder:"COMMAND" help:"Remote shell, as for rsync (default: RSYNC_RSH, or ssh)."`
-	Rsync            string `group:"rsync:" default:"rsync" placeholder:"PATH" help:"The rsync program on this machine."`
-	NoRsyncDefaults  bool   `group:"rsync:" help:"Let RSYNC-OPTIONS replace the default options, not add to them."`
-	AllowEmptySource bool   `help:"Accept an empty source beside a full target. It is often a missing mount."`
+	Rsh              string       `short:"e" group:"rsync:" placeholder:"COMMAND" help:"Remote shell, as for rsync (default: RSYNC_RSH, or ssh)."`
+	Rsync            string       `group:"rsync:" default:"rsync" placeholder:"PATH" help:"The rsync program on this machine."`
+	Timeout          cli.Duration `group:"rsync:" default:"5m" placeholder:"TIME" help:"Give up on a remote side that is silent for this long (default: ${default})."`
+	NoRsyncDefaults  bool         `group:"rsync:" help:"Let RSYNC-OPTIONS replace the default options, not add to them."`
+	AllowEmptySource bool         `help:"Accept an empty source beside a full target. It is often a missing mount."`
 }
 
 // A Client runs rsync for one job. Its methods may be called at the same time.
