@@ -75,9 +75,10 @@ func TestPartsOfRandomTrees(t *testing.T) {
 	must(t, err)
 	t.Cleanup(sshd.Stop)
 	const local, pull, push = "src/ dst/", `127.0.0.1:"$WORK"/src/ dst/`, `src/ 127.0.0.1:"$WORK"/dst/`
+	farSide := "--remote-bin=" + path.Join(product.Bin, "find-diff")
 	ways := [][2]string{
 		{"--engine=walk", local}, {"--engine=rsync", local}, {"--engine=walk", local}, {"--engine=rsync", local},
-		{"--engine=rsync", pull}, {"--engine=rsync", push},
+		{"--engine=rsync", pull}, {"--engine=rsync", push}, {farSide, pull}, {farSide, push},
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		w, pair := newWorkspace(t, account), drawTreePair(t)
