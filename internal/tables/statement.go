@@ -3,6 +3,8 @@ package tables
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -26,6 +28,19 @@ func (s *Statement) Add(parts ...string) *Statement {
 		s.sql = append(s.sql, part...)
 	}
 	return s
+}
+
+// Grow makes room for so many more values.
+func (s *Statement) Grow(values int) *Statement {
+	s.sql, s.args, s.holes = slices.Grow(s.sql, 3*values), slices.Grow(s.args, values), slices.Grow(s.holes, values)
+	return s
+}
+
+// Unbound returns the SQL to prepare and its values, unless these are too many,
+// or some are bytes, which a server would take for text.
+func (s *Statement) Unbound() (text string, args []any, ok bool) {
+	isBytes := func(arg any) bool { _, is := arg.([]byte); return is }
+	return signature + string(s.sql), s.args, len(s.args) <= math.MaxUint16 && !slices.ContainsFunc(s.args, isBytes)
 }
 
 // Separate appends the separator before each item of a list but the first.

@@ -13,6 +13,7 @@ import (
 type session struct {
 	*Target
 	link  tables.Link
+	tx    *sql.Tx // the link, unless in a dry run
 	stage stage
 	// undoable says that the tables' engine can roll back.
 	undoable bool
@@ -43,24 +44,28 @@ func (t *Target) transact(ctx context.Context, s session, checks bool, changes [
 	return s.run(ctx, checks, work)
 }
 
-func (s session) run(ctx context.Context, checks bool, work func(*session) error) error {
+func (s session) run(ctx context.Context, checks bool, work func(*session) error) (err error) {
+	options := &sql.TxOptions{}
+	if s.readCommitted {
+		options.Isolation = sql.LevelReadCommitted
+	}
 	conn, err := s.server.DB.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	s.link = conn
-	opening := []string{fmt.Sprintf("SET foreign_key_checks=%t, innodb_lock_wait_timeout=%d, lock_wait_timeout=%[2]d", checks, s.patience)}
-	if s.readCommitted {
-		opening = append(opening, "SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+	if s.tx, err = conn.BeginTx(ctx, options); err != nil {
+		return err
 	}
-	if err = s.say(ctx, append(opening, "START TRANSACTION", "SAVEPOINT alive")...); err == nil {
+	s.link = s.tx
+	err = s.say(ctx, fmt.Sprintf("SET completion_type=0, foreign_key_checks=%t, innodb_lock_wait_timeout=%d, lock_wait_timeout=%[2]d", checks, s.patience), "SAVEPOINT alive")
+	if err == nil {
 		err = work(&s)
 	}
 	if err == nil {
-		err = s.say(ctx, "COMMIT AND NO CHAIN NO RELEASE")
+		err = s.tx.Commit()
 	}
-	if err != nil && s.say(ctx, "ROLLBACK AND NO CHAIN NO RELEASE") != nil {
+	if err != nil && s.tx.Rollback() != nil {
 		_ = conn.Raw(func(any) error { return driver.ErrBadConn }) // keeps it out of the pool
 	}
 	return err

@@ -11,7 +11,7 @@ import (
 
 func insertSQL(changes []*change) *tables.Statement {
 	first := changes[0]
-	st := tables.SQL("INSERT INTO ", first.table.Name.SQL(), " (", tables.NameList(first.written), ") VALUES ")
+	st := tables.SQL("INSERT INTO ", first.table.Name.SQL(), " (", tables.NameList(first.written), ") VALUES ").Grow(len(changes) * len(first.written))
 	for i, c := range changes {
 		st.Separate(i, ",\n").Add("(")
 		for at := range c.written {

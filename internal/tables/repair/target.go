@@ -38,12 +38,13 @@ type Config struct {
 
 // A Target is an applier.Target.
 type Target struct {
-	flags   Flags
-	log     *slog.Logger
-	server  *tables.Server
-	catalog *catalog
-	script  *script // nil unless in a dry run
-	pending pendingUpdates
+	flags    Flags
+	log      *slog.Logger
+	server   *tables.Server
+	catalog  *catalog
+	script   *script // nil unless in a dry run
+	pending  pendingUpdates
+	prepared prepared
 
 	readCommitted bool
 	patience      int // seconds to wait for a lock

@@ -49,7 +49,7 @@ func (s *session) insertBlind(ctx context.Context, group []*change) ([]*change, 
 		return group, nil
 	}
 	for chunk := range chunks(group, rowsPerInsert, s.room(), insertSize) {
-		if err := s.exec(ctx, insertSQL(chunk)); err != nil {
+		if err := s.insert(ctx, insertSQL(chunk)); err != nil {
 			return group, s.survive(ctx, err)
 		}
 		group = group[len(chunk):]
