@@ -74,7 +74,7 @@ func (r *rowReader) text() (string, bool) {
 	if !strings.HasPrefix(rest, `"`) {
 		return "", false
 	}
-	for i := 1; i < len(rest) && rest[i] >= ' '; i++ {
+	for i := 1 + wire.PlainPrefix(rest[1:]); i < len(rest) && rest[i] >= ' '; i++ {
 		switch rest[i] {
 		case '\\':
 			i, escaped = i+1, true
