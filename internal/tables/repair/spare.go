@@ -34,6 +34,10 @@ func spare(c *tables.Column, old string, above int64, try int) wire.Value {
 	}
 	var text string
 	switch {
+	case c.Numeric() && c.Scale > 0 && c.Length-c.Scale < 4 && c.Base != "float": // too few whole numbers
+		_, high := bounds(c)
+		digits := min(c.Scale, 9)
+		text = fmt.Sprintf("%d.%0*d", random.Int64N(high+1), digits, random.Int64N(int64(math.Pow10(digits))))
 	case c.Numeric():
 		low, high := bounds(c)
 		// Just past the highest suits most CHECKs, and hardly moves an AUTO_INCREMENT.
