@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/alecthomas/kong"
+
+	"syncpipe/internal/wire"
 )
 
 // Common holds the flags of every command. A grammar embeds it.
@@ -73,7 +75,11 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
 			name += " " + failed.Context.Selected().Name
 		}
-		return nil, e.report(fmt.Errorf("%s; see %s --help", urlAccount.ReplaceAllString(err.Error(), "://...@"), name))
+		err = fmt.Errorf("%s; see %s --help", urlAccount.ReplaceAllString(err.Error(), "://...@"), name)
+		if !isTerminal(e.stdout) { // or an empty plan would look like a clean one
+			_ = wire.NewWriter(e.stdout, wire.Style{Framing: wire.Lines}).Close(e.Incomplete(err))
+		}
+		return nil, e.report(err)
 	}
 	e.usage = func() { _, _ = io.WriteString(e.console, examples(grammar, ctx)+"\n\n") }
 	command, _ := selected(ctx)

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // An Interrupt is the cause of a context that a signal ended.
@@ -11,12 +13,7 @@ type Interrupt struct {
 	Signal syscall.Signal
 }
 
-func (i *Interrupt) Error() string {
-	if i.Signal == syscall.SIGINT {
-		return "interrupted by SIGINT"
-	}
-	return "interrupted by SIGTERM"
-}
+func (i *Interrupt) Error() string { return "interrupted by " + unix.SignalName(i.Signal) }
 
 func (i *Interrupt) status() int { return 128 + int(i.Signal) }
 
@@ -26,5 +23,8 @@ func notify() <-chan os.Signal {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	return signals
 }
