@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"syncpipe/internal/cli"
@@ -13,10 +14,11 @@ import (
 )
 
 type command struct {
-	Operands []string  `arg:"" name:"src-dst" help:"SRC... DST, as for rsync: a trailing slash, host:path and rsync:// mean the same."`
-	Engine   string    `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless a side is remote or there are RSYNC-OPTIONS."`
-	Jobs     cli.Count `short:"j" placeholder:"JOBS" help:"Threads of the walker (default: 64), or rsync processes (default: one a source)."`
-	Null     bool      `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
+	Operands  []string  `arg:"" name:"src-dst" help:"SRC... DST, as for rsync: a trailing slash, host:path and rsync:// mean the same."`
+	Engine    string    `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless there are RSYNC-OPTIONS, or a side is remote and there is no --remote-bin."`
+	RemoteBin string    `placeholder:"PATH" help:"find-diff on the remote side. Both sides then walk, and only what differs crosses the network."`
+	Jobs      cli.Count `short:"j" placeholder:"JOBS" help:"Threads of the walker on each side (default: 64), or rsync processes (default: one a source)."`
+	Null      bool      `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
 	compare.Criteria
 	ruleFlags
 	Rsync rsync.Flags `embed:""`
@@ -28,6 +30,7 @@ func (*command) Examples() string {
 	return `Examples:
   find-diff photos/ /mnt/backup/photos/
   find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff --remote-bin bin/find-diff photos/ nas:photos/
   find-diff -c --exclude '*.tmp' --exit-code a/ b/ > drift.ndjson
   find-diff -0 a/ b/ | (cd a && xargs -0 ls -ld)
 
@@ -48,7 +51,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		scan := &compare.Scan{
-			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, Workers: int(c.Jobs),
+			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, RemoteBin: c.RemoteBin, Workers: int(c.Jobs),
 			Rsync: c.Rsync, RsyncArgs: env.Rest, Log: env.Log, AtExit: env.AtExit,
 		}
 		if c.Split > 0 {
@@ -82,4 +85,12 @@ func (r withoutRoot) Found(d wire.Difference) error {
 	return r.Report.Found(d)
 }
 
-func main() { os.Exit(cli.Main("find-diff", &command{})) }
+func main() {
+	if len(os.Args) < 2 || os.Args[1] != compare.FarSideArg {
+		os.Exit(cli.Main("find-diff", &command{}))
+	}
+	if err := compare.Serve(os.Args[2:], os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "find-diff:", err)
+		os.Exit(2)
+	}
+}

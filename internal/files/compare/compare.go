@@ -42,6 +42,8 @@ type Scan struct {
 	Rules  filter.Rules
 	Part   parts.Part
 	Engine string // auto, walk or rsync
+	// RemoteBin is find-diff on the far side, which lets the walker compare remote trees.
+	RemoteBin string
 	// Workers bounds the walker's threads or the rsync processes; 0 leaves it to the engine.
 	Workers   int
 	Rsync     rsync.Flags
@@ -59,28 +61,30 @@ func (s *Scan) Run(ctx context.Context, report Report) error {
 	if !s.Part.Whole() {
 		report = partReport{report, s}
 	}
-	needsRsync := s.Job.Remote() || len(s.RsyncArgs) > 0 || s.Rsync.NoRsyncDefaults
+	hasOptions, outOfReach := len(s.RsyncArgs) > 0 || s.Rsync.NoRsyncDefaults, s.Job.Remote() && s.RemoteBin == ""
 	switch {
 	case s.HardLinks && !s.Part.Whole():
 		return errLinksInParts
-	case s.Engine == "rsync", s.Engine == "auto" && needsRsync:
+	case s.RemoteBin != "" && (s.Engine == "rsync" || hasOptions):
+		return errors.New("--remote-bin is for the walk engine, which takes no rsync options; leave out one or the other")
+	case s.Engine == "rsync", s.Engine == "auto" && (hasOptions || outOfReach):
 		return s.dryRun(ctx, report)
-	case s.Job.Remote():
-		return errors.New("the walk engine reads only local and mounted trees; use --engine=rsync")
-	case needsRsync:
+	case outOfReach:
+		return errors.New("the walk engine needs find-diff on the remote side; name it with --remote-bin, or use --engine=rsync")
+	case hasOptions:
 		return errors.New("the walk engine takes no rsync options; use --engine=rsync")
-	}
-	for _, source := range s.Job.Sources {
-		if err := s.refuseEmpty(ctx, nil, source); err != nil {
-			return err
-		}
 	}
 	return s.walk(ctx, report)
 }
 
+// A peeker names some entry of a directory, or none if it is empty or missing.
+type peeker interface {
+	Peek(ctx context.Context, dir files.Place) (string, error)
+}
+
 // refuseEmpty returns an error if a source directory is empty and its place in
-// the target is not. client may be nil if both are local.
-func (s *Scan) refuseEmpty(ctx context.Context, client *rsync.Client, source files.Source) error {
+// the target is not.
+func (s *Scan) refuseEmpty(ctx context.Context, client peeker, source files.Source) error {
 	if s.Rsync.AllowEmptySource || !source.Remote() && !isDir(source.Path) {
 		return nil
 	}

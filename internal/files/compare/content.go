@@ -3,6 +3,7 @@ package compare
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"os"
@@ -27,24 +28,24 @@ func (c Criteria) content(ctx context.Context, path string, source, target *sigh
 		if source.size != target.size {
 			return wire.WhySize, nil
 		}
-		if c.Checksum && source.size > 0 && source.inode != target.inode {
-			if same, err := sameBytes(ctx, path, source, target); !same {
+		compare, apart := sameBytes, source.side.far != nil || target.side.far != nil
+		if apart {
+			compare = sameSums
+		}
+		if c.Checksum && source.size > 0 && (apart || source.inode != target.inode) {
+			if same, err := compare(ctx, path, source, target); !same {
 				return wire.WhyChecksum, err
 			}
 		}
 	case wire.Symlink:
-		var buffers [2][unix.PathMax]byte
-		var links [2][]byte
+		var links [2]string
 		for i, s := range []*sighting{source, target} {
-			if err := uninterrupted(func() error {
-				n, err := unix.Readlinkat(s.side.fd, s.side.prefix+s.name, buffers[i][:])
-				links[i] = buffers[i][:max(n, 0)]
-				return err
-			}); err != nil {
+			var err error
+			if links[i], err = s.readlink(); err != nil {
 				return wire.WhyTarget, s.readFault(path, err)
 			}
 		}
-		if !bytes.Equal(links[0], links[1]) {
+		if links[0] != links[1] {
 			return wire.WhyTarget, nil
 		}
 	case wire.Device:
@@ -54,6 +55,20 @@ func (c Criteria) content(ctx context.Context, path string, source, target *sigh
 	case wire.Dir, wire.Special:
 	}
 	return "", nil
+}
+
+func (s *sighting) readlink() (string, error) {
+	if s.side.items != nil {
+		it := s.side.recall(s.name)
+		return it.Target, it.TargetErr.orNil()
+	}
+	var buffer [unix.PathMax]byte
+	var n int
+	err := uninterrupted(func() (err error) {
+		n, err = unix.Readlinkat(s.side.fd, s.side.prefix+s.name, buffer[:])
+		return err
+	})
+	return string(buffer[:max(n, 0)]), err
 }
 
 // readFault returns nil where it is enough to say that the entry differs: it
@@ -99,4 +114,45 @@ func sameBytes(ctx context.Context, path string, source, target *sighting) (bool
 		}
 	}
 	return false, context.Cause(ctx)
+}
+
+// sameSums is sameBytes for files on two machines, each of which hashes its own.
+func sameSums(ctx context.Context, path string, source, target *sighting) (bool, error) {
+	both := [2]*sighting{source, target}
+	near, far := 0, 1
+	if source.side.far != nil {
+		near, far = far, near
+	}
+	var sums [2]string
+	var errs [2]error
+	await := both[far].side.far.startSum(both[far].name)
+	sums[near], errs[near] = both[near].side.sum(ctx, both[near].name)
+	sums[far], errs[far] = await()
+	for i, err := range errs {
+		if err != nil {
+			return false, both[i].readFault(path, err)
+		}
+	}
+	return sums[0] == sums[1], nil
+}
+
+func (s *side) sum(ctx context.Context, name string) (string, error) {
+	file, _, err := s.open(name, unix.O_NONBLOCK)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	buffers, _ := bufferPairs.Get().(*bufferPair)
+	defer bufferPairs.Put(buffers)
+	hash := sha256.New()
+	for ctx.Err() == nil {
+		n, err := file.Read(buffers[0][:])
+		hash.Write(buffers[0][:n])
+		if errors.Is(err, io.EOF) {
+			return string(hash.Sum(nil)[:digestSize]), nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return "", context.Cause(ctx)
 }

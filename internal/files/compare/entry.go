@@ -24,6 +24,7 @@ type entry struct {
 	rdev     uint64
 	size     int64
 	mtime    unix.Timespec
+	foreign  bool // on another file system than its operand
 }
 
 //nolint:unconvert // the types differ between systems
@@ -64,14 +65,16 @@ func gone(err error) bool {
 
 // A user is the account that will run the repair.
 type user struct {
-	uid    uint32
-	groups []int
+	UID, GID uint32
+	Groups   []int
 }
 
 func currentUser() (user, error) {
 	groups, err := os.Getgroups()
-	return user{uint32(os.Geteuid()), append(groups, os.Getegid())}, err
+	return user{uint32(os.Geteuid()), uint32(os.Getegid()), groups}, err
 }
+
+func (u user) inGroup(gid uint32) bool { return gid == u.GID || slices.Contains(u.Groups, int(gid)) }
 
 // attributes appends the ways, other than content, in which two entries of one
 // type differ. Owner and group count only where u could set them.
@@ -87,10 +90,10 @@ func (c Criteria) attributes(why []wire.Reason, source, target *entry, u user) [
 	if source.mode != target.mode && source.format() != unix.S_IFLNK {
 		why = append(why, wire.WhyMode)
 	}
-	if source.uid != target.uid && u.uid == 0 {
+	if source.uid != target.uid && u.UID == 0 {
 		why = append(why, wire.WhyOwner)
 	}
-	if source.gid != target.gid && (u.uid == 0 || u.uid == target.uid && slices.Contains(u.groups, int(source.gid))) {
+	if source.gid != target.gid && (u.UID == 0 || u.UID == target.uid && u.inGroup(source.gid)) {
 		why = append(why, wire.WhyGroup)
 	}
 	return why

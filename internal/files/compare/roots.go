@@ -19,7 +19,7 @@ func (w *walker) start() error {
 
 	var top sighting // the directory whose mode and time the target takes
 	for i, source := range w.Job.Sources {
-		at, err := openSource(i, source)
+		at, err := w.openSource(i, source)
 		if err != nil {
 			return fmt.Errorf("cannot read the source %s: %w", source, files.Cause(err))
 		}
@@ -28,7 +28,7 @@ func (w *walker) start() error {
 			top = at
 		}
 	}
-	target, err := openTarget(w.Job.Target, top.side != nil)
+	target, err := w.openTarget(top.side != nil)
 	if err != nil {
 		return fmt.Errorf("cannot read the target %s: %w", w.Job.Target, files.Cause(err))
 	}
@@ -92,6 +92,7 @@ func openTarget(target files.Place, listed bool) (sighting, error) {
 func (w *walker) compareLoneFile(root *dir, target *sighting) error {
 	s, name := root.sides[0], w.Job.Sources[0].Top
 	e, exists, err := s.lstat(name)
+	e.uid, e.gid = s.owners.ofEntry(&e)
 	switch {
 	case err != nil:
 		return s.fault("examine", name, err)

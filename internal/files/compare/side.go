@@ -21,6 +21,7 @@ type tree struct {
 	root   files.Place // what a record's path is relative to
 	from   int         // the position of a source; -1 for the target
 	device uint64      // of the operand, for --one-file-system
+	owners *owners     // nil unless this is a source, and the target is on another machine
 }
 
 func (t *tree) isTarget() bool { return t.from < 0 }
@@ -41,6 +42,10 @@ type side struct {
 	whole bool
 	// quiet marks a side that isn't listed, and only asked for other sides' names.
 	quiet bool
+	// far is set if another machine has the directory.
+	far *farDir
+	// items, unless nil, has one for each of the names, and answers in place of the storage.
+	items []item
 }
 
 // uninterrupted repeats a call that a signal cut short, as happens on FUSE and CIFS.
@@ -103,16 +108,26 @@ func (s *side) lacks(name string) bool {
 
 // lstat returns false if there is no such name.
 func (s *side) lstat(name string) (entry, bool, error) {
+	if s.items != nil {
+		if it := s.recall(name); it != nil {
+			return it.entry(), it.Err == nil, it.Err.orNil()
+		}
+		return entry{}, false, nil
+	}
 	var st unix.Stat_t
 	err := uninterrupted(func() error { return unix.Fstatat(s.fd, s.prefix+name, &st, unix.AT_SYMLINK_NOFOLLOW) })
 	if err == unix.ENOENT { //nolint:errorlint // a bare errno
 		return entry{}, false, nil
 	}
-	return newEntry(&st), err == nil, err
+	e := newEntry(&st)
+	e.foreign = e.device != s.device
+	return e, err == nil, err
 }
 
 func (s *side) close() {
-	if s.file != nil {
+	if s.far != nil {
+		s.far.leave()
+	} else if s.file != nil {
 		_ = s.file.Close() // it was only read
 	}
 }

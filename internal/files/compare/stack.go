@@ -9,6 +9,8 @@ type stack struct {
 	changed sync.Cond
 	tasks   []func()
 	running int
+	// threads, unless nil, has a place for each task that isn't aside.
+	threads chan struct{}
 }
 
 func newStack() *stack {
@@ -24,13 +26,25 @@ func (s *stack) push(task func()) {
 	s.changed.Signal()
 }
 
-// run returns when no task is left.
-func (s *stack) run(workers int) {
+// run returns when no task is left. Beside the workers, so many tasks may be aside.
+func (s *stack) run(workers, aside int) {
+	if aside > 0 {
+		s.threads = make(chan struct{}, workers)
+	}
 	var group sync.WaitGroup
-	for range workers {
+	for range workers + aside {
 		group.Go(s.work)
 	}
 	group.Wait()
+}
+
+// aside lets another task work while the calling one waits.
+func (s *stack) aside(wait func()) {
+	if s.threads != nil {
+		<-s.threads
+		defer func() { s.threads <- struct{}{} }()
+	}
+	wait()
 }
 
 func (s *stack) work() {
@@ -46,7 +60,13 @@ func (s *stack) work() {
 		s.tasks[last], s.tasks = nil, s.tasks[:last]
 		s.running++
 		s.mu.Unlock()
-		task()
+		if s.threads == nil {
+			task()
+		} else {
+			s.threads <- struct{}{}
+			task()
+			<-s.threads
+		}
 		s.mu.Lock()
 		s.running--
 	}

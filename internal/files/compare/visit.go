@@ -44,7 +44,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 		if !excluded && source.side == nil {
 			source = sighting{e, s, name}
 		}
-		if !excluded && e.isDir() && !w.isMount(e, s) {
+		if !excluded && e.isDir() && !w.isMount(e) {
 			sourceDirs = append(sourceDirs, s)
 		}
 	}
@@ -54,7 +54,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 		w.visitBelow(d, &source, &target, sourceDirs)
 	case target.side == nil:
 		return false
-	case targetExcluded || target.isDir() && w.isMount(target.entry, target.side):
+	case targetExcluded || target.isDir() && w.isMount(target.entry):
 		d.kept.Store(true)
 	case target.side.quiet || !w.report.Wants(wire.Delete):
 	case target.isDir():
@@ -65,7 +65,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	return w.owns(path)
 }
 
-func (w *walker) isMount(e entry, s *side) bool { return w.OneFileSystem && e.device != s.device }
+func (w *walker) isMount(e entry) bool { return w.OneFileSystem && e.foreign }
 
 // visitBelow descends from a name that a source has.
 func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side) {
@@ -73,11 +73,11 @@ func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side
 	switch {
 	case !source.isDir():
 		// What a directory holds must go before a file can take its place.
-		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMount(target.entry, target.side) {
+		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMount(target.entry) {
 			w.descend(d, target.name, []*side{target.side}, extrasGo)
 		}
-	case w.isMount(source.entry, source.side):
-	case targetIsDir && w.isMount(target.entry, target.side):
+	case w.isMount(source.entry):
+	case targetIsDir && w.isMount(target.entry):
 		w.descend(d, source.name, append(sourceDirs, target.side), extrasKept)
 	case targetIsDir:
 		w.descend(d, source.name, append(sourceDirs, target.side), extrasGo)
@@ -89,7 +89,7 @@ func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side
 // compare reports a source's entry if the target's differs. A target without a side is missing.
 func (w *walker) compare(d *dir, path string, source, target *sighting) {
 	fileType := source.fileType()
-	if fileType == wire.Device && w.user.uid != 0 {
+	if fileType == wire.Device && w.lister.user.UID != 0 {
 		w.report.Warn("skipping the device " + source.side.root.Join(path).String() + ", which only root could copy")
 		return
 	}
@@ -107,7 +107,7 @@ func (w *walker) compare(d *dir, path string, source, target *sighting) {
 		} else if reason != "" {
 			why = append(why, reason)
 		}
-		why = w.attributes(why, &source.entry, &target.entry, w.user)
+		why = w.attributes(why, &source.entry, &target.entry, w.lister.user)
 	}
 	linked := w.HardLinks && source.links > 1 && !source.isDir()
 	if op == wire.Update && len(why) == 0 && !linked {

@@ -3,10 +3,8 @@ package compare
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync/atomic"
 
-	"syncpipe/internal/files"
 	"syncpipe/internal/wire"
 )
 
@@ -23,7 +21,9 @@ type walker struct {
 	ctx    context.Context //nolint:containedctx // it lasts for one call of walk
 	stop   context.CancelCauseFunc
 	report Report
-	user   user
+	lister *lister
+	hosts  hosts
+	owners *owners // nil unless the target is far
 	tasks  *stack
 	groups *linkGroups
 }
@@ -40,6 +40,10 @@ type dir struct {
 	// holds something that is not to be deleted.
 	extra bool
 	kept  atomic.Bool
+	// borrowed marks one span of its parent, whose sides it only views.
+	borrowed bool
+	// done, if set, is called after the last use.
+	done func()
 }
 
 func (s *Scan) walk(ctx context.Context, report Report) error {
@@ -47,18 +51,40 @@ func (s *Scan) walk(ctx context.Context, report Report) error {
 	if err != nil {
 		return err
 	}
-	w := &walker{Scan: s, report: report, user: u, tasks: newStack(), groups: newLinkGroups(report.Found)}
+	w := &walker{
+		Scan: s, report: report, lister: &lister{s, report.Wants(wire.Update), u},
+		hosts: hosts{}, tasks: newStack(), groups: newLinkGroups(report.Found),
+	}
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
 	defer w.groups.close()
+	if err := w.run(); err != nil {
+		return err
+	}
+	return w.groups.flush(ctx)
+}
+
+func (w *walker) workers() int { return cmp.Or(w.Workers, defaultWorkers) }
+
+func (w *walker) run() (err error) {
+	defer w.hosts.close()
+	// What stopped the walk says more than the call that it cut short.
+	defer func() { err = cmp.Or(context.Cause(w.ctx), err) }()
+	if err := w.connect(); err != nil {
+		return err
+	}
+	for _, source := range w.Job.Sources {
+		if !w.Rsync.AllowEmptySource && w.hosts.isDir(source.Place) {
+			if err := w.refuseEmpty(w.ctx, w.hosts, source); err != nil {
+				return err
+			}
+		}
+	}
 	if err := w.start(); err != nil {
 		return err
 	}
-	w.tasks.run(cmp.Or(s.Workers, defaultWorkers))
-	if w.ctx.Err() != nil {
-		return context.Cause(w.ctx)
-	}
-	return w.groups.flush(ctx)
+	w.tasks.run(w.workers(), min(len(w.hosts), 1)*inFlight)
+	return nil
 }
 
 // spawn queues a task that uses d.
@@ -76,12 +102,17 @@ func (w *walker) spawn(d *dir, task func()) {
 // now, when all that it holds is known to be extra too.
 func (w *walker) release(d *dir) {
 	for ; d != nil && d.users.Add(-1) == 0; d = d.parent {
-		for _, s := range d.sides {
-			s.close()
+		if d.done != nil {
+			d.done()
+		}
+		if !d.borrowed {
+			for _, s := range d.sides {
+				s.close()
+			}
 		}
 		if d.kept.Load() && d.parent != nil {
 			d.parent.kept.Store(true)
-		} else if d.extra && w.ctx.Err() == nil {
+		} else if d.extra && !d.borrowed && w.ctx.Err() == nil {
 			w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.path), Type: wire.Dir})
 		}
 	}
@@ -97,81 +128,5 @@ func (w *walker) fault(d *dir, err error) {
 	d.kept.Store(true)
 	if w.ctx.Err() == nil {
 		w.report.Fault(err)
-	}
-}
-
-// A fate says what becomes of a directory's entries that only the target has.
-type fate int
-
-const (
-	extrasGo fate = iota
-	extrasKept
-	allGoes // the directory too
-)
-
-// descend queues the directory name, which the sides of parent in from have.
-func (w *walker) descend(parent *dir, name string, from []*side, below fate) {
-	d := &dir{path: files.JoinPath(parent.path, name), parent: parent, extra: below == allGoes}
-	parent.users.Add(1)
-	w.spawn(d, func() {
-		for _, above := range from {
-			s, err := above.enter(name)
-			switch {
-			case err == nil:
-				s.quiet = s.isTarget() && below == extrasKept
-				d.sides = append(d.sides, s)
-			case !gone(err):
-				w.fault(d, above.fault("read the directory", d.path, err))
-				return
-			case !above.isTarget():
-				return // its next scan will see what has become of it
-			default:
-				d.extra = false
-			}
-		}
-		w.scan(d)
-	})
-}
-
-// scan queues the names of every side, those of the first side to run first.
-func (w *walker) scan(d *dir) {
-	for i, s := range slices.Backward(d.sides) {
-		if !s.quiet && (!s.isTarget() || w.report.Wants(wire.Delete)) {
-			w.scanPage(d, i, s.names, s.whole)
-		}
-	}
-}
-
-func (w *walker) scanPage(d *dir, origin int, names []string, last bool) {
-	if !last {
-		// Queued below this page's chunks, so it is read only when they are taken.
-		w.spawn(d, func() {
-			s := d.sides[origin]
-			if names, last, err := s.page(); err == nil {
-				w.scanPage(d, origin, names, last)
-			} else if !gone(err) {
-				w.fault(d, s.fault("read the directory", d.path, err))
-			}
-		})
-	}
-	for _, earlier := range d.sides[:origin] {
-		if earlier.whole {
-			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !earlier.lacks(name) })
-		}
-	}
-	size := chunkSize
-	if w.Checksum {
-		size = 1 // a single file may take minutes
-	}
-	for _, chunk := range slices.Backward(slices.Collect(slices.Chunk(names, size))) {
-		w.spawn(d, func() {
-			scanned := 0
-			for _, name := range chunk {
-				if w.ctx.Err() == nil && w.visit(d, origin, name) {
-					scanned++
-				}
-			}
-			w.report.Scanned(int64(scanned))
-		})
 	}
 }

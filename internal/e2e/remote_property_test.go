@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"syncpipe/internal/lab"
+	"syncpipe/internal/lab/tree"
+)
+
+// farWalk starts a line that runs the walker on both sides.
+const farWalk = `find-diff --remote-bin "$(command -v find-diff)" `
+
+// startFarSide starts an sshd, and returns the remote shell that reaches it.
+func startFarSide(t *testing.T, account lab.Account) string {
+	t.Helper()
+	need(t, "sshd")
+	w := newWorkspace(t, account)
+	sshd, err := lab.StartSSHD(context.Background(), w.at("sshd"), account)
+	must(t, err)
+	t.Cleanup(sshd.Stop)
+	return sshd.ClientDir + "/ssh"
+}
+
+// expectAsLocal holds the records of a push and of a pull to the local walker's, and returns those.
+func (w *workspace) expectAsLocal(t failer, shell, source string, flags ...string) []string {
+	t.Helper()
+	records := func(line string) []string {
+		return slices.Sorted(strings.Lines(w.succeeds(t, line+` "$@"`, append([]string{"-e", shell}, flags...)...)))
+	}
+	local := records("find-diff " + source + " dst/")
+	for _, operands := range []string{source + ` "127.0.0.1:$WORK/dst/"`, `"127.0.0.1:$WORK/"` + source + " dst/"} {
+		if got := records(farWalk + operands); !slices.Equal(got, local) {
+			t.Fatalf("%s %q gives %d records:\n%.3000s\nand locally %d:\n%.3000s", operands, flags, len(got), fmt.Sprint(got), len(local), fmt.Sprint(local))
+		}
+	}
+	return local
+}
+
+func TestRemoteWalkerPrintsTheLocalRecords(t *testing.T) {
+	t.Parallel()
+	flags := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{
+		"-H", "-c", "-j1", "--size-only", "--modify-window=-1", "--only=create,delete", "--only=update",
+	}), 0, 3, rapid.ID)
+	forEachAccount(t, func(t *testing.T, account lab.Account) {
+		shell := startFarSide(t, account)
+		rapid.Check(t, func(t *rapid.T) {
+			j := drawJob(t, account)
+			j.expectAsLocal(t, shell, j.operand, slices.Concat(flags.Draw(t, "flags"), j.rules, []string{"--allow-empty-source"})...)
+		})
+	})
+}
+
+// Each side cuts a large directory at its own names, and sorts it on disk.
+func TestRemoteWalkerOnLargeDirectories(t *testing.T) {
+	t.Parallel()
+	w, shell := newWorkspace(t, lab.Self()), startFarSide(t, lab.Self())
+	dir := tree.Entry{Mode: fs.ModeDir | 0o755}
+	source, target := tree.Tree{".": dir, "flat": dir, "new": dir}, tree.Tree{".": dir, "flat": dir, "old": dir}
+	differences := 2
+	for i := range 6000 {
+		name, file := fmt.Sprintf("flat/%04d", i), tree.Entry{Mode: 0o644}
+		switch {
+		case i < 700:
+			source[name], source["new"+name[4:]] = file, file
+			differences += 2
+		case i >= 3000 && i < 3900:
+			target[name], target["old"+name[4:]] = file, file
+			differences += 2
+		case i%1000 == 999:
+			source[name], target[name] = file, tree.Entry{Mode: 0o600}
+			differences++
+		default:
+			source[name], target[name] = file, file
+		}
+	}
+	w.write(t, "src", source)
+	w.write(t, "dst", target)
+	if got := w.expectAsLocal(t, shell, "src/"); len(got) != differences {
+		t.Errorf("got %d records, want %d", len(got), differences)
+	}
+
+	got := w.try(t, `TMPDIR=/no/such/dir `+farWalk+`-e "$1" "127.0.0.1:$WORK/src/" dst/`, shell)
+	if got.status != 2 || !strings.Contains(got.stderr, "TMPDIR") || strings.Contains(got.stdout, `"flat/`) {
+		t.Errorf("without room to sort the names: %v", got)
+	}
+}

@@ -1,0 +1,91 @@
+package rsync
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"syncpipe/internal/child"
+	"syncpipe/internal/files"
+)
+
+// leaveTime is how long a remote shell gets to end by itself.
+const leaveTime = time.Second
+
+// A Session is a program that runs on another machine.
+type Session struct {
+	Stdin  io.WriteCloser
+	Stdout io.ReadCloser
+
+	cmd    *exec.Cmd
+	stderr messages
+	kill   context.CancelFunc
+}
+
+// StartSession runs a program on the host of a place, through the remote shell
+// that rsync would use. That may prompt. The session must be closed.
+func StartSession(flags Flags, at files.Place, program string, args ...string) (*Session, error) {
+	argv := splitShell(cmp.Or(flags.Rsh, os.Getenv("RSYNC_RSH"), "ssh"))
+	if len(argv) == 0 {
+		return nil, errors.New("the remote shell is blank")
+	}
+	host := at.Login()
+	if i := strings.LastIndexByte(host, '@'); i >= 0 {
+		argv, host = append(argv, "-l", host[:i]), host[i+1:]
+	}
+	if host == "" || host[0] == '-' {
+		return nil, fmt.Errorf("%s names no host", at)
+	}
+	argv = append(argv, host, quote(program))
+	for _, arg := range args {
+		argv = append(argv, quote(arg))
+	}
+
+	ctx, kill := context.WithCancel(context.Background())
+	s := &Session{cmd: child.Foreground(ctx, argv[0], argv[1:]...), kill: kill}
+	s.cmd.Stderr = &s.stderr
+	var err error
+	if s.Stdin, err = s.cmd.StdinPipe(); err == nil {
+		s.Stdout, err = s.cmd.StdoutPipe()
+	}
+	if err == nil {
+		err = s.cmd.Start()
+	}
+	if err != nil {
+		kill()
+		return nil, fmt.Errorf("cannot run the remote shell %s: %w", argv[0], files.Cause(err))
+	}
+	return s, nil
+}
+
+var (
+	plainWord = regexp.MustCompile(`^[\w./-]*$`)
+	homeDir   = regexp.MustCompile(`^~[\w.-]*/`)
+)
+
+// quote leaves the far shell nothing to act on but a leading ~/ or ~user/.
+func quote(word string) string {
+	home := homeDir.FindString(word)
+	if plainWord.MatchString(word[len(home):]) {
+		return word
+	}
+	return home + "'" + strings.ReplaceAll(word[len(home):], "'", `'\''`) + "'"
+}
+
+func (s *Session) String() string { return strings.Join(s.cmd.Args, " ") }
+
+// Close ends the program's input, and soon after the remote shell. It returns
+// an *ExitError if that has failed. Both pipes are closed then.
+func (s *Session) Close() error {
+	defer s.kill()
+	_ = s.Stdin.Close() // the exit status tells more
+	defer time.AfterFunc(leaveTime, s.kill).Stop()
+	return s.stderr.exit("the remote shell", s.cmd.Wait())
+}
