@@ -44,7 +44,8 @@ func writeRun(next cursor, level int) (*run, error) {
 		if err == nil && ok {
 			buf := binary.LittleEndian.AppendUint32(out.AvailableBuffer(), uint32(len(entry.Key)))
 			buf = binary.LittleEndian.AppendUint32(buf, uint32(len(entry.Value)))
-			_, err = out.Write(append(append(buf, entry.Key...), entry.Value...))
+			_, _ = out.Write(append(buf, entry.Key...)) // the next write repeats an error
+			_, err = out.Write(entry.Value)
 		} else if err == nil {
 			err = out.Flush()
 		}

@@ -4,9 +4,11 @@ package spill
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"sync"
 )
@@ -20,32 +22,39 @@ type Entry struct {
 	Key, Value []byte
 }
 
-// entryOverhead is the size of an Entry's two slice headers.
-const entryOverhead = 48
+// A slot is an entry's place in the arena: the key, and from split on the value.
+type slot struct {
+	start, split, end uint32
+}
+
+const slotSize = 12
 
 // A Sorter gives back its entries in the order of their keys; entries with
 // equal keys stay in the order in which they came.
 type Sorter struct {
 	budget int
 
-	mu      sync.Mutex
-	entries []Entry
-	size    int
-	count   int64
-	runs    []*run
+	mu    sync.Mutex
+	arena []byte // holds no pointers, and so costs the collector nothing
+	slots []slot
+	count int64
+	runs  []*run
 }
 
 // NewSorter returns a Sorter that holds about budget bytes in memory.
-func NewSorter(budget int) *Sorter { return &Sorter{budget: budget} }
+func NewSorter(budget int) *Sorter { return &Sorter{budget: min(budget, math.MaxInt32)} }
 
 // Add stores a copy of an entry. It may be called from several goroutines.
 func (s *Sorter) Add(key, value []byte) error {
-	both := slices.Concat(key, value)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries = append(s.entries, Entry{both[:len(key):len(key)], both[len(key):]})
-	s.count++
-	if s.size += len(both) + entryOverhead; s.size < s.budget {
+	start := len(s.arena)
+	if need := len(key) + len(value); need > cap(s.arena)-start { // append would grow it in many small steps
+		s.arena = slices.Grow(s.arena, max(need, min(start, s.budget-start)))
+	}
+	s.arena = append(append(s.arena, key...), value...)
+	s.slots = append(s.slots, slot{uint32(start), uint32(start + len(key)), uint32(len(s.arena))})
+	if s.count++; len(s.arena)+slotSize*len(s.slots) < s.budget {
 		return nil
 	}
 	if err := s.spill(); err != nil {
@@ -66,7 +75,9 @@ func (s *Sorter) spill() error {
 	if err != nil {
 		return err
 	}
-	s.entries, s.size = nil, 0
+	if s.arena, s.slots = s.arena[:0], s.slots[:0]; cap(s.arena) > 2*s.budget {
+		s.arena = nil
+	}
 	s.runs = append(s.runs, r)
 	for len(s.runs) >= fanIn && s.runs[len(s.runs)-fanIn].level == r.level {
 		keep, small := s.runs[:len(s.runs)-fanIn], s.runs[len(s.runs)-fanIn:]
@@ -84,15 +95,17 @@ func (s *Sorter) spill() error {
 }
 
 func (s *Sorter) inMemory() cursor {
-	slices.SortStableFunc(s.entries, func(a, b Entry) int { return bytes.Compare(a.Key, b.Key) })
-	rest := s.entries
+	arena, rest := s.arena, s.slots
+	slices.SortFunc(rest, func(a, b slot) int {
+		return cmp.Or(bytes.Compare(arena[a.start:a.split], arena[b.start:b.split]), cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+	})
 	return func() (Entry, bool, error) {
 		if len(rest) == 0 {
 			return Entry{}, false, nil
 		}
-		entry := rest[0]
+		at := rest[0]
 		rest = rest[1:]
-		return entry, true, nil
+		return Entry{arena[at.start:at.split:at.split], arena[at.split:at.end:at.end]}, true, nil
 	}
 }
 
@@ -140,7 +153,7 @@ func (s *Sorter) Groups() iter.Seq2[[]Entry, error] {
 // Close frees the disk space. Nothing is lost if that fails, so it returns no error.
 func (s *Sorter) Close() {
 	_ = closeRuns(s.runs)
-	s.runs, s.entries = nil, nil
+	s.runs, s.arena, s.slots = nil, nil, nil
 }
 
 func closeRuns(runs []*run) error {
