@@ -34,7 +34,7 @@ type Report struct {
 	dump    bool
 	scanned atomic.Int64
 	total   atomic.Int64
-	found   [len(wire.Ops)]atomic.Int64
+	found   Tally
 	faults  atomic.Int64
 	first   atomic.Pointer[error]
 }
@@ -56,7 +56,7 @@ func (r *Report) Found(d wire.Difference) error {
 	if !r.Wants(op) {
 		return nil
 	}
-	r.found[slices.Index(wire.Ops[:], op)].Add(1)
+	r.found.of(op).Add(1)
 	return r.out.Print(d)
 }
 
@@ -81,13 +81,9 @@ func (r *Report) Note(message string, attrs ...slog.Attr) {
 // Warn tells of something that doesn't make the result wrong.
 func (r *Report) Warn(message string) { r.env.Log.Warn(message) }
 
-func (r *Report) differences() int64 {
-	return r.found[0].Load() + r.found[1].Load() + r.found[2].Load()
-}
-
 func (r *Report) progress() Progress {
 	scanned := r.scanned.Load()
-	p := Progress{Items: scanned, Text: fmt.Sprintf("%s scanned, %s found", humanize.Comma(scanned), humanize.Comma(r.differences()))}
+	p := Progress{Items: scanned, Text: fmt.Sprintf("%s scanned, %s found", humanize.Comma(scanned), humanize.Comma(r.found.Total()))}
 	if total := r.total.Load(); total > 0 {
 		p.Done = float64(scanned) / float64(total)
 	}
@@ -95,22 +91,21 @@ func (r *Report) progress() Progress {
 }
 
 func (r *Report) summarise(start time.Time, complete bool) {
-	create, update, remove := r.found[0].Load(), r.found[1].Load(), r.found[2].Load()
-	result := fmt.Sprintf("%s to create, %s to update, %s to delete", humanize.Comma(create), humanize.Comma(update), humanize.Comma(remove))
+	result := r.found.String()
 	if r.dump {
-		result = Plural(create, "record", "records")
+		result = Plural(r.found.Total(), "record", "records")
 	}
 	if !complete {
 		result += " so far (incomplete)"
-	} else if r.differences() == 0 && len(r.flags.Only) == 0 && !r.dump {
+	} else if r.found.Total() == 0 && len(r.flags.Only) == 0 && !r.dump {
 		result = "no differences"
 	}
 	if !r.Part().Whole() {
 		result += " in part " + r.Part().Name()
 	}
-	r.env.Log.Info(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result),
-		"scanned", r.scanned.Load(), "create", create, "update", update, "delete", remove,
-		"errors", r.faults.Load(), "complete", complete, "seconds", time.Since(start).Seconds())
+	r.Note(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result), slices.Concat(
+		[]slog.Attr{slog.Int64("scanned", r.scanned.Load())}, r.found.Attrs(),
+		[]slog.Attr{slog.Int64("errors", r.faults.Load()), slog.Bool("complete", complete), slog.Float64("seconds", time.Since(start).Seconds())})...)
 }
 
 // Find runs a finder's scan, with all that surrounds it: the output and its
@@ -147,7 +142,7 @@ func (e *Env) Find(ctx context.Context, flags FinderFlags, framing wire.Framing,
 	if flags.Split == 0 && (err == nil || report.scanned.Load() > 0 && !errors.Is(err, ErrClosed)) {
 		report.summarise(start, err == nil)
 	}
-	if err == nil && flags.ExitCode && report.differences() > 0 {
+	if err == nil && flags.ExitCode && report.found.Total() > 0 {
 		return ErrDifferences
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
+	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/wire"
 )
@@ -28,7 +28,7 @@ type job struct {
 
 	same    int64
 	cleared atomic.Int64 // suspects that proved to be the same
-	counts  [len(wire.Ops)]atomic.Int64
+	tally   cli.Tally
 }
 
 // plan checks all that can be checked before the scrolls open.
@@ -196,16 +196,11 @@ func (j *job) record(op wire.Op, hit *indices.Hit) wire.Doc {
 	return d
 }
 
-func (j *job) found(d wire.Doc) error {
-	if j.report.Wants(d.Op) {
-		j.counts[slices.Index(wire.Ops[:], d.Op)].Add(1)
-	}
-	return j.report.Found(d)
-}
+func (j *job) found(d wire.Doc) error { return j.tally.Found(j.report, d) }
 
 func (j *job) summarise() {
 	from := j.sides[source].index.Name
-	same, missing, changed, extra := j.same+j.cleared.Load(), j.counts[0].Load(), j.counts[1].Load(), j.counts[2].Load()
+	same, missing, changed, extra := j.same+j.cleared.Load(), j.tally.Count(wire.Create), j.tally.Count(wire.Update), j.tally.Count(wire.Delete)
 	if j.Target == nil {
 		j.report.Note(fmt.Sprintf("%s: %s dumped", from, humanize.Comma(missing)), slog.String("source", from), slog.Int64("dumped", missing))
 		return

@@ -118,7 +118,7 @@ func sameIndex(a, b *indices.Index) bool {
 func (s *Scan) checkIDs(jobs []*job) {
 	unseen := int64(len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
 	for _, j := range jobs {
-		unseen -= j.same + j.cleared.Load() + j.counts[0].Load() + j.counts[1].Load() + j.counts[2].Load()
+		unseen -= j.same + j.cleared.Load() + j.tally.Total()
 	}
 	if unseen > 0 && s.report.Part().Whole() && !slices.ContainsFunc(wire.Ops[:], func(op wire.Op) bool { return !s.report.Wants(op) }) {
 		s.report.Warn(cli.Plural(unseen, "id", "ids") + " of those given matched no document; --ids takes commas between them, and no spaces")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"syncpipe/internal/cli"
 	"syncpipe/internal/parts"
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
@@ -34,8 +35,8 @@ type job struct {
 	pace        *pace
 	doubts      *spill.Sorter
 
-	rows   atomic.Int64
-	counts [len(wire.Ops)]atomic.Int64
+	rows  atomic.Int64
+	tally cli.Tally
 }
 
 // plan checks all that can be checked before a row is read.
@@ -143,18 +144,13 @@ func (j *job) scanned(rows int) {
 }
 
 func (j *job) found(row wire.Row) error {
-	if j.report.Wants(row.Op) {
-		j.counts[slices.Index(wire.Ops[:], row.Op)].Add(1)
-	}
 	if part := j.report.Part(); !part.Whole() && row.Op != wire.Create {
 		row.Part = part.Name()
 	}
-	return j.report.Found(row)
+	return j.tally.Found(j.report, row)
 }
 
 func (j *job) summarise() {
-	rows, create, update, remove := j.rows.Load(), j.counts[0].Load(), j.counts[1].Load(), j.counts[2].Load()
-	j.report.Note(fmt.Sprintf("%s: %s scanned, %s to create, %s to update, %s to delete",
-		j.name, humanize.Comma(rows), humanize.Comma(create), humanize.Comma(update), humanize.Comma(remove)),
-		slog.String("table", j.name), slog.Int64("scanned", rows), slog.Int64("create", create), slog.Int64("update", update), slog.Int64("delete", remove))
+	attrs := []slog.Attr{slog.String("table", j.name), slog.Int64("scanned", j.rows.Load())}
+	j.report.Note(fmt.Sprintf("%s: %s scanned, %s", j.name, humanize.Comma(j.rows.Load()), &j.tally), append(attrs, j.tally.Attrs()...)...)
 }
