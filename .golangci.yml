@@ -48,18 +48,43 @@ linters:
     # The layers. In lax mode an import passes unless it is denied, and the longer prefix wins.
     depguard:
       rules:
-        wire:
+        leaves:
           list-mode: lax
-          files: ["**/internal/wire/**", "!$test"]
+          files: ["**/internal/{wire,spill,parts,child,certs,decimal}/**", "!$test"]
           deny:
-            - { pkg: syncpipe/, desc: wire imports nothing of ours }
+            - { pkg: syncpipe/, desc: these import nothing of ours }
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**"]
+          deny:
+            - { pkg: syncpipe/internal/batcher, desc: cli lies below the stages }
+            - { pkg: syncpipe/internal/applier, desc: cli lies below the stages }
+        batcher:
+          list-mode: lax
+          files: ["**/internal/batcher/**"]
+          deny:
+            - { pkg: syncpipe/internal/applier, desc: the applier uses the batcher }
+        compare:
+          list-mode: lax
+          files: ["**/internal/*/compare/**"]
+          deny:
+            - { pkg: syncpipe/internal/applier, desc: a finder never writes }
+            - { pkg: syncpipe/internal/files/repair, desc: a finder never writes }
+            - { pkg: syncpipe/internal/tables/repair, desc: a finder never writes }
+            - { pkg: syncpipe/internal/indices/repair, desc: a finder never writes }
+        repair:
+          list-mode: lax
+          files: ["**/internal/*/repair/**"]
+          deny:
+            - { pkg: syncpipe/internal/files/compare, desc: a repair knows only the records }
+            - { pkg: syncpipe/internal/tables/compare, desc: a repair knows only the records }
+            - { pkg: syncpipe/internal/indices/compare, desc: a repair knows only the records }
         plumbing:
           list-mode: lax
           files:
             - "**/internal/cli/**"
             - "**/internal/batcher/**"
             - "**/internal/applier/**"
-            - "**/internal/spill/**"
           deny:
             - { pkg: syncpipe/internal/files, desc: shared code knows no kind of store }
             - { pkg: syncpipe/internal/tables, desc: shared code knows no kind of store }
@@ -89,4 +114,5 @@ linters:
             - { pkg: syncpipe/internal/lab, desc: only tests and benchmarks use the lab }
             - { pkg: github.com/hanwen/go-fuse, desc: for tests and benchmarks only }
             - { pkg: github.com/rogpeppe/go-internal, desc: for tests and benchmarks only }
+            - { pkg: github.com/Shopify/toxiproxy, desc: for tests and benchmarks only }
             - { pkg: pgregory.net/rapid, desc: for tests and benchmarks only }
