@@ -11,6 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -32,7 +35,7 @@ func Build(ctx context.Context, dir string) (Install, error) {
 		Bin:      filepath.Join(dir, "bin"),
 		Scripts:  filepath.Join(dir, "scripts"),
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", in.Bin+"/", "./cmd/...")
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(Racing()), "-o", in.Bin+"/", "./cmd/...")
 	build.Dir = in.Checkout
 	if _, err := output(build); err != nil {
 		return Install{}, err
@@ -42,6 +45,12 @@ func Build(ctx context.Context, dir string) (Install, error) {
 	}
 	_, err = output(exec.CommandContext(ctx, "chmod", "-R", "a+rX", dir))
 	return in, err
+}
+
+// Racing reports whether this program was built with the race detector. The commands then are too.
+func Racing() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // Path returns a PATH on which our batch and apply hide the system's.
