@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"syncpipe/internal/child"
 	"syncpipe/internal/cli"
@@ -38,6 +40,10 @@ type Client struct {
 	shared  *connections // nil unless Share was called
 	// scratch is a private folder that holds an empty one.
 	scratch string
+
+	timeout  time.Duration
+	asking   sync.Mutex
+	settings map[string]string // ssh's, by login
 }
 
 // NewClient returns a Client, which must be closed. It takes from options
@@ -52,7 +58,10 @@ func NewClient(job *files.Job, flags Flags, options Options, log *slog.Logger) (
 		return nil, fmt.Errorf("cannot make a temporary folder (TMPDIR chooses the place): %w", err)
 	}
 	shell, _ := options.Last("rsh")
-	c := &Client{program: program, shell: cmp.Or(shell, flags.Rsh), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch}
+	c := &Client{
+		program: program, shell: cmp.Or(shell, flags.Rsh), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch,
+		timeout: time.Duration(flags.Timeout), settings: map[string]string{},
+	}
 	if err := os.Mkdir(c.Empty().Path, 0o777); err != nil { //nolint:gosec // a new target takes this mode, less the umask
 		c.Close()
 		return nil, err
@@ -105,10 +114,18 @@ func (c *Client) Run(ctx context.Context, call Call) error {
 	if c.remote && !far.Remote() {
 		options, shell = options.Without(Network), ""
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	guard, err := c.guard(ctx, far, call.Args, cancel)
+	if err != nil {
+		return err
+	} else if guard.relay != nil {
+		defer guard.relay.close()
+	}
 	if c.shared != nil {
 		command = child.Command
 		if far.Remote() && !far.Daemon() {
-			lease, err := c.shared.acquire(ctx, far.Login())
+			lease, err := c.shared.acquire(ctx, far.Login(), splitShell(guard.shell))
 			if err != nil {
 				return err
 			}
@@ -116,19 +133,31 @@ func (c *Client) Run(ctx context.Context, call Call) error {
 			shell = cmp.Or(lease.shell, shell)
 		}
 	}
-	args := slices.Concat(options.Args(), call.Args, itemFormat)
+	if guard.shell != "" {
+		shell = cmp.Or(shell, c.remoteShell()) + " " + guard.shell
+	}
+	args := slices.Concat(options.Args(), guard.args, call.Args, itemFormat)
 	if shell != "" {
 		args = append(args, "--rsh="+shell)
 	}
 	args = append(args, "--", call.From.String(), call.To.String())
 	c.log.Debug("running " + c.program + " " + strings.Join(args, " "))
 
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	cmd := command(ctx, c.program, args...)
 	if secret := os.Getenv(password); secret != "" && far.Daemon() {
 		cmd.Env = append(cmd.Environ(), "RSYNC_PASSWORD="+secret)
 	}
+	if guard.relay != nil {
+		cmd.Env = append(cmd.Environ(), guard.relay.variable())
+		if call.Item != nil {
+			call.Item = guard.relay.excusing(call.Item)
+		}
+	}
+	return c.await(ctx, cancel, cmd, call)
+}
+
+// await starts a run and reads it to its end. stop must end ctx, and so cmd.
+func (c *Client) await(ctx context.Context, stop context.CancelCauseFunc, cmd *exec.Cmd, call Call) error {
 	stderr := &messages{each: call.Message}
 	cmd.Stdin, cmd.Stderr = strings.NewReader(call.Stdin), stderr
 	stdout, err := cmd.StdoutPipe()
@@ -142,7 +171,7 @@ func (c *Client) Run(ctx context.Context, call Call) error {
 	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
 	readErr := readItems(stdout, call.Item)
 	if readErr = cmp.Or(context.Cause(ctx), readErr); readErr != nil {
-		cancel()
+		stop(readErr)
 	}
 	return cmp.Or(readErr, stderr.exit("rsync", cmd.Wait()))
 }

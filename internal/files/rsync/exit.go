@@ -102,6 +102,7 @@ func (m *messages) exit(program string, waitErr error) error {
 
 // Exit statuses, from rsync(1).
 const (
+	exitSocket   = 10
 	exitFileIO   = 11
 	exitPartial  = 23
 	exitVanished = 24

@@ -1,7 +1,6 @@
 package rsync
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -44,7 +43,7 @@ type master struct {
 // interrupt and so can't prompt. If the remote shell is ssh, they share
 // connections, and only opening those may prompt.
 func (c *Client) Share(jobs int) {
-	shell := cmp.Or(c.shell, os.Getenv("RSYNC_RSH"), "ssh")
+	shell := c.remoteShell()
 	c.shared = &connections{shell: shell, argv: splitShell(shell), slots: make(chan int, jobs), masters: map[route]*master{}}
 	for _, family := range []string{"4", "6"} {
 		if c.options.Has("ipv" + family) {
@@ -79,13 +78,13 @@ type lease struct {
 	release func()
 }
 
-func (s *connections) acquire(ctx context.Context, login string) (lease, error) {
+func (s *connections) acquire(ctx context.Context, login string, deadlines []string) (lease, error) {
 	if len(s.argv) == 0 || filepath.Base(s.argv[0]) != "ssh" {
 		return lease{release: func() {}}, nil
 	}
 	slot := <-s.slots
 	l := lease{release: func() { s.slots <- slot }}
-	socket, err := s.open(ctx, route{login, slot / perConnection})
+	socket, err := s.open(ctx, route{login, slot / perConnection}, deadlines)
 	if err != nil {
 		l.release()
 		return lease{}, err
@@ -97,7 +96,7 @@ func (s *connections) acquire(ctx context.Context, login string) (lease, error) 
 }
 
 // open returns the socket of a live master, logging in if need be.
-func (s *connections) open(ctx context.Context, r route) (string, error) {
+func (s *connections) open(ctx context.Context, r route, deadlines []string) (string, error) {
 	s.mu.Lock() // also keeps prompts apart
 	defer s.mu.Unlock()
 	m := s.masters[r]
@@ -108,7 +107,7 @@ func (s *connections) open(ctx context.Context, r route) (string, error) {
 	if _, err := os.Lstat(m.socket); err == nil || m.socket == "" {
 		return m.socket, nil
 	}
-	cmd := child.Foreground(ctx, s.argv[0], s.args(r.login, append(masterOptions(m.socket), "-f", "-N")...)...)
+	cmd := child.Foreground(ctx, s.argv[0], s.args(r.login, slices.Concat(masterOptions(m.socket), deadlines, []string{"-f", "-N"})...)...)
 	stderr := &messages{}
 	cmd.Stderr = stderr
 	return m.socket, stderr.exit("ssh to "+r.login, cmd.Run())

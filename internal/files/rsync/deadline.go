@@ -1,0 +1,108 @@
+package rsync
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"syncpipe/internal/child"
+	"syncpipe/internal/files"
+)
+
+// rsync's own --timeout is the last resort here. It takes a long checksum for a
+// dead peer, and its own keep-alives for signs of a live one.
+
+// A guard ends a run whose connection has died.
+type guard struct {
+	args  []string // for rsync
+	shell string   // to follow the remote shell
+	relay *relay   // nil unless rsync is to reach a daemon through it
+}
+
+// guard returns what a run with these options needs. Its relay must be closed.
+func (c *Client) guard(ctx context.Context, far files.Place, args []string, stop context.CancelCauseFunc) (g guard, err error) {
+	if !far.Remote() {
+		return g, nil
+	}
+	direct := far.Daemon() && c.shell == ""
+	if !direct {
+		if options, known := c.sshDeadlines(ctx, far); known {
+			return guard{shell: strings.Join(options, " ")}, nil
+		}
+	}
+	given, _ := ParseOptions(args) // they are ours, or have been parsed before
+	dry, checksum, limit := given.Has("dry-run"), given.Has("checksum"), seconds(c.timeout)
+	switch {
+	case direct && os.Getenv("RSYNC_PROXY")+os.Getenv("RSYNC_CONNECT_PROG") == "" && len(c.options.Only(ownsSocket)) == 0:
+		g.relay, err = startRelay(ctx, c.timeout, checksum, stop)
+	case direct && !c.options.Has("contimeout"):
+		g.args = append(g.args, "--contimeout="+limit)
+	}
+	switch {
+	case checksum || c.options.Has("timeout"):
+	case !dry: // it also makes both sides send keep-alives while they work
+		g.args = append(g.args, "--timeout="+limit)
+	case g.relay == nil: // the far side must sit out a stalled stdout of ours
+		g.args = append(g.args, "--timeout="+limit, "--remote-option=--timeout=0")
+	}
+	return g, err
+}
+
+// ownsSocket holds the options that a relay would rob of their meaning.
+var ownsSocket = NameSet("address sockopts ipv4 ipv6 contimeout")
+
+// seconds rounds up, since rsync and ssh read 0 as "never".
+func seconds(d time.Duration) string {
+	return strconv.FormatInt(int64(min(d+time.Second-1, 1000*time.Hour)/time.Second), 10)
+}
+
+var (
+	daemonLogin = regexp.MustCompile(`(?i)^rsync://|(?::\d+)?/$|:$`)
+	aliveCount  = regexp.MustCompile(`\nserveralivecountmax (\d+)\n`)
+)
+
+// sshDeadlines returns the options for those deadlines that the user's settings
+// leave open, or false if the remote shell isn't OpenSSH. Its probes are
+// answered by the server itself, however busy or blocked either rsync is.
+func (c *Client) sshDeadlines(ctx context.Context, far files.Place) ([]string, bool) {
+	argv, login := splitShell(c.remoteShell()), far.Login()
+	if len(argv) == 0 || filepath.Base(argv[0]) != "ssh" {
+		return nil, false
+	} else if far.Daemon() {
+		login = daemonLogin.ReplaceAllString(login, "")
+	}
+	c.asking.Lock()
+	defer c.asking.Unlock()
+	if c.settings[login] == "" {
+		// On Debian, BatchMode brings an interval that would pass for the user's.
+		out, _ := child.Command(ctx, argv[0], slices.Concat([]string{"-o", "BatchMode=no"}, argv[1:], []string{"-G", "--", login})...).Output()
+		c.settings[login] = string(out)
+	}
+	return openDeadlines(c.settings[login], c.timeout)
+}
+
+// openDeadlines reads the output of ssh -G.
+func openDeadlines(settings string, timeout time.Duration) (options []string, known bool) {
+	count := aliveCount.FindStringSubmatch(settings)
+	if count == nil {
+		return nil, false
+	}
+	if strings.Contains(settings, "\nconnecttimeout none\n") {
+		options = append(options, "-o", "ConnectTimeout="+seconds(timeout))
+	}
+	if strings.Contains(settings, "\nserveraliveinterval 0\n") {
+		// ssh gives up one interval after the last probe.
+		probes, _ := strconv.Atoi(count[1])
+		options = append(options, "-o", fmt.Sprint("ServerAliveInterval=", seconds(max(timeout/time.Duration(probes+1), 1))))
+	}
+	return options, true
+}
+
+func (c *Client) remoteShell() string { return cmp.Or(c.shell, os.Getenv("RSYNC_RSH"), "ssh") }
