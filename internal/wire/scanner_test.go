@@ -131,3 +131,11 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestCompressedStreamIsUnfinishedFromItsStart(t *testing.T) {
+	var out bytes.Buffer
+	NewWriter(&out, Style{Compress: true})
+	if _, err := NewScanner(&out, Lines, 100).Next(); err == nil || errors.Is(err, io.EOF) {
+		t.Errorf("the stream of a writer that was never closed ends with %v", err)
+	}
+}

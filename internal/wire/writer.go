@@ -39,12 +39,29 @@ func NewWriter(out io.Writer, style Style) *Writer {
 	w := &Writer{style: style}
 	if style.Compress {
 		// Zero frames make even an empty stream a zstd file.
-		w.zstd, w.err = zstd.NewWriter(out, zstd.WithEncoderConcurrency(1),
+		w.zstd, w.err = zstd.NewWriter(&skipping{out, len(zstdMagic)}, zstd.WithEncoderConcurrency(1),
 			zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		if w.err == nil {
+			// The frame starts at once, so that it is unfinished even if we are killed before the first record.
+			_, w.err = io.WriteString(out, zstdMagic)
+		}
 		out = w.zstd
 	}
 	w.out = bufio.NewWriterSize(out, 64<<10)
 	return w
+}
+
+// skipping is a writer that leaves out the first bytes, which have been sent ahead.
+type skipping struct {
+	out  io.Writer
+	left int
+}
+
+func (s *skipping) Write(p []byte) (int, error) {
+	skipped := min(s.left, len(p))
+	s.left -= skipped
+	n, err := s.out.Write(p[skipped:])
+	return skipped + n, err
 }
 
 // Print writes one difference.
