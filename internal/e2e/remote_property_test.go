@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -89,5 +91,29 @@ func TestRemoteWalkerOnLargeDirectories(t *testing.T) {
 	got := w.try(t, `TMPDIR=/no/such/dir `+farWalk+`-e "$1" "127.0.0.1:$WORK/src/" dst/`, shell)
 	if got.status != 2 || !strings.Contains(got.stderr, "TMPDIR") || strings.Contains(got.stdout, `"flat/`) {
 		t.Errorf("without room to sort the names: %v", got)
+	}
+}
+
+func TestOnlyADirectoryThatDiffersIsSent(t *testing.T) {
+	t.Parallel()
+	const dirs, filesEach = 20, 100
+	w, shell := newWorkspace(t, lab.Self()), startFarSide(t, lab.Self())
+	dir := tree.Entry{Mode: fs.ModeDir | 0o755}
+	source := tree.Tree{".": dir}
+	for i := range dirs * filesEach {
+		source[fmt.Sprint(i%dirs)] = dir
+		source[fmt.Sprintf("%d/%x", i%dirs, sha256.Sum256(fmt.Append(nil, i)))] = tree.Entry{Mode: 0o644}
+	}
+	w.write(t, "dst", source)
+	source["0/new"] = tree.Entry{Mode: 0o644}
+	w.write(t, "src", source)
+	must(t, lab.WriteProgram(w.at("tapped"), "#!/bin/sh\ntee -a bytes | "+shell+` "$@" | tee -a bytes`))
+	if got := w.expectAsLocal(t, "./tapped", "src/"); len(got) != 1 {
+		t.Errorf("got %q, want the one new file", got)
+	}
+	// No compression brings such a name under its hash's size.
+	sent, err := os.Stat(w.at("bytes"))
+	if must(t, err); sent.Size() > dirs*filesEach*sha256.Size/2 {
+		t.Errorf("a push and a pull sent %d bytes", sent.Size())
 	}
 }

@@ -63,7 +63,7 @@ func (w *walker) dial(at files.Place) (*host, error) {
 			why = lost(exit, greeted.Load())
 		}
 		if !errors.Is(why, context.Canceled) {
-			h.fail(why)
+			_ = h.fail(why) // those who wait for an answer return it
 		}
 	})
 	return h, nil

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// FarSideArg, as the first argument, makes find-diff Serve. The timeout follows it.
+	// FarSideArg as the first argument makes find-diff Serve. The timeout follows it.
 	FarSideArg = "--far-side"
 	// The far side's first line is the greeting and the version. Any change to
 	// the types below, or to what a digest covers, needs a new version.
