@@ -36,7 +36,7 @@ func (s *suite) newRound(t *testing.T, form shape, random *rand.Rand) *round {
 func (r *round) play() {
 	before := r.diverge()
 	live := r.startWriter()
-	defer live.stop()
+	defer live.stop() //nolint:errcheck // it is for a round that has failed already
 	r.run()
 	if err := live.stop(); r.fault.name != restart.name {
 		must(r.t, err)
