@@ -37,10 +37,17 @@ func (c *console) writeAbove(file *os.File, p []byte) (int, error) {
 	if !c.terminal || len(p) == 0 {
 		return file.Write(p)
 	}
-	c.draw("")
+	// A question for a password must stay on the screen: ours makes us wait, and ssh's keeps its line.
+	if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
+		defer tty.Close()
+		takeTurn(tty)
+	}
+	if !prompting(c.file) {
+		c.draw("")
+	}
 	n, err := file.Write(p)
 	c.midLine = p[len(p)-1] != '\n'
-	if c.status != "" {
+	if c.status != "" && !prompting(c.file) {
 		c.draw(c.status)
 	}
 	return n, err

@@ -75,6 +75,9 @@ func (r *Report) Fault(err error) {
 
 // Note tells of a part of the job that is done. attrs repeat its figures for the JSON log.
 func (r *Report) Note(message string, attrs ...slog.Attr) {
+	if r.text {
+		_ = r.out.Flush() // the lines that it sums up come first; the next write reports a failure
+	}
 	r.env.Log.LogAttrs(context.Background(), slog.LevelInfo, message, attrs...)
 }
 

@@ -18,8 +18,12 @@ func (e *Env) AskSecret(ctx context.Context, prompt string) (string, error) {
 	}
 	defer tty.Close()
 	fd := int(tty.Fd())
-	// Two stages of a pipeline take turns. Without the lock they still ask.
-	_ = unix.Flock(fd, unix.LOCK_EX)
+	e.console.mu.Lock()
+	defer e.console.mu.Unlock()
+	takeTurn(tty)
+	if ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
 	before, err := term.GetState(fd)
 	if err != nil {
 		return "", err
@@ -41,6 +45,13 @@ func (e *Env) AskSecret(ctx context.Context, prompt string) (string, error) {
 		_ = term.Restore(fd, before)
 		return "", context.Cause(ctx)
 	}
+}
+
+// takeTurn waits until no other stage of the pipeline uses the terminal, and
+// keeps them out until tty is closed. Where locks fail, they all go ahead.
+func takeTurn(tty *os.File) {
+	// /dev/tty is one file for every terminal, so each pipeline locks a byte of its own.
+	_ = unix.FcntlFlock(tty.Fd(), unix.F_SETLKW, &unix.Flock_t{Type: unix.F_WRLCK, Start: int64(unix.Getpgrp()), Len: 1})
 }
 
 // prompting reports whether some program has turned the terminal's echo off,

@@ -92,7 +92,7 @@ func repeat(every time.Duration, f func()) (stop func()) {
 func Elapsed(start time.Time) time.Duration {
 	elapsed := time.Since(start)
 	if elapsed < time.Minute {
-		return elapsed.Round(time.Millisecond)
+		return max(elapsed.Round(time.Millisecond), time.Millisecond)
 	}
 	return elapsed.Round(time.Second)
 }
