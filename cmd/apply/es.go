@@ -29,16 +29,17 @@ type esCommand struct {
 
 func (*esCommand) Examples() string {
 	return `Examples:
-  esdump http://old:9200/logs http://new:9200 | batch -n 1000 | apply es --delete http://new:9200
-  apply es --create http://new:9200/logs-restored < logs.ndjson.zst > failed.ndjson
+  esdump http://old:9200/logs http://new:9200 | batch -n 1000 |
+    apply es --delete http://new:9200
+  apply es --create http://new:9200/logs-restored < logs.ndjson.zst
   apply es --dry-run --delete -u admin https://new:9200 -p < plan.ndjson
-  apply es --config ela.yaml --task nightly < plan.ndjson
+  apply es --config config.yaml --task mend < plan.ndjson > failed.ndjson
 
 Usage: apply es [flags] TARGET
 
-Write, and with --delete remove, the documents that the records on stdin name, in
-Elasticsearch or OpenSearch. Records that fail come out on stdout. --dry-run prints
-the requests instead.`
+Write, and with --delete remove, the documents that the records on stdin name,
+in Elasticsearch or OpenSearch. Records that fail come out on stdout. --dry-run
+prints the requests instead.`
 }
 
 func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {

@@ -16,11 +16,12 @@ type commands struct {
 
 func (*commands) Examples() string {
 	return `Examples:
-  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff src/ nas:dst/ | batch -n 1000 | apply files src/ nas:dst/
   tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql db2
-  esdump http://old:9200/logs http://new:9200 | batch -n 1000 | apply es http://new:9200
+  esdump http://old:9200/logs http://new:9200 | batch -n 1000 |
+    apply es http://new:9200
 
-Usage: apply STORE [flags] ...
+Usage: apply files|mysql|es [flags] ...
 
 Carry out the records on stdin. Those that fail come out on stdout, each with an
 error field, ready to be fed back.`

@@ -31,9 +31,9 @@ func (*mysqlCommand) Examples() string {
 
 Usage: apply mysql [flags] TARGET
 
-Write, and with --delete remove, the rows that the records on stdin name, in one
-transaction for each batch. Records that fail come out on stdout. --dry-run prints
-SQL for the mysql client instead.`
+Write, and with --delete remove, the rows that the records on stdin name, in
+one transaction for each batch. Records that fail come out on stdout. --dry-run
+prints SQL for the mysql client instead.`
 }
 
 func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {

@@ -29,7 +29,7 @@ type command struct {
 
 func (*command) Examples() string {
 	return `Examples:
-  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff src/ nas:dst/ | batch -n 1000 | apply files src/ nas:dst/
   find-diff vm/ /mnt/vm/ | batch --bytes 10GiB -t 5s | apply files vm/ /mnt/vm/
   find . -print0 | batch -0 -n 500 -j 4 -- xargs -0 chmod go-w
 
@@ -65,8 +65,12 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}
 	if err == nil && stage.Passed != nil {
 		err = stage.Passed
+		if in.Size == 0 && len(env.Rest) == 0 { // its own stage has told the cause, and so will apply
+			err = errors.New("an earlier stage failed; its error record is passed on")
+		}
 	}
-	if err == nil || stage.Records > 0 && !errors.Is(err, cli.ErrClosed) {
+	onlyError := stage.Passed != nil && stage.Records == 1
+	if err == nil || stage.Records > 0 && !onlyError && !errors.Is(err, cli.ErrClosed) {
 		env.Log.Info(fmt.Sprintf("%s in %s", cli.Plural(stage.Records, "record", "records"), cli.Plural(stage.Batches, "batch", "batches")),
 			"records", stage.Records, "batches", stage.Batches, "seconds", time.Since(start).Seconds())
 	}

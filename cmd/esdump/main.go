@@ -30,9 +30,10 @@ type command struct {
 func (*command) Examples() string {
 	return `Examples:
   esdump http://old:9200/logs http://new:9200
-  esdump http://old:9200/logs http://new:9200 | batch -n 1000 | apply es --delete http://new:9200
+  esdump http://old:9200/logs http://new:9200 | batch -n 1000 |
+    apply es --delete http://new:9200
   esdump --definition -z http://old:9200/logs > logs.ndjson.zst
-  esdump --index-pattern '^shop-' --ignore-field event.ingested --exit-code http://old:9200 http://new:9200
+  esdump --index-pattern '^shop-' --exit-code http://old:9200 http://new:9200
   esdump --config config.yaml --task check-orders
 
 Usage: esdump [flags] SOURCE [TARGET]

@@ -27,11 +27,11 @@ func (*command) Examples() string {
   tblhash -u dba db1 db2 shop.orders -p
   tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql --delete db2
   tblhash db1 db2 'shop.*' | batch -n 1000 | apply mysql --create db2
-  tblhash db1 db2 shop.orders --where 'id > 5000' -I seen_at --exit-code > drift.ndjson
+  tblhash db1 db2 shop.orders --where 'id > 5000' -I seen_at > plan.ndjson
 
 Usage: tblhash [flags] SOURCE TARGET TABLE...
 
-Print a record for each row that the target lacks, has otherwise or has in excess.
+Print a record for each row that is missing, changed or extra in the target.
 The servers compute checksums, and only rows that differ are fetched. It needs
 SELECT alone, takes no locks and changes nothing.`
 }

@@ -19,7 +19,7 @@ import (
 
 // Access says how to get into one cluster.
 type Access struct {
-	User     string       `short:"u" help:"The account, for basic authentication."`
+	User     string       `short:"u" placeholder:"USER" help:"The account, for basic authentication."`
 	Password cli.Password `short:"p" help:"Its password. With no word after it, ask."`
 	APIKey   string       `name:"api-key" placeholder:"KEY" help:"An API key, encoded or as id:key."`
 	Header   []string     `sep:"none" placeholder:"'NAME: VALUE'" help:"Send this header too."`
