@@ -19,7 +19,7 @@ import (
 
 // Flags are the flags that tblhash and apply mysql share.
 type Flags struct {
-	User           string       `short:"u" group:"Connecting:" help:"The account (default: from the files, or your login name)."`
+	User           string       `short:"u" group:"Connecting:" placeholder:"USER" help:"The account (default: from the files, or your login name)."`
 	Password       cli.Password `short:"p" group:"Connecting:" help:"Its password. With no word after it, ask."`
 	TargetUser     string       `name:"target.user" group:"Connecting:" placeholder:"USER" help:"The account on the target, if another. It doesn't inherit the password."`
 	TargetPassword cli.Password `name:"target.password" group:"Connecting:" placeholder:"PASSWORD" help:"The password on the target. With no word after it, ask."`
@@ -119,7 +119,8 @@ func resolve(flag *kong.Flag, options []option) (any, error) {
 	// Tried here, where the line is known.
 	scratch := *flag.Value
 	if err := scratch.Parse(kong.Scan().PushTyped(value, kong.FlagValueToken), reflect.New(flag.Target.Type()).Elem()); err != nil {
-		return nil, fmt.Errorf("%s: %w", last.place, err)
+		// kong puts the flag's name in front once more.
+		return nil, fmt.Errorf("%s: %s", last.place, strings.TrimPrefix(err.Error(), flag.ShortSummary()+": "))
 	}
 	return value, nil
 }

@@ -36,6 +36,7 @@ var (
 	myCNF      = dialect{"#", cnfEscapes, cnfEscapes, true}
 
 	quotedValue = regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:[;#].*)?$`)
+	hashComment = regexp.MustCompile(`\s#`)
 )
 
 const maxIncludes = 10
@@ -88,6 +89,9 @@ func (d dialect) value(text string) (string, error) {
 		return d.bareEscape.Replace(parts[2]), nil
 	}
 	text, _, _ = strings.Cut(text, d.comment)
+	if hashComment.MatchString(text) { // text to PHP, but hardly meant so
+		return "", errors.New("a comment after a value starts with ';'; if the '#' is part of the value, put it all in quotes")
+	}
 	if strings.IndexAny(text, `"'`) == 0 && strings.Count(text, text[:1])%2 == 1 {
 		return "", errors.New("the value's quote is not closed")
 	}
