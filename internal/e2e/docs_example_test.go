@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 func standIns(ts *testscript.TestScript) []string {
 	work, s := ts.Getenv("WORK"), scenarioOf(ts)
 	pairs := []string{"/opt/syncpipe/bin", product.Bin, "/srv/", work + "/srv/", "/mnt/", work + "/mnt/"}
+	pairs = append(pairs, "scripts/install", fmt.Sprintf("env %s %q", buildSettings(), product.Checkout+"/scripts/install"))
 	if s.tables != nil {
 		pairs = append(pairs, "db1", ts.Getenv("SOURCE"), "db2", ts.Getenv("TARGET"), "shop.", s.tables.database+".")
 	}
@@ -21,6 +24,17 @@ func standIns(ts *testscript.TestScript) []string {
 		pairs = append(pairs, "http://old:9200", ts.Getenv("SOURCE"), "http://new:9200", ts.Getenv("TARGET"), "logs", s.indices.fullName("logs"))
 	}
 	return pairs
+}
+
+// buildSettings gives a build inside a scenario the caches and settings of the test's own.
+func buildSettings() string {
+	var words []string
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); name == "HOME" || name == "XDG_CACHE_HOME" || strings.HasPrefix(name, "GO") {
+			words = append(words, "'"+strings.ReplaceAll(variable, "'", `'\''`)+"'")
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 var (
@@ -62,6 +76,10 @@ func cmdExample(ts *testscript.TestScript, args []string) {
 		pairs = append(pairs, old, standIn)
 	}
 	pairs = append(pairs, standIns(ts)...)
+	if strings.HasPrefix(text, "$ ") {
+		replay(ts, text, pairs)
+		return
+	}
 	checkPlaces(ts, text, pairs)
 	if !strings.HasPrefix(text, "#!") {
 		// No pipefail: a reader's shell has none either.

@@ -76,11 +76,20 @@ func TestExamplesAreFoundInMarkdown(t *testing.T) {
 	}
 }
 
-var (
-	// Each block of these pages must be named by a scenario, or be listed as untested.
-	testedPages = []string{"recipes.md", "scale.md"}
-	untested    = []string{"scale.md:slurm:2"}
-)
+// untested are the blocks that no scenario needs to name.
+var untested = []string{
+	// Synopses.
+	"files.md:find-diff:1", "files.md:apply-files:1", "files.md:rsyncnow:1", "indices.md:esdump:1",
+	"records.md:batch:1", "records.md:apply:1", "tables.md:tblhash:1", "tables.md:db-sync:1",
+	// Samples of records.
+	"records.md:the-stream:1", "records.md:row-and-table-records:1", "records.md:doc-and-index-records:1",
+	"records.md:the-error-record:1",
+	// Diagrams.
+	"README.md:syncpipe:1", "architecture.md:architecture:1",
+	// Commands that run the suite, or need a cluster's scheduler.
+	"README.md:install:2", "indices.md:elasticsearch-and-opensearch-indices:2", "reliability.md:the-fault-suite:1",
+	"scale.md:slurm:2",
+}
 
 func TestEveryExampleHasAScenario(t *testing.T) {
 	t.Parallel()
@@ -98,8 +107,26 @@ func TestEveryExampleHasAScenario(t *testing.T) {
 	examples, err := readExamples()
 	must(t, err)
 	for _, e := range examples {
-		if page, _, _ := strings.Cut(e.name, ":"); slices.Contains(testedPages, page) && !slices.Contains(named, e.name) {
+		if !slices.Contains(named, e.name) {
 			t.Errorf("no scenario runs %s:\n%s", e.name, e.text)
+		}
+	}
+	for _, name := range untested {
+		if !slices.ContainsFunc(examples, func(e example) bool { return e.name == name }) {
+			t.Errorf("%s is listed as untested, but the manual has no such block", name)
+		}
+	}
+}
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	t.Parallel()
+	readme, err := os.ReadFile(filepath.Join(product.Checkout, "README.md"))
+	must(t, err)
+	pages, err := filepath.Glob(filepath.Join(product.Checkout, "docs", "*.md"))
+	must(t, err)
+	for _, page := range pages {
+		if row := "| [docs/" + filepath.Base(page) + "]"; !strings.Contains(string(readme), row) {
+			t.Errorf("the README's table lacks %s", filepath.Base(page))
 		}
 	}
 }
