@@ -29,8 +29,8 @@ type esCommand struct {
 
 func (*esCommand) Examples() string {
 	return `Examples:
-  esdump http://old:9200/logs http://new:9200 | batch -n 1000 |
-    apply es --delete http://new:9200
+  esdump http://old:9200/logs http://new:9200 |
+    batch -n 1000 | apply es --delete http://new:9200
   apply es --create http://new:9200/logs-restored < logs.ndjson.zst
   apply es --dry-run --delete -u admin https://new:9200 -p < plan.ndjson
   apply es --config config.yaml --task mend < plan.ndjson > failed.ndjson

@@ -30,7 +30,7 @@ func standIns(ts *testscript.TestScript) []string {
 func buildSettings() string {
 	var words []string
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); name == "HOME" || name == "XDG_CACHE_HOME" || strings.HasPrefix(name, "GO") {
+		if name, _, _ := strings.Cut(variable, "="); slices.Contains([]string{"HOME", "PATH", "XDG_CACHE_HOME"}, name) || strings.HasPrefix(name, "GO") {
 			words = append(words, "'"+strings.ReplaceAll(variable, "'", `'\''`)+"'")
 		}
 	}
