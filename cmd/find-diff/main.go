@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strconv"
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
@@ -29,7 +30,7 @@ type command struct {
 func (*command) Examples() string {
 	return `Examples:
   find-diff photos/ /mnt/backup/photos/
-  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff src/ nas:dst/ | batch -n 1000 | apply files src/ nas:dst/
   find-diff --remote-bin bin/find-diff photos/ nas:photos/
   find-diff -c --exclude '*.tmp' --exit-code a/ b/ > drift.ndjson
   find-diff -0 a/ b/ | (cd a && xargs -0 ls -ld)
@@ -49,6 +50,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		rules, err := c.rules(env.Stdin)
 		if err != nil {
 			return err
+		}
+		for _, pattern := range rules.Spaced() {
+			report.Warn(strconv.Quote(pattern) + " ends in white space, which counts as part of the name")
 		}
 		scan := &compare.Scan{
 			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, RemoteBin: c.RemoteBin, Workers: int(c.Jobs),

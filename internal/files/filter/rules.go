@@ -91,6 +91,17 @@ func (r *Rules) Forbid(path string) {
 	r.list = append([]rule{newRule(false, Literal(path))}, r.list...)
 }
 
+// Spaced returns the patterns that end in white space, which editors leave
+// behind unseen, and which rsync takes for part of the name.
+func (r *Rules) Spaced() (patterns []string) {
+	for _, rule := range r.list {
+		if strings.TrimRight(rule.pattern, " \t") != rule.pattern {
+			patterns = append(patterns, rule.pattern)
+		}
+	}
+	return patterns
+}
+
 // Empty reports whether there are no rules.
 func (r *Rules) Empty() bool { return len(r.list) == 0 }
 
