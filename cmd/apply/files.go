@@ -22,15 +22,15 @@ type filesCommand struct {
 
 func (*filesCommand) Examples() string {
 	return `Examples:
-  find-diff photos/ nas:photos/ | batch -n 1000 | apply files photos/ nas:photos/
+  find-diff src/ nas:dst/ | batch -n 1000 | apply files src/ nas:dst/
   find-diff a/ b/ | batch -n 1000 | apply files --delete --max-delete 500 a/ b/
   apply files -j 8 a/ nas:b/ -- -z --bwlimit=20m < plan.ndjson > failed.ndjson
   find . -print0 | batch -0 | apply files -0 ./ /mnt/copy
 
 Usage: apply files [flags] SRC... DST [-- RSYNC-OPTIONS]
 
-Copy, and with --delete remove, what the records on stdin name. RSYNC-OPTIONS add
-to the default, -lptgoD. Records that fail come out on stdout.`
+Copy, and with --delete remove, what the records on stdin name. RSYNC-OPTIONS
+add to the default, -lptgoD. Records that fail come out on stdout.`
 }
 
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {

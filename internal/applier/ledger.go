@@ -2,6 +2,7 @@ package applier
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -60,7 +61,8 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	placed := fmt.Errorf("%s: %w", l.framing.Place(rec.Line), cause)
 	line, notRecord := wire.WithError(rec.Raw, cause.Error())
 	l.failed++
-	if l.failed <= loggedFailures || notRecord != nil || l.dryRun {
+	_, interrupted := errors.AsType[*cli.Interrupt](cause) // which is said once, at the end
+	if l.failed <= loggedFailures && !interrupted || notRecord != nil || l.dryRun {
 		l.log.Error(placed.Error())
 	}
 	if notRecord != nil {

@@ -88,7 +88,7 @@ func Main(name string, grammar Grammar) int {
 	go func() { done <- command.Run(ctx, env) }()
 
 	var first *Interrupt
-	var giveUp <-chan time.Time
+	var slow, giveUp <-chan time.Time
 	for {
 		select {
 		case err := <-done:
@@ -101,9 +101,14 @@ func Main(name string, grammar Grammar) int {
 			if first == nil {
 				first = &Interrupt{sig.(syscall.Signal)} //nolint:forcetypeassert // so on every Unix
 				stop(first)
+				slow = time.After(time.Second)
 			} else if giveUp == nil {
 				abort(first)
-				giveUp = time.After(abortGrace)
+				slow, giveUp = nil, time.After(abortGrace)
+			}
+		case <-slow:
+			if env.console.terminal {
+				go env.Log.Info("finishing the work under way; interrupt again to stop at once") // the terminal may be stalled
 			}
 		case <-giveUp: // it is stuck, as in a write to a stalled pipe
 			return first.status()
@@ -143,8 +148,9 @@ func (e *Env) cleanUp() {
 
 // Incomplete returns the error record that ends the output after err, or nil
 // if there was no error. One from an earlier stage passes on unchanged.
+// A terminal gets none where it shows the message itself.
 func (e *Env) Incomplete(err error) *wire.Incomplete {
-	if err == nil {
+	if err == nil || isTerminal(e.stdout) && isTerminal(e.console.file) {
 		return nil
 	}
 	if earlier, ok := errors.AsType[*wire.Incomplete](err); ok {

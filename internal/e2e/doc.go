@@ -53,7 +53,10 @@
 //		$WORK, and /opt/syncpipe/bin holds the commands; db1, db2 and shop are
 //		$SOURCE, $TARGET and $DB; http://old:9200, http://new:9200 and logs are
 //		$SOURCE, $TARGET and $IX-logs. Any other URL or absolute path is an error.
-//		Every block of the testedPages must be named by some scenario.
+//		A block that starts with "$ " is a transcript, and is run at once, on a
+//		terminal: each command must succeed and print the lines shown, in any
+//		order and with any durations. Every block must be named by some scenario,
+//		or be listed as untested in docs_markdown_test.go.
 //	workers
 //		Start sshd for GNU parallel. Its logins have $WORK/.sshd for a home, and
 //		a foreign batch on their PATH. Give them $WORKER_BIN for the commands.

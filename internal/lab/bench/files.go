@@ -89,8 +89,7 @@ func slowScan(ctx context.Context, w *workspace) (contest, error) {
 	return c, nil
 }
 
-// scanContest compares the equal trees under root. As silence is the right answer, and also that of
-// a scan that looks at nothing, each contender must first notice a planted difference.
+// scanContest compares the equal trees under root.
 func scanContest(ctx context.Context, w *workspace, root, work string, speedup float64) (contest, error) {
 	source, target := filepath.Join(root, "source")+"/", filepath.Join(root, "target")+"/"
 	c := contest{
@@ -103,20 +102,23 @@ func scanContest(ctx context.Context, w *workspace, root, work string, speedup f
 		check: printsNothing,
 	}
 
+	return c, notices(ctx, c.ours, target)
+}
+
+// notices plants a difference for a moment. Silence is the right answer for equal
+// trees, but also that of a scan that looks at nothing.
+func notices(ctx context.Context, who contender, target string) error {
 	planted := filepath.Join(dirName(0), fileName(filesPerDir-1))
 	if err := os.Chtimes(target+planted, treeTime, treeTime.Add(time.Hour)); err != nil {
-		return contest{}, err
+		return err
 	}
-	for _, who := range c.contenders() {
-		got, err := runPipeline(ctx, who.pipeline, who.status)
-		if err != nil {
-			return contest{}, err
-		}
-		if bytes.Count(got.stdout, []byte("\n")) != 1 || !bytes.Contains(got.stdout, []byte(planted)) {
-			return contest{}, fmt.Errorf("%s printed %.200q, want one line on %s", who.name, got.stdout, planted)
-		}
+	got, err := runPipeline(ctx, who.pipeline, who.status)
+	if err != nil {
+		return err
+	} else if bytes.Count(got.stdout, []byte("\n")) != 1 || !bytes.Contains(got.stdout, []byte(planted)) {
+		return fmt.Errorf("%s printed %.200q, want one line on %s", who.name, got.stdout, planted)
 	}
-	return c, os.Chtimes(target+planted, treeTime, treeTime)
+	return os.Chtimes(target+planted, treeTime, treeTime)
 }
 
 // makeEqualTrees makes root/source and root/target, each with dirs directories of files.

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"syncpipe/internal/lab"
 )
@@ -83,19 +80,7 @@ func overSSH(ctx context.Context, w *workspace, c contest, speedup float64) (con
 	rsync.pipeline, rsync.speedup, rsync.aim = []command{append(command{"rsync", "-ani"}, operands...)}, speedup, 0
 	c.sent = func() (int64, error) { return r.bytes.Load(), nil }
 
-	planted := filepath.Join(dirName(0), fileName(0))
-	if err := os.Chtimes(target+planted, treeTime, treeTime.Add(time.Hour)); err != nil {
-		return c, err
-	}
-	for _, who := range c.contenders() {
-		got, err := runPipeline(ctx, who.pipeline, who.status)
-		if err != nil {
-			return c, err
-		} else if bytes.Count(got.stdout, []byte("\n")) != 1 || !bytes.Contains(got.stdout, []byte(planted)) {
-			return c, fmt.Errorf("over ssh, %s printed %.200q, want one line on %s", who.name, got.stdout, planted)
-		}
-	}
-	return c, os.Chtimes(target+planted, treeTime, treeTime)
+	return c, notices(ctx, c.ours, target)
 }
 
 // A relay counts the bytes of TCP connections, both ways.

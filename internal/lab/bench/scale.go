@@ -28,7 +28,7 @@ func scaleContests(w *workspace, things string, small, large dataset) contest {
 	counted := func(d dataset, reader string) contender {
 		return contender{pipeline: []command{d.finder, w.batch(), {"sh", "-c", reader + `grep -c '"op":"update"'`}}, check: counts(d.size)}
 	}
-	stalled := func() (contest, error) {
+	stalled := func() (contest, error) { //nolint:unparam // it is a contest's next
 		ours := counted(small, "sleep 15; ")
 		ours.name = "stalled"
 		return contest{work: fmt.Sprintf("compare %s %s, all differing, behind a reader that stalls for 15 s", count(small.size), things), ours: ours, once: true}, nil
