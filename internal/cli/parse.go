@@ -1,16 +1,18 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
 	"regexp"
-	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"syncpipe/internal/cli/manual"
 	"syncpipe/internal/wire"
 )
 
@@ -19,7 +21,8 @@ type Common struct {
 	Quiet     bool             `short:"q" group:"Messages:" help:"Print errors only."`
 	Verbose   bool             `short:"v" group:"Messages:" help:"Also say what is being done."`
 	LogFormat string           `group:"Messages:" enum:"text,json" default:"text" placeholder:"text|json" help:"Form of the messages on stderr."`
-	Version   kong.VersionFlag `group:"Messages:" help:"Print the version."`
+	Version   kong.VersionFlag `group:"Messages:" help:"Print the version and commit."`
+	Describe  describeFlag     `hidden:""`
 }
 
 // CommonFlags implements Grammar.
@@ -31,25 +34,30 @@ type Grammar interface {
 	Examples() string
 }
 
-// version is set by the linker in a release.
-var version string
+// describeFlag prints the grammar as JSON, from which the man page and completions are made.
+type describeFlag bool
 
-func versionString() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
+// BeforeReset is kong's hook that runs before operands are demanded.
+func (describeFlag) BeforeReset(app *kong.Kong) error {
+	if err := json.NewEncoder(app.Stdout).Encode(manual.FromGrammar(app.Model.Node)); err != nil {
+		return err
 	}
-	return version
+	app.Exit(exitDone)
+	return nil
 }
 
 // urlAccount may hold a password, and kong quotes an argument that it has no use for.
 var urlAccount = regexp.MustCompile(`://.*@`)
+
+// everyLetter is kong's guess for an unknown short flag: all of them are one letter away.
+var everyLetter = regexp.MustCompile(`^(unknown flag -.), did you mean .*`)
 
 // parse returns the chosen command, or nil and the status to exit with.
 func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 	if i := slices.Index(args, "--"); i >= 0 {
 		args, e.Rest = args[:i], args[i+1:]
 	}
-	answered := false // by --help or --version
+	answered := false // by --help, --version or --describe
 	parser := kong.Must(grammar, kong.Name(e.Name), kong.Writers(e.stdout, e.console),
 		kong.Vars{"version": e.Name + " (syncpipe) " + versionString()},
 		kong.Exit(func(int) { answered = true }),
@@ -75,7 +83,11 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
 			name += " " + failed.Context.Selected().Name
 		}
-		err = fmt.Errorf("%s; see %s --help", urlAccount.ReplaceAllString(err.Error(), "://...@"), name)
+		text := everyLetter.ReplaceAllString(urlAccount.ReplaceAllString(err.Error(), "://...@"), "$1")
+		if strings.HasPrefix(text, "expected") && (slices.Contains(args, "-p") || slices.Contains(args, "--password")) {
+			text += "; a word after -p is the password, so put it last to be asked"
+		}
+		err = fmt.Errorf("%s; see %s --help", text, name)
 		if !isTerminal(e.stdout) { // or an empty plan would look like a clean one
 			_ = wire.NewWriter(e.stdout, wire.Style{Framing: wire.Lines}).Close(e.Incomplete(err))
 		}
