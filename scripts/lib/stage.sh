@@ -25,6 +25,11 @@ go_for() {
 	GOOS=${1%/*} GOARCH=${1#*/} CGO_ENABLED=0 GOAMD64=v1 GOARM64=v8.0 GOWORK=off GOFLAGS='-trimpath -buildvcs=false' go "${@:2}"
 }
 
+# copy_with_mode MODE FILE... DIR doesn't search PATH, where install may be scripts/install.
+copy_with_mode() {
+	command -p install -m "$@"
+}
+
 host_platform() {
 	printf '%s/%s\n' "$(go env GOHOSTOS)" "$(go env GOHOSTARCH)"
 }
@@ -34,8 +39,8 @@ stage_programs() {
 	mkdir -p "$2/lib"
 	go_for "$1" build -o "$2/" \
 		-ldflags "-s -w -X syncpipe/internal/cli.version=$version -X syncpipe/internal/cli.commit=$commit" ./cmd/...
-	install -m 755 "${front_ends[@]/#/scripts/}" "$2"
-	install -m 644 scripts/lib/{frontend,passwords}.sh "$2/lib"
+	copy_with_mode 755 "${front_ends[@]/#/scripts/}" "$2"
+	copy_with_mode 644 scripts/lib/{frontend,passwords}.sh "$2/lib"
 }
 
 # stage_manual DIR SHARE writes man pages and completions for this machine's programs in DIR.

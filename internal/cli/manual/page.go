@@ -70,9 +70,9 @@ func (o Option) spellings() []string {
 // addParagraph files a paragraph of help under examples, usage or prose.
 func (p *Page) addParagraph(text string) {
 	if rest, ok := strings.CutPrefix(text, "Examples:\n"); ok {
-		p.Examples = trimmedLines(rest)
+		p.Examples = commandLines(rest)
 	} else if rest, ok := strings.CutPrefix(text, "Usage:"); ok {
-		p.Usage = trimmedLines(rest)
+		p.Usage = commandLines(rest)
 	} else {
 		p.Prose = append(p.Prose, strings.Join(trimmedLines(text), " "))
 		if p.Summary == "" {
@@ -89,6 +89,12 @@ func trimmedLines(text string) []string {
 		lines = append(lines, strings.TrimSpace(line))
 	}
 	return lines
+}
+
+// commandLines joins a line to the one before, if that ends in a pipe or a backslash.
+func commandLines(text string) []string {
+	joined := strings.NewReplacer("|\n", "| ", "\\\n", " ").Replace(text)
+	return trimmedLines(joined)
 }
 
 // sentence doesn't end at the dots of "SRC... DST".
