@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
@@ -43,7 +42,6 @@ prints the requests instead.`
 }
 
 func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
-	debug.SetGCPercent(40) // the heap is mostly batches, which are large and cost nothing to scan
 	workers := int(c.Jobs)
 	if c.Apply.DryRun {
 		workers = 1 // so that the requests are printed in order

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -23,7 +24,7 @@ const (
 	exitClosed      = 128 + int(syscall.SIGPIPE)
 )
 
-const ballast = 10 << 20
+const ballast = 56 << 20
 
 // abortGrace is how long a command gets to kill its children after a second signal.
 const abortGrace = time.Second
@@ -73,8 +74,9 @@ func Main(name string, grammar Grammar) int {
 		return status
 	}
 	defer env.cleanUp()
-	// With a heap as small as ours, collecting would take a quarter of the time. These
-	// pages are never touched; they only let as much garbage gather between collections.
+	// Garbage may come to a quarter of the heap, which keeps large records cheap. The
+	// ballast is never touched; it only keeps a small heap from being collected all the time.
+	debug.SetGCPercent(25)
 	defer runtime.KeepAlive(make([]byte, ballast))
 
 	ctx, stop := context.WithCancelCause(context.Background())

@@ -115,7 +115,7 @@ func (c *Cluster) identify(ctx context.Context) error {
 // Send makes a request that must not reach a server twice. It turns to another
 // node only if one can't be reached. The answer is read whole, and must be closed.
 func (c *Cluster) Send(ctx context.Context, request Request) (*Body, error) {
-	return c.retry(ctx, request, uint(c.nodes)+2, unsent)
+	return c.retry(ctx, request, uint(c.nodes)+4, unsent)
 }
 
 // Ask is Send for a request that may be repeated, as it is after a passing fault.

@@ -88,8 +88,9 @@ func Transient(err error) bool {
 	return false
 }
 
-// unsent reports whether a request failed before a server could have seen it.
+// unsent reports whether a request failed before a server could have acted on it.
 func unsent(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)
-	return ok && failure.Op == "dial"
+	// A node that is short of memory turns a request away at the door, under this name.
+	return ok && failure.Op == "dial" || Status(err) == http.StatusTooManyRequests && strings.Contains(err.Error(), "data for [<http_request>]")
 }

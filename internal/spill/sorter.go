@@ -39,6 +39,7 @@ type Sorter struct {
 	slots []slot
 	count int64
 	runs  []*run
+	large largeValues
 }
 
 // NewSorter returns a Sorter that holds about budget bytes in memory.
@@ -48,19 +49,27 @@ func NewSorter(budget int) *Sorter { return &Sorter{budget: min(budget, math.Max
 func (s *Sorter) Add(key, value []byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	value, form, err := s.large.put(value)
+	if err != nil {
+		return writeError(err)
+	}
 	start := len(s.arena)
-	if need := len(key) + len(value); need > cap(s.arena)-start { // append would grow it in many small steps
+	if need := len(key) + len(value) + 1; need > cap(s.arena)-start { // append would grow it in many small steps
 		s.arena = slices.Grow(s.arena, max(need, min(start, s.budget-start)))
 	}
-	s.arena = append(append(s.arena, key...), value...)
+	s.arena = append(append(append(s.arena, key...), value...), form)
 	s.slots = append(s.slots, slot{uint32(start), uint32(start + len(key)), uint32(len(s.arena))})
 	if s.count++; len(s.arena)+slotSize*len(s.slots) < s.budget {
 		return nil
 	}
-	if err := s.spill(); err != nil {
-		return fmt.Errorf("cannot write a temporary file (TMPDIR chooses the place): %w", err)
+	return writeError(s.spill())
+}
+
+func writeError(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("cannot write a temporary file (TMPDIR chooses the place): %w", err)
 }
 
 // Len is the number of entries added.
@@ -97,7 +106,7 @@ func (s *Sorter) spill() error {
 func (s *Sorter) inMemory() cursor {
 	arena, rest := s.arena, s.slots
 	slices.SortFunc(rest, func(a, b slot) int {
-		return cmp.Or(bytes.Compare(arena[a.start:a.split], arena[b.start:b.split]), cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end))
+		return cmp.Or(bytes.Compare(arena[a.start:a.split], arena[b.start:b.split]), cmp.Compare(a.start, b.start))
 	})
 	return func() (Entry, bool, error) {
 		if len(rest) == 0 {
@@ -116,6 +125,9 @@ func (s *Sorter) All() iter.Seq2[Entry, error] {
 		next := merge(append(readers(s.runs), s.inMemory()))
 		for {
 			entry, ok, err := next()
+			if ok {
+				entry.Value, err = s.large.get(entry.Value)
+			}
 			if err != nil {
 				yield(Entry{}, fmt.Errorf("cannot read a temporary file: %w", err))
 				return
@@ -153,6 +165,7 @@ func (s *Sorter) Groups() iter.Seq2[[]Entry, error] {
 // Close frees the disk space. Nothing is lost if that fails, so it returns no error.
 func (s *Sorter) Close() {
 	_ = closeRuns(s.runs)
+	s.large.close()
 	s.runs, s.arena, s.slots = nil, nil, nil
 }
 

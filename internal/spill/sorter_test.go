@@ -20,6 +20,9 @@ func TestSorterIsStableAtEveryBudget(t *testing.T) {
 		var want, got [][2]string
 		for i := range 1500 {
 			entry := [2]string{strings.Repeat("k", random.IntN(3)) + strconv.Itoa(random.IntN(40)), strconv.Itoa(i)}
+			if i%400 == 0 {
+				entry[1] += strings.Repeat("v", largeValue)
+			}
 			want = append(want, entry)
 			if err := sorter.Add([]byte(entry[0]), []byte(entry[1])); err != nil {
 				t.Fatal(err)

@@ -71,15 +71,21 @@ func (s *side) window() int { return s.index.Number("index.max_result_window", 1
 
 // sample shows that the index is open and whole and the query sound, and sizes a document.
 func (s *side) sample(ctx context.Context, query string) error {
-	hits := 0
-	bytes, err := s.searchOnce(ctx, searchBody(query, s.index.WholeSource, min(10, s.window()), ""), func(*indices.Hit) error {
-		hits++
-		return nil
-	})
-	if s.docBytes = 0; hits > 0 {
-		s.docBytes = int(bytes) / hits
+	const large = 1 << 20 // ten of these would be too much to ask
+	for _, size := range [...]int{1, min(10, s.window())} {
+		hits := 0
+		bytes, err := s.searchOnce(ctx, searchBody(query, s.index.WholeSource, size, ""), func(*indices.Hit) error {
+			hits++
+			return nil
+		})
+		if s.docBytes = 0; err != nil || hits == 0 {
+			return err
+		}
+		if s.docBytes = int(bytes) / hits; s.docBytes >= large {
+			break
+		}
 	}
-	return err
+	return nil
 }
 
 // checkSource refuses an index that can't give its documents back.
