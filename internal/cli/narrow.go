@@ -22,10 +22,10 @@ func checkNarrowing(ctx *kong.Context) error {
 			continue
 		}
 		list, _ := reflect.TypeAssert[[]string](p.Flag.Target)
-		if p.Flag.Target.Len() == 0 || slices.Contains(list, "") {
+		if p.Flag.Target.IsZero() || list != nil && len(list) == 0 || slices.Contains(list, "") {
 			return fmt.Errorf("--%s is empty; leave it out to take everything", p.Flag.Name)
 		} else if list == nil && slices.Contains(seen, p.Flag) {
-			return fmt.Errorf("--%s is given twice; join the two into one", p.Flag.Name)
+			return fmt.Errorf("--%s is given twice, and only one would count", p.Flag.Name)
 		}
 		seen = append(seen, p.Flag)
 	}

@@ -12,7 +12,7 @@ const maxParts = 10000
 // PartFlags spread a job over several runs.
 type PartFlags struct {
 	Split Count      `group:"Parts:" xor:"parts" placeholder:"N" help:"Compare nothing; print about N lines, each a part of the job."`
-	Part  parts.Part `group:"Parts:" xor:"parts" placeholder:"LINE" help:"Do only this part. Give the operands and flags that --split had."`
+	Part  parts.Part `group:"Parts:" xor:"parts" narrows:"" placeholder:"LINE" help:"Do only this part. Give the operands and flags that --split had."`
 }
 
 func (f FinderFlags) checkParts(finder string) error {

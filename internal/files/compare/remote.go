@@ -3,9 +3,9 @@ package compare
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/duplex"
@@ -32,6 +32,8 @@ func (w *walker) connect() error {
 	for _, at := range places {
 		if at.Daemon() {
 			return fmt.Errorf("%s: an rsync daemon can't run find-diff; leave out --remote-bin", at)
+		} else if at.Remote() && strings.ContainsAny(at.Path, "*?[") {
+			return fmt.Errorf("%s: apply's rsync would take this for a pattern, and might work elsewhere than the scan; leave out --remote-bin, or go through a link", at)
 		} else if !at.Remote() || w.hosts[at.Host] != nil {
 			continue
 		}
@@ -116,11 +118,7 @@ func (w *walker) openSource(from int, source files.Source) (sighting, error) {
 		}
 		return at, err
 	}
-	at, err := w.hosts[source.Host].openRoot(&tree{root: source.Base, from: from}, rootQuestion{Path: source.Base.Path, Top: source.Top})
-	if gone(err) && source.Wild() {
-		err = errors.New("no such file or directory, and with --remote-bin a wildcard stands for itself")
-	}
-	return at, err
+	return w.hosts[source.Host].openRoot(&tree{root: source.Base, from: from}, rootQuestion{Path: source.Base.Path, Top: source.Top})
 }
 
 // openTarget lists the target if a source's contents go straight into it.
