@@ -58,8 +58,8 @@ func (d dataset) repair(w *workspace) contender {
 const (
 	largeBytes   = 10 * megabyte
 	largeRecords = 60
-	// largeMemory allows each of four workers six times a record.
-	largeMemory = 4 * 6 * largeBytes
+	// largeMemory allows each of four workers eight times a record.
+	largeMemory = 4 * 8 * largeBytes
 )
 
 // largeContests copies a dataset of large records, and then repairs them all.
