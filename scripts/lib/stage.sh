@@ -48,7 +48,7 @@ stage_manual() {
 	local name commands=()
 	for name in "${programs[@]}"; do commands+=("--program=$1/$name"); done
 	for name in "${front_ends[@]}"; do commands+=("--front-end=$1/$name"); done
-	go_for "$(host_platform)" run ./internal/cli/manual/generate --share="$2" --version="$version" --time="$epoch" "${commands[@]}"
+	go_for "$(host_platform)" run ./internal/cli/manual/generate --share="$2" --version="${version%%+*}" --time="$epoch" "${commands[@]}"
 }
 
 # command_names prints every name that belongs in a bin folder. Less "syncpipe-", each is a file's.
