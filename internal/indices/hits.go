@@ -50,11 +50,12 @@ func (c *Cluster) eachIn(body *Body, path []string, each func(*Hit) error) error
 		r.dec, r.lenient, r.skip = jsontext.NewDecoder(Blank(body.Open()), Lenient...), true, r.done
 		err = r.walk(path)
 	}
-	if err == nil || r.stopped != nil {
+	switch {
+	case err == nil || r.stopped != nil:
 		return r.stopped
-	} else if r.lenient && errors.Is(err, io.ErrUnexpectedEOF) {
+	case r.lenient && errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("document %q may end in a comment, which swallows the rest; index it again without", r.hit.ID)
-	} else if r.hit.ID != "" {
+	case r.hit.ID != "":
 		err = fmt.Errorf("at or after document %q: %w", r.hit.ID, err)
 	}
 	return c.Malformed(err)

@@ -41,11 +41,12 @@ func ParseAddresses(texts []string, keepLast bool) ([]*url.URL, error) {
 	var addresses []*url.URL
 	for i, text := range texts {
 		u, err := url.Parse(strings.TrimSpace(text))
-		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+		switch {
+		case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
 			return nil, errors.New("want a URL such as http://host:9200/index, with special characters in %XX form")
-		} else if hidesAccount.MatchString(u.Path) {
+		case hidesAccount.MatchString(u.Path):
 			return nil, errors.New("a URL has an account in its path; start each node with http:// or https://, and write a / in a password as %2F")
-		} else if u.RawQuery != "" || u.Fragment != "" {
+		case u.RawQuery != "" || u.Fragment != "":
 			return nil, errors.New("a URL can't have a ? or # part; write these characters of a password as %3F and %23")
 		}
 		if u.RawPath = ""; !keepLast || i < len(texts)-1 {

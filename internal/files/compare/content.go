@@ -33,7 +33,8 @@ func (c Criteria) content(ctx context.Context, path string, source, target *sigh
 			compare = sameSums
 		}
 		if c.Checksum && source.size > 0 && (apart || source.inode != target.inode) {
-			if same, err := compare(ctx, path, source, target); !same {
+			// Copies, or every sighting of the walk would have to live on the heap.
+			if same, err := compare(ctx, path, new(*source), new(*target)); !same {
 				return wire.WhyChecksum, err
 			}
 		}

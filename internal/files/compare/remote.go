@@ -30,11 +30,12 @@ func (w *walker) connect() error {
 		t.User = &w.lister.user
 	}
 	for _, at := range places {
-		if at.Daemon() {
+		switch {
+		case at.Daemon():
 			return fmt.Errorf("%s: an rsync daemon can't run find-diff; leave out --remote-bin", at)
-		} else if at.Remote() && strings.ContainsAny(at.Path, "*?[") {
+		case at.Remote() && strings.ContainsAny(at.Path, "*?["):
 			return fmt.Errorf("%s: apply's rsync would take this for a pattern, and might work elsewhere than the scan; leave out --remote-bin, or go through a link", at)
-		} else if !at.Remote() || w.hosts[at.Host] != nil {
+		case !at.Remote() || w.hosts[at.Host] != nil:
 			continue
 		}
 		h, err := w.dial(at)

@@ -45,7 +45,7 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 		if j.sides[target] != nil || s.Target == nil && !s.Definition {
 			continue
 		}
-		if err := report.Found(wire.Index{Index: j.name, Server: s.Source.Dialect.String(), Definition: j.sides[source].index.Definition}); err != nil {
+		if err := report.Found(wire.Index{Index: j.name, Server: s.Source.String(), Definition: j.sides[source].index.Definition}); err != nil {
 			return err
 		}
 	}

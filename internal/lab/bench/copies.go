@@ -95,7 +95,7 @@ func slowCopy(ctx context.Context, w *workspace) (contest, error) {
 	if err != nil {
 		return contest{}, err
 	}
-	files, source := w.scaled(10_000), w.dir+"/source/"
+	files, source := w.scaled(3200), w.dir+"/source/"
 	c := copyContest(ctx, w, source, slow+"/target/", disk+"/target/", "-j", "16")
 	c.ours.pipeline[1] = command{w.program("batch"), "-n", "100"} // 1,000 would leave most of the workers idle
 	c.work = fmt.Sprintf("first copy of %s files of %d B onto storage at 1 ms a call, `batch -n 100`, `-j 16`", count(files), fileBytes)

@@ -67,13 +67,12 @@ func run(ctx context.Context, f flags, stdout, log io.Writer) (err error) {
 	var failures []error
 	for _, r := range chosen {
 		measured, err := r.measure(ctx, f, shared, log)
-		if ctx.Err() != nil {
-			return errors.New("interrupted")
-		}
-		if err != nil {
+		if results = append(results, measured...); ctx.Err() != nil {
+			failures = append(failures, errors.New("interrupted"))
+			break
+		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
 		}
-		results = append(results, measured...)
 	}
 	if len(results) > 0 {
 		_, err = io.WriteString(stdout, table(results, f.Scale >= 1)+conditions(results, f))

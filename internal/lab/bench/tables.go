@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -43,13 +42,12 @@ func besidePercona(differing func(rows int) int, speedup, aim float64) func(cont
 		n := differing(p.rows)
 		contestWith := func(n int) (contest, error) {
 			peer := percona(p.access, n)
-			peer.speedup, peer.aim = speedup, aim
-			// Large chunks suit it when nothing differs, and small ones when much does.
-			size := "50000"
-			if n > 1 {
-				size = strconv.Itoa(max(p.rows/n/20, 20))
+			peer.speedup, peer.aim, peer.once = speedup, aim, n > fewRows
+			c, err := p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer)
+			if n <= 1 { // once rows differ, neither larger nor smaller chunks help it
+				c.peers = append(c.peers, percona(p.access, n, "--chunk-size", "50000"))
 			}
-			return p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer, percona(p.access, n, "--chunk-size", size))
+			return c, err
 		}
 		if n == 0 {
 			// Silence is also the answer of a scan that looks at nothing, so each must first notice a row.
