@@ -37,11 +37,7 @@ func (c *console) writeAbove(file *os.File, p []byte) (int, error) {
 	if !c.terminal || len(p) == 0 {
 		return file.Write(p)
 	}
-	// A question for a password must stay on the screen: ours makes us wait, and ssh's keeps its line.
-	if tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0); err == nil {
-		defer tty.Close()
-		takeTurn(tty)
-	}
+	defer awaitTurn()()
 	if !prompting(c.file) {
 		c.draw("")
 	}
@@ -53,14 +49,26 @@ func (c *console) writeAbove(file *os.File, p []byte) (int, error) {
 	return n, err
 }
 
+// awaitTurn keeps a question for a password on the screen: another stage's
+// makes us wait here, and ssh's is told by prompting.
+func awaitTurn() (done func()) {
+	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return func() {}
+	}
+	takeTurn(tty)
+	return func() { _ = tty.Close() }
+}
+
 func (c *console) setStatus(status string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if status != "" && prompting(c.file) {
-		c.status = ""
+	if status == "" && c.status == "" {
 		return
 	}
-	if status == "" && c.status == "" {
+	defer awaitTurn()()
+	if prompting(c.file) {
+		c.status = ""
 		return
 	}
 	// A line that wraps can't be erased.
