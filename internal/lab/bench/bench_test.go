@@ -80,9 +80,10 @@ func TestVerdict(t *testing.T) {
 func TestOnlyThePlantedRowsPass(t *testing.T) {
 	planted := []string{"row-00000001", "row-00000002"}
 	for stdout, right := range map[string]bool{
-		"b row-00000002\na row-00000001\n": true,
-		"":                                 false,
-		"row-00000001\nrow-00000001\n":     false,
+		"b row-00000002\na row-00000001\n":   true,
+		"":                                   false,
+		"row-00000001 -1.37\nrow-00000002\n": false,
+		"row-00000001\nrow-00000001\n":       false,
 		"row-00000001\nrow-00000002\nrow-00000003\n": false,
 		"row-00000001\nrow-00000002\nan error\n":     false,
 	} {

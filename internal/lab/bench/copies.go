@@ -29,7 +29,7 @@ func copyContest(ctx context.Context, w *workspace, source, target, onDisk strin
 		}},
 		peers: []contender{{name: "rsync -a", pipeline: []command{{"rsync", "-a", source, target}}, version: command{"rsync", "--version"}}},
 		reset: func() error { defer settle(); return os.RemoveAll(onDisk) },
-		check: func([]byte) error { return sameTrees(ctx, source, onDisk) },
+		check: func([]byte) error { return sameTrees(ctx, source, onDisk, "--checksum") },
 	}
 }
 
@@ -67,6 +67,8 @@ func syncFew(ctx context.Context, w *workspace) (contest, error) {
 	for i, options := range [...]command{{}, {"-n", "4", "-f", "20000"}} {
 		peer := contender{name: strings.Join(append(command{"fpsync"}, options...), " "), once: true, version: command{"sh", "-c", "fpsync -h | cut -d' ' -f1,2"}}
 		peer.pipeline = []command{slices.Concat(command{"fpsync", "-t", w.dir + "/fpsync" + strconv.Itoa(i)}, options, command{source, target})}
+		// fpsync leaves the times of directories wrong.
+		peer.check = func([]byte) error { return sameTrees(ctx, source, target, "--checksum", "--omit-dir-times") }
 		if len(options) == 0 {
 			peer.speedup, peer.aim = 10, 20
 		}
@@ -77,8 +79,6 @@ func syncFew(ctx context.Context, w *workspace) (contest, error) {
 		at = at.Add(time.Hour)
 		return writeFiles(source, dirs*filesPerDir, 100, at)
 	}
-	// fpsync leaves the times of directories wrong.
-	c.check = func([]byte) error { return sameTrees(ctx, source, target, "--omit-dir-times") }
 	return c, makeEqualTrees(ctx, w.dir, dirs)
 }
 
@@ -95,10 +95,10 @@ func slowCopy(ctx context.Context, w *workspace) (contest, error) {
 	if err != nil {
 		return contest{}, err
 	}
-	files, source := w.scaled(3200), w.dir+"/source/"
+	files, source := w.scaled(16_000), w.dir+"/source/"
 	c := copyContest(ctx, w, source, slow+"/target/", disk+"/target/", "-j", "16")
-	c.ours.pipeline[1] = command{w.program("batch"), "-n", "100"} // 1,000 would leave most of the workers idle
-	c.work = fmt.Sprintf("first copy of %s files of %d B onto storage at 1 ms a call, `batch -n 100`, `-j 16`", count(files), fileBytes)
+	c.work = fmt.Sprintf("first copy of %s files of %d B onto storage at 1 ms a call, `-j 16`", count(files), fileBytes)
 	c.peers[0].speedup, c.peers[0].aim, c.peers[0].once = 8, 15, true
+	c.peers = append(c.peers, contender{name: "rsync -a --inplace", pipeline: []command{{"rsync", "-a", "--inplace", source, slow + "/target/"}}, once: true})
 	return c, writeFiles(source, files, 1, treeTime)
 }

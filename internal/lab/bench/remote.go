@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"path/filepath"
@@ -18,33 +17,13 @@ var remoteRows = []row{
 	{name: "ssh-slow-scan", memoryLimit: 64 * megabyte, prepare: sshSlowScan},
 }
 
-// sshScan fails, with both figures, if we send more than a tenth of rsync's bytes.
 func sshScan(ctx context.Context, w *workspace) (contest, error) {
 	c, err := localScan(ctx, w)
-	if err == nil {
-		c, err = overSSH(ctx, w, c, 0)
-	}
-	if err != nil || w.scale < 1 {
+	if err != nil {
 		return c, err
 	}
-	c.work += ", in a tenth of the bytes"
-	var start, ours int64
-	c.reset = func() (err error) {
-		start, err = c.sent()
-		return err
-	}
-	c.ours.check = func(stdout []byte) error {
-		now, _ := c.sent()
-		ours = max(ours, now-start)
-		return c.check(stdout)
-	}
-	c.peers[0].check = func(stdout []byte) error {
-		if now, _ := c.sent(); ours*10 > now-start {
-			return fmt.Errorf("find-diff sent %d bytes, which is over a tenth of rsync's %d", ours, now-start)
-		}
-		return c.check(stdout)
-	}
-	return c, nil
+	c.peers[0].thrift = 10
+	return overSSH(ctx, w, c, 0)
 }
 
 func sshSlowScan(ctx context.Context, w *workspace) (contest, error) {

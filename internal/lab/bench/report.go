@@ -21,31 +21,38 @@ func table(results []result, judged bool) string {
 		"|---|---|---|---|---|---|---|---|---|",
 	}
 	for _, r := range results {
-		if len(r.peers) == 0 {
-			lines = append(lines, r.line("- | -", memory(r.ours), "-", 0, contender{}, judged))
+		line := func(beside, memory, traffic, verdict string) {
+			lines = append(lines, fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s | %s |", r.name, r.work, r.ours.time(), beside, memory, traffic, verdict))
 		}
-		for _, peer := range r.peers {
-			ratio := float64(peer.median()) / float64(r.ours.median())
-			beside := fmt.Sprintf("`%s` %s | %.3gx", peer.name, peer.time(), ratio)
-			lines = append(lines, r.line(beside, memory(r.ours)+"; "+memory(peer), traffic(r.ours, peer), ratio, peer.contender, judged))
+		if len(r.peers) == 0 {
+			line("- | -", memory(r.ours), "-", r.verdict(score{}, judged))
+		}
+		for i, peer := range r.peers {
+			verdict := "- | -"
+			if i == 0 || peer.speedup > 0 {
+				verdict = r.verdict(peer, judged)
+			}
+			line(fmt.Sprintf("`%s` %s | %.3gx", peer.name, peer.time(), r.ratio(peer)), memory(r.ours)+"; "+memory(peer), traffic(r.ours, peer), verdict)
 		}
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
 
-func (r result) line(beside, memory, traffic string, ratio float64, peer contender, judged bool) string {
-	target, met := r.judge(ratio, peer.speedup)
+func (r result) ratio(peer score) float64 { return float64(peer.median()) / float64(r.ours.median()) }
+
+// verdict fills the last two columns.
+func (r result) verdict(peer score, judged bool) string {
+	target, met := r.judge(peer)
 	if peer.aim > 0 {
 		target += fmt.Sprintf("; aim %.3gx", peer.aim)
 	}
-	verdict := "**no**"
 	switch {
 	case !judged:
-		verdict = "not judged"
+		return target + " | not judged"
 	case met:
-		verdict = "yes"
+		return target + " | yes"
 	}
-	return fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s | %s | %s |", r.name, r.work, r.ours.time(), beside, memory, traffic, target, verdict)
+	return target + " | **no**"
 }
 
 func (s score) time() string {
@@ -56,11 +63,16 @@ func (s score) time() string {
 }
 
 // judge spells the row's targets, and says whether all of them were met.
-func (r result) judge(ratio, speedup float64) (target string, met bool) {
+func (r result) judge(peer score) (target string, met bool) {
 	var targets []string
-	met = ratio >= speedup
-	if speedup > 0 {
-		targets = append(targets, fmt.Sprintf("%.3gx", speedup))
+	met = true
+	if peer.speedup > 0 {
+		targets = append(targets, fmt.Sprintf("%.3gx", peer.speedup))
+		met = r.ratio(peer) >= peer.speedup
+	}
+	if peer.thrift > 0 {
+		targets = append(targets, fmt.Sprintf("1/%d of its bytes", peer.thrift))
+		met = met && r.ours.sent*peer.thrift <= peer.sent
 	}
 	if r.memoryLimit > 0 {
 		targets = append(targets, fmt.Sprintf("under %d MB", r.memoryLimit/megabyte))
@@ -103,7 +115,7 @@ func conditions(results []result, f flags) string {
 			}
 		}
 	}
-	return fmt.Sprintf("\n- Medians of %d alternating runs after a warm-up, at scale %g. Memory is that of a command's largest process.\n"+
+	return fmt.Sprintf("\n- Medians of %d alternating runs after a warm-up, unless marked \"1 run\", at scale %g. Memory is that of a command's largest process.\n"+
 		"- Machine: %s, %d cores, %s, %s.\n- Peers: %s.\n",
 		f.Runs, f.Scale, processor(), runtime.NumCPU(), firstLine(command{"uname", "-srm"}), runtime.Version(),
 		cmp.Or(strings.Join(versions, "; "), "none"))

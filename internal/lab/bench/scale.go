@@ -1,8 +1,8 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"slices"
 )
 
 // growth is how many times as long ten times the data may take.
@@ -16,6 +16,8 @@ type dataset struct {
 	copied func() error
 	// spoil makes every entry differ.
 	spoil func() error
+	// empty leaves nothing in the source.
+	empty func() error
 }
 
 // scaleContests copies and compares a dataset, and one ten times as large. things names their entries.
@@ -25,21 +27,22 @@ func scaleContests(w *workspace, things string, small, large dataset) contest {
 		ours.name, peer.name, peer.speedup = count(large.size), "a tenth of it", 1.0/growth
 		return contest{work: fmt.Sprintf(work, count(large.size)+" "+things), ours: ours, peers: []contender{peer}, once: true, next: next}
 	}
-	counted := func(d dataset, reader string) contender {
-		return contender{pipeline: []command{d.finder, w.batch(), {"sh", "-c", reader + `grep -c '"op":"update"'`}}, check: counts(d.size)}
+	counted := func(d dataset, op, reader string) contender {
+		return contender{pipeline: []command{d.finder, w.batch(), {"sh", "-c", reader + `grep -c '"op":"` + op + `"'`}}, check: counts(d.size)}
+	}
+	extra := func() (contest, error) {
+		return both("compare %s, all only in the target", nil, func(d dataset) contender { return counted(d, "delete", "") }),
+			errors.Join(large.empty(), small.empty())
 	}
 	stalled := func() (contest, error) { //nolint:unparam // it is a contest's next
-		ours := counted(small, "sleep 15; ")
+		ours := counted(large, "update", "sleep 15; ")
 		ours.name = "stalled"
-		return contest{work: fmt.Sprintf("compare %s %s, all differing, behind a reader that stalls for 15 s", count(small.size), things), ours: ours, once: true}, nil
+		work := fmt.Sprintf("compare %s %s, all differing, behind a reader that stalls for 15 s", count(large.size), things)
+		return contest{work: work, ours: ours, once: true, next: extra}, nil
 	}
 	differing := func() (contest, error) {
-		for _, d := range slices.Backward([]dataset{small, large}) {
-			if err := d.spoil(); err != nil {
-				return contest{}, err
-			}
-		}
-		return both("compare %s, all differing", stalled, func(d dataset) contender { return counted(d, "") }), nil
+		return both("compare %s, all differing", stalled, func(d dataset) contender { return counted(d, "update", "") }),
+			errors.Join(large.spoil(), small.spoil())
 	}
 	equal := func() (contest, error) {
 		c := both("compare %s, none differing", differing, func(d dataset) contender {

@@ -152,10 +152,16 @@ func (p *pair) comparison(ctx context.Context, n int, ours contender, peers ...c
 	}, err
 }
 
-var labelPattern = regexp.MustCompile(`row-\d{8}`)
+var (
+	labelPattern = regexp.MustCompile(`row-\d{8}`)
+	wrongAmount  = regexp.MustCompile(`-\d+\.\d\d`)
+)
 
-// namesExactly checks that records or statements, one a line, carry just these sorted labels.
+// namesExactly checks that records or statements, one a line, carry just these sorted labels, and the source's values.
 func namesExactly(stdout []byte, labels []string) error {
+	if amount := wrongAmount.Find(stdout); amount != nil {
+		return fmt.Errorf("printed the target's amount %s", amount)
+	}
 	var got []string
 	for line := range bytes.Lines(stdout) {
 		got = append(got, string(labelPattern.Find(line)))
