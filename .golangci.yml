@@ -111,7 +111,7 @@ linters:
           list-mode: lax
           files: ["$all", "!$test", "!**/internal/lab/**", "!**/internal/e2e/**"]
           deny:
-            - { pkg: syncpipe/internal/lab, desc: only tests and benchmarks use the lab }
+            - { pkg: syncpipe/internal/lab, desc: the lab is not part of the product }
             - { pkg: github.com/hanwen/go-fuse, desc: for tests and benchmarks only }
             - { pkg: github.com/rogpeppe/go-internal, desc: for tests and benchmarks only }
             - { pkg: github.com/Shopify/toxiproxy, desc: for tests and benchmarks only }

@@ -12,7 +12,7 @@ type Flags struct {
 	Delete    bool   `help:"Carry out delete records. Without it they are only counted."`
 	MaxDelete *int64 `placeholder:"N" help:"Carry out at most N deletes; the rest fail."`
 	DryRun    bool   `short:"n" help:"Print what would be done, and change nothing."`
-	Retries   uint16 `default:"5" placeholder:"N" help:"Try again this often after a passing fault (default: ${default})."`
+	Retries   uint16 `default:"5" placeholder:"N" help:"Try again this often after a transient fault (default: ${default})."`
 	Progress  bool   `help:"Show a status line even when reading from a pipe."`
 }
 

@@ -25,6 +25,8 @@ func probe(prerequisite string) error {
 			return err
 		}
 		return device.Close()
+	case "unshare":
+		return exec.Command("unshare", "-m", "true").Run() // a container may forbid it
 	case "sshd":
 		_, err := lab.FindSSHD()
 		return err

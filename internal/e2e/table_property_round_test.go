@@ -52,9 +52,6 @@ func forEachRound(t *testing.T, rounds uint64, test func(*testing.T, *round)) {
 
 func newRound(t *testing.T, pair serverPair, random *rand.Rand) *round {
 	r := &round{Rand: random, workspace: newWorkspace(t, lab.Self()), servers: [2]*mysqld.Server{pair.source, pair.target}, database: pair.newDatabase(t)}
-	if r.uses(mysqld.MySQL57) {
-		t.Skip("random tables have invisible columns and collations that MySQL 5.7 lacks")
-	}
 	r.useServers(t, pair)
 	for side, server := range r.servers {
 		db, err := server.Open(r.database)

@@ -118,7 +118,7 @@ func (c *Cluster) Send(ctx context.Context, request Request) (*Body, error) {
 	return c.retry(ctx, request, uint(c.nodes)+4, unsent)
 }
 
-// Ask is Send for a request that may be repeated, as it is after a passing fault.
+// Ask is Send for a request that may be repeated, as it is after a transient fault.
 func (c *Cluster) Ask(ctx context.Context, request Request) (*Body, error) {
 	return c.retry(ctx, request, uint(c.nodes)+4, Transient)
 }

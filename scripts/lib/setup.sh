@@ -2,9 +2,10 @@
 # How demo, test and bench get what they need. Source it from the root of the checkout.
 
 cache_dir=${SYNCPIPE_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/syncpipe}
+[[ $cache_dir == /* ]] || cache_dir=$PWD/$cache_dir
 
 # Servers live in sbin, which an ordinary user's PATH lacks; Go's own installer doesn't touch PATH.
-PATH=$PATH:/usr/sbin:/sbin:/usr/local/go/bin
+PATH=$PATH:/usr/sbin:/sbin:/usr/local/go/bin:$cache_dir/tools/bin
 
 say() {
 	printf '%s: %s\n' "${0##*/}" "$*" >&2
@@ -38,14 +39,34 @@ apt_install() {
 	as_root bash scripts/lib/apt-install.sh "$@" >&2
 }
 
-# need COMMAND:DEBIAN_PACKAGE... installs the packages whose commands are missing.
-# Where it can't, it says what to install and fails.
-need() {
-	local pair missing=()
-	for pair; do
-		have "${pair%%:*}" || missing+=("${pair#*:}")
+# conda_install PACKAGE... gets, without root, those that conda-forge has under Debian's names.
+conda_install() {
+	local name wanted=() verb=create
+	for name; do
+		case $name in rsync | jq | zstd | shellcheck) wanted+=("$name") ;; esac
 	done
-	((${#missing[@]} == 0)) || apt_install "${missing[@]}" || {
+	((${#wanted[@]})) && have micromamba || return 0
+	[[ ! -d $cache_dir/tools/conda-meta ]] || verb=install
+	say "installing ${wanted[*]} into $cache_dir/tools"
+	micromamba "$verb" -y -q -p "$cache_dir/tools" --override-channels -c conda-forge "${wanted[@]}" </dev/null >&2
+}
+
+# find_missing COMMAND:DEBIAN_PACKAGE... sets $missing to the packages whose commands are not on PATH.
+find_missing() {
+	local pair
+	missing=()
+	for pair; do
+		have "${pair%%:*}" || [[ " ${missing[*]-} " == *" ${pair#*:} "* ]] || missing+=("${pair#*:}")
+	done
+}
+
+# need COMMAND:DEBIAN_PACKAGE... installs what is missing. Where it can't, it says what to install and fails.
+need() {
+	local missing
+	find_missing "$@"
+	((${#missing[@]} == 0)) || apt_install "${missing[@]}" || conda_install "${missing[@]}" || true
+	find_missing "$@"
+	((${#missing[@]} == 0)) || {
 		say "could not install: ${missing[*]}"
 		say "on Debian or Ubuntu run: sudo apt-get install ${missing[*]}"
 		[[ $OSTYPE != darwin* ]] || say "on macOS look for them in Homebrew, as in: brew install rsync"

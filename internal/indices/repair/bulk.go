@@ -97,7 +97,7 @@ func (s *sender) request(ctx context.Context, entries []entry, size int) error {
 	}
 	status := indices.Status(err)
 	switch {
-	case status == 0 || passing(err):
+	case status == 0 || transient(err):
 		return err
 	case status != http.StatusBadRequest && status != http.StatusRequestEntityTooLarge:
 		return applier.Permanent(err)

@@ -50,7 +50,7 @@ func (c *catalog) find(ctx context.Context, name string) (*destination, error) {
 	defer c.mu.Unlock()
 	f, ok := c.known[name]
 	if !ok {
-		if f.to, f.err = c.look(ctx, name); !passing(f.err) {
+		if f.to, f.err = c.look(ctx, name); !transient(f.err) {
 			c.known[name] = f
 		}
 	}
@@ -88,7 +88,7 @@ func (c *catalog) checkHealth(ctx context.Context, name string) error {
 		body.Close()
 	case indices.Status(err) == http.StatusRequestTimeout:
 		return fmt.Errorf("%s: index %s is red or closed: a primary shard is not available", c.cluster.Label, name)
-	case passing(err):
+	case transient(err):
 		return err
 	}
 	return nil

@@ -9,20 +9,20 @@ import (
 	"syncpipe/internal/indices"
 )
 
-// passing reports whether a whole request failed for a reason that may go away.
-func passing(err error) bool {
+// transient reports whether a whole request failed for a reason that may go away.
+func transient(err error) bool {
 	status := indices.Status(err)
 	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || indices.Broken(err)
 }
 
-// passingCauses are parts of the names of the errors that a busy or moving shard gives.
-var passingCauses = []string{"rejected_execution", "circuit_breaking", "unavailable", "no_shard_available", "node_closed", "node_not_connected", "node_disconnected"}
+// transientCauses are parts of the names of the errors that a busy or moving shard gives.
+var transientCauses = []string{"rejected_execution", "circuit_breaking", "unavailable", "no_shard_available", "node_closed", "node_not_connected", "node_disconnected"}
 
-// passingCause is passing for one entry of an answer.
-func passingCause(err error) bool {
+// transientCause is transient for one entry of an answer.
+func transientCause(err error) bool {
 	cause, _ := errors.AsType[*indices.Cause](err)
 	for ; cause != nil; cause = cause.CausedBy {
-		for _, part := range passingCauses {
+		for _, part := range transientCauses {
 			if strings.Contains(cause.Type, part) {
 				return true
 			}
@@ -35,7 +35,7 @@ func passingCause(err error) bool {
 func ofCluster(err error) error {
 	if indices.Status(err) == http.StatusUnauthorized {
 		return applier.Permanent(err)
-	} else if passing(err) {
+	} else if transient(err) {
 		return err
 	}
 	return nil
@@ -47,7 +47,7 @@ func blame(changes []*change, err error) error {
 		return err
 	}
 	for _, c := range changes {
-		if passingCause(err) {
+		if transientCause(err) {
 			c.retry(err)
 		} else {
 			c.fail(err)

@@ -71,7 +71,7 @@ func (s survey) get(ctx context.Context, changes []*change) error {
 // mayBeOfOne reports whether fewer entries may get an answer where these did not.
 func mayBeOfOne(err error) bool {
 	if cause, ok := errors.AsType[*indices.Cause](err); ok {
-		return !passingCause(err) && !slices.ContainsFunc([]string{"index_", "security_", "cluster_"}, func(scope string) bool { return strings.HasPrefix(cause.Type, scope) })
+		return !transientCause(err) && !slices.ContainsFunc([]string{"index_", "security_", "cluster_"}, func(scope string) bool { return strings.HasPrefix(cause.Type, scope) })
 	}
 	return indices.Status(err) == http.StatusBadRequest || indices.Status(err) == http.StatusRequestEntityTooLarge
 }

@@ -155,7 +155,7 @@ func (t *Target) applyTo(ctx context.Context, name string, changes []*change, la
 // Finish makes what was written visible to searches.
 func (t *Target) Finish(ctx context.Context) error {
 	if t.config.Script == nil {
-		if err := t.catalog.refresh(ctx); passing(err) {
+		if err := t.catalog.refresh(ctx); transient(err) {
 			return err
 		} else if err != nil {
 			return applier.Permanent(err)

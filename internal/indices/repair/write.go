@@ -109,7 +109,7 @@ func (w *writer) send(ctx context.Context, entries []entry, conflict func(*chang
 			e.settle(applier.Outcome{})
 		case e.status == http.StatusConflict:
 			conflict(e.change, e.err)
-		case e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable || passingCause(e.err):
+		case e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable || transientCause(e.err):
 			e.retry(e.err)
 		default:
 			e.fail(e.err)
