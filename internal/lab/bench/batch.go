@@ -23,8 +23,8 @@ func batchBesideCat(_ context.Context, w *workspace) (contest, error) {
 	defer settle()
 	return contest{
 		work:  fmt.Sprintf("%s records of 100 B, pipe to pipe", count(records)),
-		ours:  contender{name: "batch", pipeline: around(w.batch()), check: counts(records+records/1000, records*100+records/1000)},
-		peers: []contender{{name: "cat", pipeline: around(command{"cat"}), check: counts(records, records*100), speedup: 1.0 / 10, aim: 1.0 / 3}},
+		ours:  contender{name: "batch", pipeline: around(w.batch()), check: counts(records+records/1000, records*101+records/1000)},
+		peers: []contender{{name: "cat", pipeline: around(command{"cat"}), check: counts(records, records*101), speedup: 1.0 / 10, aim: 1.0 / 3}},
 	}, errors.Join(out.Flush(), file.Close())
 }
 

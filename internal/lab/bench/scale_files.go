@@ -34,7 +34,7 @@ func scaleFiles(flat bool) func(context.Context, *workspace) (contest, error) {
 				return workers.Wait()
 			}
 			sets[i] = dataset{
-				size: size, finder: w.findDiff(source, target), apply: command{w.program("apply"), "files", source, target},
+				size: size, finder: append(w.findDiff(source, target), "--allow-empty-source"), apply: command{w.program("apply"), "files", source, target},
 				copied: func() error { defer settle(); return sameTrees(ctx, source, target) },
 				spoil:  func() error { return each(func(path string) error { return os.Chmod(path, 0o600) }) },
 				empty: func() error {
