@@ -1,6 +1,11 @@
 package cli
 
 import (
+	"errors"
+	"log/slog"
+	"os"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -21,5 +26,19 @@ func TestDuration(t *testing.T) {
 		if err := got.UnmarshalText([]byte(text)); time.Duration(got) != want || (err != nil) != (want == 0) {
 			t.Errorf("%s: got %v, %v", text, got, err)
 		}
+	}
+}
+
+func TestASignalCountsThoughItsEffectWasSeenFirst(t *testing.T) {
+	var log strings.Builder
+	env := &Env{Log: slog.New(&textHandler{"find-diff", slog.LevelInfo, &log})}
+	signals := make(chan os.Signal, 1)
+	signals <- syscall.SIGINT
+	status := env.conclude(errors.New("ssh failed"), nil, signals)
+	if want := "find-diff: ssh failed\nfind-diff: interrupted by SIGINT\n"; status != 130 || log.String() != want {
+		t.Errorf("got status %d and %q, want 130 and %q", status, log.String(), want)
+	}
+	if status := env.conclude(errors.New("ssh failed"), nil, signals); status != exitTrouble {
+		t.Errorf("with no signal, got status %d", status)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -94,14 +95,10 @@ func Main(name string, grammar Grammar) int {
 	for {
 		select {
 		case err := <-done:
-			if first != nil {
-				env.report(err)
-				return first.status()
-			}
-			return env.report(err)
+			return env.conclude(err, first, signals)
 		case sig := <-signals:
 			if first == nil {
-				first = &Interrupt{sig.(syscall.Signal)} //nolint:forcetypeassert // so on every Unix
+				first = newInterrupt(sig)
 				stop(first)
 				slow = time.After(time.Second)
 			} else if giveUp == nil {
@@ -116,6 +113,21 @@ func Main(name string, grammar Grammar) int {
 			return first.status()
 		}
 	}
+}
+
+// conclude returns the exit status of a command that has ended, perhaps after a signal.
+func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) int {
+	status := e.report(err)
+	if first == nil && status == exitTrouble {
+		first = lateInterrupt(signals)
+	}
+	if first == nil {
+		return status
+	}
+	if status == exitTrouble && !strings.Contains(err.Error(), first.Error()) {
+		e.Log.Error(first.Error())
+	}
+	return first.status()
 }
 
 // report logs how the command ended and returns the exit status for it.

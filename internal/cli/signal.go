@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -11,6 +12,21 @@ import (
 // An Interrupt is the cause of a context that a signal ended.
 type Interrupt struct {
 	Signal syscall.Signal
+}
+
+func newInterrupt(sig os.Signal) *Interrupt {
+	return &Interrupt{sig.(syscall.Signal)} //nolint:forcetypeassert // so on every Unix
+}
+
+// lateInterrupt waits a moment for a signal that would explain a failure. Ctrl-C
+// ends ssh and the other stages too, and their end may be noticed first.
+func lateInterrupt(signals <-chan os.Signal) *Interrupt {
+	select {
+	case sig := <-signals:
+		return newInterrupt(sig)
+	case <-time.After(100 * time.Millisecond):
+		return nil
+	}
 }
 
 func (i *Interrupt) Error() string { return "interrupted by " + unix.SignalName(i.Signal) }
