@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"syscall"
 	"testing"
 
@@ -17,6 +18,10 @@ var product lab.Install
 func TestMain(m *testing.M) {
 	// Scenarios state modes, and another account must be able to enter scratch folders.
 	syscall.Umask(0o022)
+	// Children inherit a signal that is ignored, as under nohup, but not one that is caught.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	status, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
