@@ -5,6 +5,7 @@ package spill
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"iter"
@@ -25,9 +26,11 @@ type Entry struct {
 // A slot is an entry's place in the arena: the key, and from split on the value.
 type slot struct {
 	start, split, end uint32
+	// head is the key's first bytes, which spare most comparisons a look at the arena.
+	head uint32
 }
 
-const slotSize = 12
+const slotSize = 16
 
 // A Sorter gives back its entries in the order of their keys; entries with
 // equal keys stay in the order in which they came.
@@ -58,7 +61,9 @@ func (s *Sorter) Add(key, value []byte) error {
 		s.arena = slices.Grow(s.arena, max(need, min(start, s.budget-start)))
 	}
 	s.arena = append(append(append(s.arena, key...), value...), form)
-	s.slots = append(s.slots, slot{uint32(start), uint32(start + len(key)), uint32(len(s.arena))})
+	var head [4]byte
+	copy(head[:], key)
+	s.slots = append(s.slots, slot{uint32(start), uint32(start + len(key)), uint32(len(s.arena)), binary.BigEndian.Uint32(head[:])})
 	if s.count++; len(s.arena)+slotSize*len(s.slots) < s.budget {
 		return nil
 	}
@@ -106,6 +111,9 @@ func (s *Sorter) spill() error {
 func (s *Sorter) inMemory() cursor {
 	arena, rest := s.arena, s.slots
 	slices.SortFunc(rest, func(a, b slot) int {
+		if a.head != b.head {
+			return cmp.Compare(a.head, b.head)
+		}
 		return cmp.Or(bytes.Compare(arena[a.start:a.split], arena[b.start:b.split]), cmp.Compare(a.start, b.start))
 	})
 	return func() (Entry, bool, error) {

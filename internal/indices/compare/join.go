@@ -3,8 +3,11 @@ package compare
 import (
 	"encoding/binary"
 	"iter"
+	"math"
 	"slices"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"syncpipe/internal/spill"
 )
@@ -26,6 +29,15 @@ func (k docKey) parts() (id, docType, routing string) {
 	docType, routing = cut(routing)
 	return id, docType, routing
 }
+
+// name is the key without its routing.
+func (k docKey) name() string {
+	_, _, routing := k.parts()
+	return string(k[:len(k)-len(routing)])
+}
+
+// lot is a number that is spread evenly, and the same for all routings of an id.
+func (k docKey) lot() uint32 { return uint32(xxh3.HashString(k.name())) }
 
 // A sighting is a document as a scroll showed it.
 type sighting struct {
@@ -74,19 +86,24 @@ func (s *suspect) add(e entry) {
 // entryOverhead is what the map needs for an entry, on average, beside its key.
 const entryOverhead = 96
 
-// A join pairs the two streams, and forgets each pair as it meets.
+// A join pairs the two streams, and forgets each pair as it meets. When too
+// many wait, it gives up a share of all ids to the disk, and goes on with the rest.
 type join struct {
 	budget int
 
 	mu      sync.Mutex
 	waiting map[docKey]sighting
 	size    int
-	spilled *spill.Sorter // by name, so that the routings of one id come together
+	kept    uint32        // the lots below this are paired in memory
+	spilled *spill.Sorter // by lot and name, so that the routings of one id come together
 	same    int64
 }
 
 func newJoin(budget int) *join {
-	return &join{budget: budget - budget/4, waiting: map[docKey]sighting{}, spilled: spill.NewSorter(max(budget/4, 64<<10))}
+	return &join{
+		budget: budget - budget/4, waiting: map[docKey]sighting{}, kept: math.MaxUint32,
+		spilled: spill.NewSorter(max(budget/4, 64<<10)),
+	}
 }
 
 // meet takes the entries of a page, and returns the pairs that met and differ.
@@ -95,6 +112,12 @@ func (j *join) meet(entries []entry) ([]suspect, error) {
 	defer j.mu.Unlock()
 	var suspects []suspect
 	for _, e := range entries {
+		if e.key.lot() >= j.kept {
+			if err := j.setAside(e); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		earlier, waits := j.waiting[e.key]
 		switch {
 		case !waits:
@@ -117,33 +140,43 @@ func (j *join) meet(entries []entry) ([]suspect, error) {
 		delete(j.waiting, e.key)
 		j.size -= len(e.key) + entryOverhead
 	}
-	if j.size > j.budget {
-		return suspects, j.spill()
+	for j.size > j.budget {
+		if err := j.keepBelow(j.kept / 4 * 3); err != nil {
+			return nil, err
+		}
 	}
 	return suspects, nil
 }
 
+const lotSize = 4
+
 func (j *join) setAside(e entry) error {
-	_, _, routing := e.key.parts()
-	var room [64]byte
-	return j.spilled.Add([]byte(e.key[:len(e.key)-len(routing)]), append(e.append(room[:0]), routing...))
+	var key, value [64]byte
+	name := e.key.name()
+	return j.spilled.Add(
+		append(binary.BigEndian.AppendUint32(key[:0], e.key.lot()), name...),
+		append(e.append(value[:0]), e.key[len(name):]...))
 }
 
-func (j *join) spill() error {
+func (j *join) keepBelow(lot uint32) error {
+	j.kept = lot
 	for key, s := range j.waiting {
+		if key.lot() < lot {
+			continue
+		}
 		if err := j.setAside(entry{key, s}); err != nil {
 			return err
 		}
+		delete(j.waiting, key)
+		j.size -= len(key) + entryOverhead
 	}
-	clear(j.waiting)
-	j.size = 0
 	return nil
 }
 
 // leftovers yields what found no match, once both streams have ended.
 func (j *join) leftovers() iter.Seq2[suspect, error] {
 	return func(yield func(suspect, error) bool) {
-		if err := j.spill(); err != nil {
+		if err := j.keepBelow(0); err != nil {
 			yield(suspect{}, err)
 			return
 		}
@@ -160,7 +193,7 @@ func (j *join) pairOff(group []spill.Entry) (s suspect) {
 	var single []entry
 	for _, spilled := range group {
 		seen, routing := cutSighting(spilled.Value)
-		e := entry{docKey(string(spilled.Key) + string(routing)), seen}
+		e := entry{docKey(string(spilled.Key[lotSize:]) + string(routing)), seen}
 		if i := slices.IndexFunc(single, func(o entry) bool { return o.key == e.key && o.place != e.place && o.matches(seen) }); i >= 0 {
 			single = slices.Delete(single, i, i+1)
 			j.same++

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheJoinLeavesExactlyWhatDiffers(t *testing.T) {
-	for _, budget := range []int{1 << 10, 1 << 30} {
+	for _, budget := range []int{1, 200 << 10, 1 << 30} { // all on disk, a share, none
 		random := rand.New(rand.NewPCG(1, 2))
 		var entries []entry
 		var want, got []string
