@@ -21,7 +21,7 @@ func (e *Incomplete) appendJSON(dst []byte) []byte {
 
 // AsIncomplete returns the error record that a line holds, or nil.
 func AsIncomplete(line []byte) *Incomplete {
-	if !bytes.Contains(line, []byte(`rror"`)) {
+	if _, other := knownHead(line); other || !bytes.Contains(line, []byte(`rror"`)) {
 		return nil
 	}
 	rec, err := decode[struct {

@@ -86,6 +86,16 @@ var knownHeads = func() map[string]Head {
 	return heads
 }()
 
+func knownHead(raw []byte) (Head, bool) {
+	const opField = len(`,"op":"create"`) // all ops are of one length
+	first := bytes.IndexByte(raw, ',')
+	if first <= 0 || first+opField > len(raw) {
+		return Head{}, false
+	}
+	head, ok := knownHeads[string(raw[:first+opField])]
+	return head, ok
+}
+
 func (h Head) appendJSON(dst []byte) []byte {
 	dst = append(append(dst, `{"kind":"`...), h.Kind...)
 	dst = append(append(dst, `","op":"`...), h.Op...)
@@ -96,14 +106,9 @@ func (h Head) appendJSON(dst []byte) []byte {
 // which also refuses a second "kind" or "op".
 func Parse(raw []byte, line int64) (Record, error) {
 	rec := Record{Raw: raw, Line: line}
-	const opening = len(`{"kind":"","op":"create"`) // all ops are of one length
-	if first := bytes.IndexByte(raw, ','); first > 0 {
-		if end := first + opening - len(`{"kind":""`); end <= len(raw) {
-			if head, ok := knownHeads[string(raw[:end])]; ok {
-				rec.Head = head
-				return rec, nil
-			}
-		}
+	if head, ok := knownHead(raw); ok {
+		rec.Head = head
+		return rec, nil
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(raw), []byte("{")) {
 		return rec, fmt.Errorf("not a record: want a JSON object, got %s", excerpt(raw))
