@@ -53,8 +53,16 @@ func send(ctx context.Context, method, url string, body []byte) (head []byte, le
 
 var scrollID = regexp.MustCompile(`"_scroll_id":"[^"]*"`)
 
-// drain scrolls through each shard of each index at once, parses nothing, and prints how many bytes came.
 func drain(ctx context.Context, indexURLs []string) error {
+	total, err := drainAll(ctx, indexURLs...)
+	if err == nil {
+		_, err = fmt.Println(total)
+	}
+	return err
+}
+
+// drainAll scrolls through each shard of each index at once, parses nothing, and returns how many bytes came.
+func drainAll(ctx context.Context, indexURLs ...string) (int64, error) {
 	var total atomic.Int64
 	readers, ctx := errgroup.WithContext(ctx)
 	for i := range len(indexURLs) * shards {
@@ -77,11 +85,8 @@ func drain(ctx context.Context, indexURLs []string) error {
 			}
 		})
 	}
-	if err := readers.Wait(); err != nil {
-		return err
-	}
-	_, err := fmt.Println(total.Load())
-	return err
+	err := readers.Wait()
+	return total.Load(), err
 }
 
 func postFiles(ctx context.Context, args []string) error {

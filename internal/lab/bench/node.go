@@ -14,6 +14,8 @@ import (
 const (
 	sourceIndex = "source"
 	targetIndex = "target"
+	// warmUpReads lets the JVM compile its code: a new node takes four times as long over its first read.
+	warmUpReads = 8
 )
 
 // A node is the OpenSearch server that all rows of a run share, since loading it is slow.
@@ -77,6 +79,9 @@ func (n *node) load(ctx context.Context, index string) error {
 	}
 	// This waits for the merges that would otherwise run during the first rounds.
 	_, err := n.server.Do(ctx, http.MethodPost, index+"/_forcemerge", "")
+	for read := 0; read < min(warmUpReads*n.size, warmUpReads*indexSize) && err == nil; read += n.size {
+		_, err = drainAll(ctx, n.url(index))
+	}
 	return err
 }
 
