@@ -112,8 +112,9 @@ func (j *join) meet(entries []entry) ([]suspect, error) {
 	defer j.mu.Unlock()
 	var suspects []suspect
 	for _, e := range entries {
-		if e.key.lot() >= j.kept {
-			if err := j.setAside(e); err != nil {
+		lot := e.key.lot()
+		if lot >= j.kept {
+			if err := j.setAside(lot, e); err != nil {
 				return nil, err
 			}
 			continue
@@ -125,7 +126,7 @@ func (j *join) meet(entries []entry) ([]suspect, error) {
 			j.size += len(e.key) + entryOverhead
 			continue
 		case earlier.place == e.place: // two types with one id
-			if err := j.setAside(e); err != nil {
+			if err := j.setAside(lot, e); err != nil {
 				return nil, err
 			}
 			continue
@@ -150,21 +151,22 @@ func (j *join) meet(entries []entry) ([]suspect, error) {
 
 const lotSize = 4
 
-func (j *join) setAside(e entry) error {
+func (j *join) setAside(lot uint32, e entry) error {
 	var key, value [64]byte
 	name := e.key.name()
 	return j.spilled.Add(
-		append(binary.BigEndian.AppendUint32(key[:0], e.key.lot()), name...),
+		append(binary.BigEndian.AppendUint32(key[:0], lot), name...),
 		append(e.append(value[:0]), e.key[len(name):]...))
 }
 
-func (j *join) keepBelow(lot uint32) error {
-	j.kept = lot
+func (j *join) keepBelow(limit uint32) error {
+	j.kept = limit
 	for key, s := range j.waiting {
-		if key.lot() < lot {
+		lot := key.lot()
+		if lot < limit {
 			continue
 		}
-		if err := j.setAside(entry{key, s}); err != nil {
+		if err := j.setAside(lot, entry{key, s}); err != nil {
 			return err
 		}
 		delete(j.waiting, key)
