@@ -79,7 +79,7 @@ func (n *node) load(ctx context.Context, index string) error {
 	}
 	// This waits for the merges that would otherwise run during the first rounds.
 	_, err := n.server.Do(ctx, http.MethodPost, index+"/_forcemerge", "")
-	for read := 0; read < min(warmUpReads*n.size, warmUpReads*indexSize) && err == nil; read += n.size {
+	for read := 0; read < warmUpReads*min(n.size, indexSize) && err == nil; read += n.size {
 		_, err = drainAll(ctx, n.url(index))
 	}
 	return err
