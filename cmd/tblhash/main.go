@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"syncpipe/internal/cli"
-	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/compare"
 	"syncpipe/internal/tables/settings"
 	"syncpipe/internal/wire"
@@ -51,14 +50,10 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		scan := &compare.Scan{Flags: c.Flags, Tables: append(c.Tables, env.Rest...), Log: env.Log}
-		if scan.Source, err = tables.Connect(ctx, "source", source, int(c.Jobs)+1); err != nil {
+		defer scan.Close()
+		if err := scan.Connect(ctx, source, target); err != nil {
 			return err
 		}
-		defer scan.Source.DB.Close()
-		if scan.Target, err = tables.Connect(ctx, "target", target, int(c.Jobs)+1); err != nil {
-			return err
-		}
-		defer scan.Target.DB.Close()
 		return scan.Run(ctx, report)
 	})
 }

@@ -69,12 +69,16 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 }
 
 func (j *job) readSchemas(ctx context.Context, r route) (from, to *tables.Table, err error) {
-	if from, err = j.Source.Table(ctx, r.from); err != nil {
-		return nil, nil, err
-	} else if from == nil {
-		return nil, nil, fmt.Errorf("%s has no table %s", j.Source.Label, r.from)
-	}
-	if to, err = j.Target.Table(ctx, r.to); err != nil || to != nil {
+	err = atOnce(ctx, func(ctx context.Context) (err error) {
+		if from, err = j.Source.Table(ctx, r.from); err == nil && from == nil {
+			err = fmt.Errorf("%s has no table %s", j.Source.Label, r.from)
+		}
+		return err
+	}, func(ctx context.Context) (err error) {
+		to, err = j.Target.Table(ctx, r.to)
+		return err
+	})
+	if err != nil || to != nil {
 		return from, to, err
 	}
 	rows, err := j.Source.Strings(ctx, tables.SQL("SHOW CREATE TABLE ", r.from.SQL()))

@@ -61,7 +61,7 @@ func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.checkDistinct(ctx, routes), s.checkHash(ctx)); err != nil {
+	if err := errors.Join(s.checkDistinct(ctx, routes), atOnce(ctx, s.hashCheck(s.Source), s.hashCheck(s.Target))); err != nil {
 		return nil, err
 	}
 	var jobs []*job
@@ -104,16 +104,17 @@ func (s *Scan) checkDistinct(ctx context.Context, routes []route) error {
 	return err
 }
 
-func (s *Scan) checkHash(ctx context.Context) error {
-	for _, server := range []*tables.Server{s.Source, s.Target} {
+// hashCheck returns a test of whether a server has the hash function.
+func (s *Scan) hashCheck(server *tables.Server) func(context.Context) error {
+	return func(ctx context.Context) error {
 		rows, err := server.Strings(ctx, tables.SQL("SELECT ", s.Hash.of("'a'")))
 		if err != nil && tables.ErrorNumber(err) == 0 {
 			return err
 		} else if err != nil || rows[0][0] == "" {
 			return fmt.Errorf("%s has no %s function; choose another --hash, such as sha256 or crc32", server.Label, s.Hash)
 		}
+		return nil
 	}
-	return nil
 }
 
 // expect notes the server's estimate of a table's rows, and tells the status line if it holds for the job.
