@@ -40,6 +40,7 @@ func besideElasticdump(ctx context.Context, w *workspace) (contest, error) {
 	if err != nil {
 		return contest{}, err
 	}
+	floor, err := n.draining("draining it", sourceIndex)
 	file := filepath.Join(w.dir, "dump")
 	return contest{
 		work: n.work("dump") + " to a file",
@@ -52,10 +53,10 @@ func besideElasticdump(ctx context.Context, w *workspace) (contest, error) {
 		}, {
 			name: "elasticdump", once: true,
 			pipeline: []command{{"elasticdump", "--input=" + n.url(sourceIndex), "--output=" + file, "--quiet"}},
-		}},
+		}, floor},
 		reset: func() error { return os.RemoveAll(file) },
 		check: func([]byte) error { return dumpedAll(file, n.size) },
-	}, nil
+	}, err
 }
 
 func dumpedAll(path string, size int) error {
@@ -80,20 +81,17 @@ func besideDraining(differing func(size int) int, cost float64) func(context.Con
 		if err != nil {
 			return contest{}, err
 		}
-		self, err := os.Executable()
+		floor, err := n.draining("draining both", sourceIndex, targetIndex)
 		if err != nil {
 			return contest{}, err
 		}
+		floor.speedup, floor.aim = 1/cost, 1/1.2
 		contestWith := func(differing int) (contest, error) {
 			planted, err := n.plant(ctx, differing)
 			return contest{
-				work: fmt.Sprintf("%s with a shuffled copy on the same node, %s differing", n.work("compare"), count(differing)),
-				ours: contender{name: "esdump", pipeline: []command{{w.program("esdump"), n.url(sourceIndex), n.url(targetIndex)}}},
-				peers: []contender{{
-					name: "draining both", speedup: 1 / cost, aim: 1 / 1.2,
-					pipeline: []command{{self, drainArg, n.url(sourceIndex), n.url(targetIndex)}},
-					check:    func(stdout []byte) error { return drainedAll(stdout, 2*n.size) },
-				}},
+				work:  fmt.Sprintf("%s with a shuffled copy on the same node, %s differing", n.work("compare"), count(differing)),
+				ours:  contender{name: "esdump", pipeline: []command{{w.program("esdump"), n.url(sourceIndex), n.url(targetIndex)}}},
+				peers: []contender{floor},
 				check: func(stdout []byte) error { return reportsExactly(stdout, planted) },
 			}, err
 		}
@@ -109,6 +107,16 @@ func besideDraining(differing func(size int) int, cost float64) func(context.Con
 		}
 		return contestWith(differing(n.size))
 	}
+}
+
+// draining reads indices and throws the bytes away, which is the server's share of a dump or a comparison.
+func (n *node) draining(name string, indices ...string) (contender, error) {
+	self, err := os.Executable()
+	drain := command{self, drainArg}
+	for _, index := range indices {
+		drain = append(drain, n.url(index))
+	}
+	return contender{name: name, pipeline: []command{drain}, check: func(stdout []byte) error { return drainedAll(stdout, len(indices)*n.size) }}, err
 }
 
 func drainedAll(stdout []byte, documents int) error {
