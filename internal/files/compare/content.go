@@ -22,7 +22,7 @@ type sighting struct {
 }
 
 // content says how the contents of two entries of one type differ, or "".
-func (c Criteria) content(ctx context.Context, path string, source, target *sighting) (wire.Reason, error) {
+func (c Criteria) content(ctx context.Context, d *dir, source, target *sighting) (wire.Reason, error) {
 	switch source.fileType() {
 	case wire.Regular:
 		if source.size != target.size {
@@ -34,7 +34,7 @@ func (c Criteria) content(ctx context.Context, path string, source, target *sigh
 		}
 		if c.Checksum && source.size > 0 && (apart || source.inode != target.inode) {
 			// Copies, or every sighting of the walk would have to live on the heap.
-			if same, err := compare(ctx, path, new(*source), new(*target)); !same {
+			if same, err := compare(ctx, d.below(source.name), new(*source), new(*target)); !same {
 				return wire.WhyChecksum, err
 			}
 		}
@@ -43,7 +43,7 @@ func (c Criteria) content(ctx context.Context, path string, source, target *sigh
 		for i, s := range []*sighting{source, target} {
 			var err error
 			if links[i], err = s.readlink(); err != nil {
-				return wire.WhyTarget, s.readFault(path, err)
+				return wire.WhyTarget, s.readFault(d.below(source.name), err)
 			}
 		}
 		if links[0] != links[1] {

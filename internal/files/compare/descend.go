@@ -3,7 +3,6 @@ package compare
 import (
 	"slices"
 
-	"syncpipe/internal/files"
 	"syncpipe/internal/wire"
 )
 
@@ -18,7 +17,7 @@ const (
 
 // descend queues the directory name, which the sides of parent in from have.
 func (w *walker) descend(parent *dir, name string, from []*side, below fate) {
-	d := &dir{path: files.JoinPath(parent.path, name), parent: parent, extra: below == allGoes}
+	d := &dir{path: parent.below(name), parent: parent, extra: below == allGoes}
 	parent.users.Add(1)
 	w.spawn(d, func() {
 		for _, above := range from {
@@ -64,8 +63,11 @@ func (w *walker) scan(d *dir) {
 
 // scanSides queues the names of every side, those of the first side to run first.
 func (w *walker) scanSides(d *dir) {
+	for i, s := range d.sides {
+		s.likeFirst = i > 0 && s.whole && d.sides[0].whole && slices.Equal(s.names, d.sides[0].names)
+	}
 	for i, s := range slices.Backward(d.sides) {
-		if !s.quiet && (!s.isTarget() || w.report.Wants(wire.Delete)) {
+		if !s.likeFirst && !s.quiet && (!s.isTarget() || w.report.Wants(wire.Delete)) {
 			w.scanPage(d, i, s.names, s.whole)
 		}
 	}

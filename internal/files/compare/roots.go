@@ -39,7 +39,7 @@ func (w *walker) start() error {
 		root.sides = append(root.sides, target.side)
 	}
 	if top.side != nil {
-		w.compare(root, files.Root, &top, &target)
+		w.compare(root, &top, &target)
 		if w.owns(files.Root) {
 			w.report.Scanned(1)
 		}
@@ -99,7 +99,7 @@ func (w *walker) compareLoneFile(root *dir, target *sighting) error {
 	case len(root.sides) > 1 || e.isDir():
 		return fmt.Errorf("target %s is not a directory", w.Job.Target)
 	case exists && !w.Rules.Excludes(name, false):
-		w.compare(root, name, &sighting{e, s, name}, target)
+		w.compare(root, &sighting{e, s, name}, target)
 		w.report.Scanned(1)
 	}
 	return nil

@@ -40,6 +40,8 @@ type side struct {
 	// names is the first page, sorted, and whole says that there is no other.
 	names []string
 	whole bool
+	// likeFirst marks a side with just the names of the directory's first side.
+	likeFirst bool
 	// quiet marks a side that isn't listed, and only asked for other sides' names.
 	quiet bool
 	// far is set if another machine has the directory.

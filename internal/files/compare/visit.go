@@ -1,20 +1,22 @@
 package compare
 
-import (
-	"syncpipe/internal/files"
-	"syncpipe/internal/wire"
-)
+import "syncpipe/internal/wire"
 
 // visit compares a name from the listing of d.sides[origin], and reports
 // whether it was this side's to compare: each name is the first side's that has it.
 func (w *walker) visit(d *dir, origin int, name string) bool {
-	path := files.JoinPath(d.path, name)
-	// Whether an extra directory can go depends on all that it holds.
-	if !d.extra && !w.reaches(path) {
-		return false
+	var asFile, asDir bool
+	owned := true
+	// Most scans need a path only for what differs.
+	if !w.Rules.Empty() || !w.Part.Whole() {
+		path := d.below(name)
+		// Whether an extra directory can go depends on all that it holds.
+		if !d.extra && !w.reaches(path) {
+			return false
+		}
+		// Asking before lstat lets a rule keep us away from a dead mount.
+		asFile, asDir, owned = w.Rules.Excludes(path, false), w.Rules.Excludes(path, true), w.owns(path)
 	}
-	// Asking before lstat lets a rule keep us away from a dead mount.
-	asFile, asDir := w.Rules.Excludes(path, false), w.Rules.Excludes(path, true)
 	if asFile && asDir {
 		d.kept.Store(true)
 		return false
@@ -23,13 +25,13 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	var sourceDirs []*side
 	targetExcluded := false
 	for i, s := range d.sides {
-		if s.whole && (i < origin || i > origin && s.lacks(name)) {
+		if s.whole && (i < origin || i > origin && !s.likeFirst && s.lacks(name)) {
 			continue
 		}
 		e, exists, err := s.lstat(name)
 		switch {
 		case err != nil:
-			w.fault(d, s.fault("examine", path, err))
+			w.fault(d, s.fault("examine", d.below(name), err))
 			return false
 		case !exists:
 			continue
@@ -50,7 +52,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	}
 	switch {
 	case source.side != nil:
-		w.compare(d, path, &source, &target)
+		w.compare(d, &source, &target)
 		w.visitBelow(d, &source, &target, sourceDirs)
 	case target.side == nil:
 		return false
@@ -60,9 +62,9 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	case target.isDir():
 		w.descend(d, name, []*side{target.side}, allGoes)
 	default:
-		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(path), Type: target.fileType()})
+		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.below(name)), Type: target.fileType()})
 	}
-	return w.owns(path)
+	return owned
 }
 
 func (w *walker) isMount(e entry) bool { return w.OneFileSystem && e.foreign }
@@ -87,10 +89,10 @@ func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side
 }
 
 // compare reports a source's entry if the target's differs. A target without a side is missing.
-func (w *walker) compare(d *dir, path string, source, target *sighting) {
+func (w *walker) compare(d *dir, source, target *sighting) {
 	fileType := source.fileType()
 	if fileType == wire.Device && w.lister.user.UID != 0 {
-		w.report.Warn("skipping the device " + source.side.root.Join(path).String() + ", which only root could copy")
+		w.report.Warn("skipping the device " + source.side.root.Join(d.below(source.name)).String() + ", which only root could copy")
 		return
 	}
 	op, why := wire.Update, []wire.Reason(nil)
@@ -100,7 +102,7 @@ func (w *walker) compare(d *dir, path string, source, target *sighting) {
 	case source.format() != target.format():
 		why = append(why, wire.WhyType)
 	case w.report.Wants(wire.Update):
-		reason, err := w.content(w.ctx, path, source, target)
+		reason, err := w.content(w.ctx, d, source, target)
 		if err != nil {
 			w.fault(d, err)
 			return
@@ -113,7 +115,7 @@ func (w *walker) compare(d *dir, path string, source, target *sighting) {
 	if op == wire.Update && len(why) == 0 && !linked {
 		return
 	}
-	f := wire.File{Op: op, Path: wire.Bytes(path), Type: fileType, Size: source.size, Why: why, From: source.side.from}
+	f := wire.File{Op: op, Path: wire.Bytes(d.below(source.name)), Type: fileType, Size: source.size, Why: why, From: source.side.from}
 	if !linked {
 		w.found(f)
 	} else if err := w.groups.add(source.inode, source.links, member{f, target.inode}); err != nil {

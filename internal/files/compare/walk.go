@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"syncpipe/internal/files"
 	"syncpipe/internal/wire"
 )
 
@@ -45,6 +46,8 @@ type dir struct {
 	// done, if set, is called after the last use.
 	done func()
 }
+
+func (d *dir) below(name string) string { return files.JoinPath(d.path, name) }
 
 func (s *Scan) walk(ctx context.Context, report Report) error {
 	u, err := currentUser()
