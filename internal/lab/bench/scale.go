@@ -11,6 +11,7 @@ const growth = 12
 // A dataset is a source whose target is empty at first.
 type dataset struct {
 	size          int
+	dirs          int // beside the entries; they too are extra once the source is empty
 	finder, apply command
 	// copied checks the target with none of the product's code.
 	copied func() error
@@ -27,21 +28,21 @@ func scaleContests(w *workspace, things string, small, large dataset) contest {
 		ours.name, peer.name, peer.speedup = count(large.size), "a tenth of it", 1.0/growth
 		return contest{work: fmt.Sprintf(work, count(large.size)+" "+things), ours: ours, peers: []contender{peer}, once: true, next: next}
 	}
-	counted := func(d dataset, op, reader string) contender {
-		return contender{pipeline: []command{d.finder, w.batch(), {"sh", "-c", reader + `grep -c '"op":"` + op + `"'`}}, check: counts(d.size)}
+	counted := func(d dataset, want int, op, reader string) contender {
+		return contender{pipeline: []command{d.finder, w.batch(), {"sh", "-c", reader + `grep -c '"op":"` + op + `"'`}}, check: counts(want)}
 	}
 	extra := func() (contest, error) {
-		return both("compare %s, all only in the target", nil, func(d dataset) contender { return counted(d, "delete", "") }),
+		return both("compare %s, all only in the target", nil, func(d dataset) contender { return counted(d, d.size+d.dirs, "delete", "") }),
 			errors.Join(large.empty(), small.empty())
 	}
 	stalled := func() (contest, error) { //nolint:unparam // it is a contest's next
-		ours := counted(large, "update", "sleep 15; ")
+		ours := counted(large, large.size, "update", "sleep 15; ")
 		ours.name = "stalled"
 		work := fmt.Sprintf("compare %s %s, all differing, behind a reader that stalls for 15 s", count(large.size), things)
 		return contest{work: work, ours: ours, once: true, next: extra}, nil
 	}
 	differing := func() (contest, error) {
-		return both("compare %s, all differing", stalled, func(d dataset) contender { return counted(d, "update", "") }),
+		return both("compare %s, all differing", stalled, func(d dataset) contender { return counted(d, d.size, "update", "") }),
 			errors.Join(large.spoil(), small.spoil())
 	}
 	equal := func() (contest, error) {

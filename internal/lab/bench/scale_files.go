@@ -41,6 +41,9 @@ func scaleFiles(flat bool) func(context.Context, *workspace) (contest, error) {
 					return errors.Join(os.Rename(source, filepath.Clean(source)+".away"), os.Mkdir(source, 0o755))
 				},
 			}
+			if leaves := (size-1)/filesPerDir + 1; !flat {
+				sets[i].dirs = leaves + (leaves-1)/dirsPerDir + 1
+			}
 			err := each(func(path string) error {
 				return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, nil, 0o644))
 			})
