@@ -29,6 +29,7 @@ type Cluster struct {
 	client  *elastictransport.Client
 	nodes   int
 	timeout time.Duration
+	onBusy  func(error) // nil unless a busy server is waited for
 }
 
 // A Request makes a request anew for each try, since a try uses up its body.
@@ -112,6 +113,15 @@ func (c *Cluster) identify(ctx context.Context) error {
 	return nil
 }
 
+// WaitWhileBusy has a request that the server turns away repeated for up to
+// --timeout, since a scan can't resume. warn is called the first time.
+func (c *Cluster) WaitWhileBusy(warn func(string)) {
+	var once sync.Once
+	c.onBusy = func(err error) {
+		once.Do(func() { warn(fmt.Sprintf("%s is busy; waiting for up to --timeout each time: %v", c.Label, err)) })
+	}
+}
+
 // Send makes a request that must not reach a server twice. It turns to another
 // node only if one can't be reached. The answer is read whole, and must be closed.
 func (c *Cluster) Send(ctx context.Context, request Request) (*Body, error) {
@@ -146,14 +156,21 @@ var errTimeout = errors.New("no answer within --timeout")
 
 func (c *Cluster) retry(ctx context.Context, request Request, tries uint, worthIt func(error) bool) (*Body, error) {
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 3, RandomizationFactor: 0.3, MaxInterval: 5 * time.Second}
+	start := time.Now()
 	body, err := backoff.Retry(ctx, func() (*Body, error) {
 		body, err := c.try(ctx, request())
+		if c.onBusy != nil && busy(err) {
+			if c.onBusy(err); time.Since(start) >= c.timeout {
+				err = backoff.Permanent(err)
+			}
+			return nil, err
+		}
 		// Waiting out a silent server again pays only if there is another.
-		if err != nil && (!worthIt(err) || errors.Is(err, errTimeout) && c.nodes == 1) {
+		if tries--; err != nil && (tries == 0 || !worthIt(err) || errors.Is(err, errTimeout) && c.nodes == 1) {
 			return nil, backoff.Permanent(err)
 		}
 		return body, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0))
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
 	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
 		err = permanent.Err
 	}

@@ -88,6 +88,12 @@ func Transient(err error) bool {
 	return false
 }
 
+// busy reports a request that was turned away for want of threads or memory. A
+// scroll then stays where it was. A full disk has the same status, and won't pass.
+func busy(err error) bool {
+	return Status(err) == http.StatusTooManyRequests && !strings.Contains(err.Error(), "cluster_block_exception")
+}
+
 // unsent reports whether a request failed before a server could have acted on it.
 func unsent(err error) bool {
 	failure, ok := errors.AsType[*net.OpError](err)

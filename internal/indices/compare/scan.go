@@ -32,8 +32,11 @@ type Scan struct {
 // Run checks every pair, and then reads them.
 func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 	s.report = report
+	s.Source.WaitWhileBusy(report.Warn)
 	if s.fillDefaults(); s.Target == nil {
 		report.Dumping()
+	} else {
+		s.Target.WaitWhileBusy(report.Warn)
 	}
 	jobs, err := s.planAll(ctx)
 	if err != nil {
