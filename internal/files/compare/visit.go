@@ -25,7 +25,7 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	var sourceDirs []*side
 	targetExcluded := false
 	for i, s := range d.sides {
-		if s.whole && (i < origin || i > origin && !s.likeFirst && s.lacks(name)) {
+		if s.whole && (i < origin || i > origin && (origin > 0 || !s.likeFirst) && s.lacks(name)) {
 			continue
 		}
 		e, exists, err := s.lstat(name)
