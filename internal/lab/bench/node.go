@@ -121,7 +121,15 @@ func (n *node) plant(ctx context.Context, differing int) ([]string, error) {
 	if slices.Sort(planted); body == nil {
 		return planted, nil
 	}
-	return planted, postAll(ctx, n.url(targetIndex), slices.Values([][]byte{body}))
+	if err := postAll(ctx, n.url(targetIndex), slices.Values([][]byte{body})); err != nil {
+		return nil, err
+	}
+	// Deleted documents make the server's reading several times slower, which would hide our share.
+	_, err := n.server.Do(ctx, http.MethodPost, targetIndex+"/_forcemerge?max_num_segments=1", "")
+	if err == nil {
+		_, err = n.server.Do(ctx, http.MethodPost, targetIndex+"/_refresh", "")
+	}
+	return planted, err
 }
 
 // holdsAll reads an index back. It doesn't refresh: that is part of a restore.
