@@ -88,8 +88,8 @@ func Transient(err error) bool {
 	return false
 }
 
-// busy reports a request that was turned away for want of threads or memory. A
-// scroll then stays where it was. A full disk has the same status, and won't pass.
+// busy reports a request that was turned away for want of threads or memory; should a
+// scroll have moved on even so, its count tells. A full disk has the same status, and won't pass.
 func busy(err error) bool {
 	return Status(err) == http.StatusTooManyRequests && !strings.Contains(err.Error(), "cluster_block_exception")
 }
