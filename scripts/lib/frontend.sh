@@ -36,6 +36,13 @@ programs_dir() {
 		"build them with 'go build -o bin/ ./cmd/...', or set SYNCPIPE_BIN to their directory"
 }
 
+# hold_signals comes just before a pipeline is started, and keeps a signal for await_pipeline.
+# Else one in between would end the script, and leave the stages running.
+hold_signals() {
+	trap 'held=130' INT
+	trap 'held=143' TERM
+}
+
 # await_pipeline sets $status to that of the pipeline that was just started with & under pipefail.
 # After a signal it exits, with 130 or 143. The pipeline runs in the background because bash holds
 # back traps during a foreground command.
@@ -43,6 +50,8 @@ await_pipeline() {
 	last=$! finder=$(jobs -p %%) woken=yes
 	trap 'relay_signal INT 130' INT
 	trap 'relay_signal TERM 143' TERM
+	# As TERM: a background command ignores INT until it asks for it.
+	[[ -z ${held:-} ]] || relay_signal TERM "$held"
 	while [[ -n $woken ]]; do
 		woken='' status=0
 		wait "$last" || status=$?
