@@ -8,17 +8,17 @@ mariadb_packages=(mariadbd:mariadb-server-core mariadb-install-db:mariadb-server
 # need_mysql installs each version that the tests use. Where it can't, it says what to install and fails.
 need_mysql() {
 	local status=0
-	conda_server mysql-5.7 mysql=5.7.20 || status=1
-	conda_server mysql-8.4 mysql-server=8.4 mysql-client=8.4 || status=1
-	conda_server mysql-9.6 mysql-server=9.6 || status=1
+	alone conda_server mysql-5.7 mysql=5.7.20 || status=1
+	alone conda_server mysql-8.4 mysql-server=8.4 mysql-client=8.4 || status=1
+	alone conda_server mysql-9.6 mysql-server=9.6 || status=1
 	((status == 0)) || suggest_micromamba
 }
 
 # need_opensearch does the same for OpenSearch. 2.19 doesn't start on the newest JDK.
 need_opensearch() {
 	local status=0
-	conda_server opensearch-2.19 opensearch=2.19.1 openjdk=21 || status=1
-	conda_server opensearch-3.5 opensearch=3.5.0 || status=1
+	alone conda_server opensearch-2.19 opensearch=2.19.1 openjdk=21 || status=1
+	alone conda_server opensearch-3.5 opensearch=3.5.0 || status=1
 	((status == 0)) || suggest_micromamba
 }
 
@@ -38,7 +38,7 @@ conda_server() {
 	rm -rf "$dir" "$unfinished"
 	if have micromamba; then
 		say "installing ${*:2} into $dir"
-		if mkdir -p "$cache_dir" && touch "$unfinished" && "${create[@]}" </dev/null >&2 && server_runs "$dir"; then
+		if touch "$unfinished" && "${create[@]}" </dev/null >&2 && server_runs "$dir"; then
 			rm "$unfinished"
 			return
 		fi

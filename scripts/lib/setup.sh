@@ -32,6 +32,15 @@ as_root() {
 	fi
 }
 
+# alone COMMAND... waits its turn, since two scripts may install at once. macOS has no flock.
+alone() {
+	mkdir -p "$cache_dir" || return
+	(
+		! have flock || flock 9
+		"$@"
+	) 9<"$cache_dir"
+}
+
 # apt_install PACKAGE... starts no service: tests run servers of their own, on loopback.
 apt_install() {
 	have apt-get || return 1
@@ -64,7 +73,7 @@ find_missing() {
 need() {
 	local missing
 	find_missing "$@"
-	((${#missing[@]} == 0)) || apt_install "${missing[@]}" || conda_install "${missing[@]}" || true
+	((${#missing[@]} == 0)) || alone apt_install "${missing[@]}" || alone conda_install "${missing[@]}" || true
 	find_missing "$@"
 	((${#missing[@]} == 0)) || {
 		say "could not install: ${missing[*]}"

@@ -24,6 +24,7 @@ type flags struct {
 	Runs  int      `default:"5" help:"Timed runs of each contender."`
 	Scale float64  `default:"1" help:"Multiply the size of the data. Targets are judged only from 1 up."`
 	Bin   string   `required:"" type:"existingdir" hidden:"" help:"Directory of the built programs."`
+	Check bool     `hidden:"" help:"Only check the arguments."`
 }
 
 func main() {
@@ -58,7 +59,7 @@ func run(ctx context.Context, f flags, stdout, log io.Writer) (err error) {
 		return errors.New("--runs and --scale must be above 0")
 	}
 	chosen, err := selectRows(f.Rows)
-	if err != nil {
+	if err != nil || f.Check {
 		return err
 	}
 	shared := &node{}
