@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strconv"
@@ -21,6 +22,7 @@ type Server struct {
 	Port int
 	Log  string // the file that holds its stdout and stderr
 
+	claim   io.Closer // held for as long as the Server is, since it may be restarted
 	argv    []string
 	process *os.Process
 	stop    context.CancelFunc
@@ -28,12 +30,12 @@ type Server struct {
 }
 
 // Serve starts the command line that argv gives for a port, and returns once
-// that port answers. Another process can take the port first, hence the retries.
+// that port answers. Another program can take the port first, hence the retries.
 func Serve(ctx context.Context, log string, argv func(port string) []string) (*Server, error) {
 	var err error
 	for range 3 {
 		s := &Server{Log: log}
-		if s.Port, err = freePort(ctx); err != nil {
+		if s.Port, s.claim, err = claimPort(ctx); err != nil {
 			return nil, err
 		}
 		s.argv = argv(strconv.Itoa(s.Port))
@@ -103,18 +105,4 @@ func (s *Server) awaitPort(ctx context.Context) error {
 			return conn.Close()
 		}
 	}
-}
-
-func freePort(ctx context.Context) (int, error) {
-	var config net.ListenConfig
-	listener, err := config.Listen(ctx, "tcp", net.JoinHostPort(Loopback, "0"))
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	_, port, err := net.SplitHostPort(listener.Addr().String())
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(port)
 }
