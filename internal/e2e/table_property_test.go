@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,30 @@ func TestRandomRelatedTables(t *testing.T) {
 		r.succeeds(t, `batch -n `+r.oneOf("1", "3", "10")+` < records | apply mysql --delete -j `+r.oneOf("1", "4")+` "$TARGET"`)
 		r.expectRepaired(t, "apply")
 		r.repairAgainInClient(t)
+	})
+}
+
+// A filter such as jq may drop records that others depend on. Those others then fail.
+func TestDryRunForeseesFailures(t *testing.T) {
+	t.Parallel()
+	forEachRound(t, 3, func(t *testing.T, r *round) {
+		r.load(t, rows.Related(r.Rand)...)
+		records := r.expectPlanted(t, r.database+".*")
+		slices.Sort(records) // so that the seed alone decides
+		r.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+		r.write(t, "records", slices.DeleteFunc(records, func(string) bool { return r.IntN(8) == 0 }))
+		apply := `batch -q -n ` + r.oneOf("1", "7", "1000") + ` < records | apply mysql --delete -j 1 "$TARGET"`
+
+		actual := r.try(t, apply)
+		want := slices.Collect(strings.Lines(r.succeeds(t, r.finder)))
+		r.reloadTarget(t)
+		foreseen := r.try(t, apply+" --dry-run")
+		t.Logf("the real run said:\n%sthe dry run said:\n%s", actual.stderr, foreseen.stderr)
+		if foreseen.status != actual.status {
+			t.Fatalf("the dry run exited with %d, the real one with %d", foreseen.status, actual.status)
+		}
+		r.runInClient(t, foreseen.stdout)
+		expectSameLines(t, "what the dry run's SQL leaves to do", slices.Collect(strings.Lines(r.succeeds(t, r.finder))), want)
 	})
 }
 
