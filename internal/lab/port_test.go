@@ -6,7 +6,7 @@ import "testing"
 func TestPortIsGivenOutOnce(t *testing.T) {
 	seen := map[int]bool{}
 	for range 500 {
-		port, claim, err := claimPort(t.Context())
+		port, claim, err := claimForChild(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}

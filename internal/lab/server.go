@@ -35,7 +35,7 @@ func Serve(ctx context.Context, log string, argv func(port string) []string) (*S
 	var err error
 	for range 3 {
 		s := &Server{Log: log}
-		if s.Port, s.claim, err = claimPort(ctx); err != nil {
+		if s.Port, s.claim, err = claimForChild(ctx); err != nil {
 			return nil, err
 		}
 		s.argv = argv(strconv.Itoa(s.Port))

@@ -47,6 +47,7 @@ type Proxy struct {
 	URL string // without a trailing slash
 
 	upstream, addr string
+	claim          io.Closer // keeps the port from others while the proxy is down
 	prefix         string
 	tls            *tls.Config
 	transport      http.Transport
@@ -61,7 +62,7 @@ type Proxy struct {
 
 // Start starts a proxy for the cluster at the URL, which may hold an account.
 func Start(upstream string, options Options) (*Proxy, error) {
-	p := &Proxy{upstream: upstream, addr: net.JoinHostPort(lab.Loopback, "0"), prefix: options.Prefix}
+	p := &Proxy{upstream: upstream, prefix: options.Prefix}
 	p.transport.DisableCompression = true
 	scheme := "http"
 	if dir := options.Certificates; dir != "" {
@@ -75,10 +76,14 @@ func Start(upstream string, options Options) (*Proxy, error) {
 			p.tls.ClientAuth = tls.RequireAndVerifyClientCert
 		}
 	}
-	if err := p.Up(); err != nil {
+	_, claim, err := lab.ClaimPort(context.Background(), func(addr string) error {
+		p.addr = addr
+		return p.Up()
+	})
+	if err != nil {
 		return nil, err
 	}
-	p.URL = scheme + "://" + p.addr + p.prefix
+	p.claim, p.URL = claim, scheme+"://"+p.addr+p.prefix
 	return p, nil
 }
 
@@ -91,7 +96,7 @@ func (p *Proxy) Up() error {
 	if err != nil {
 		return err
 	}
-	if p.addr = listener.Addr().String(); p.tls != nil {
+	if p.tls != nil {
 		listener = tls.NewListener(listener, p.tls)
 	}
 	server := &http.Server{Handler: http.StripPrefix(p.prefix, http.HandlerFunc(p.serve)), ErrorLog: log.New(io.Discard, "", 0)}

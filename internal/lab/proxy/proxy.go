@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
+	"io"
 	"strings"
 	"time"
 
@@ -20,6 +20,7 @@ import (
 type Proxy struct {
 	Addr string
 
+	claim  io.Closer // keeps the port from others while the proxy is down
 	inner  *toxiproxy.Proxy
 	gate   *gate
 	faults []string // the toxics that Heal removes
@@ -28,16 +29,19 @@ type Proxy struct {
 // Start listens on a free port of lab.Loopback until Close.
 func Start(server string) (*Proxy, error) {
 	api := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	p := &Proxy{inner: toxiproxy.NewProxy(api, "lab", net.JoinHostPort(lab.Loopback, "0"), server)}
+	p := &Proxy{inner: toxiproxy.NewProxy(api, "lab", "", server)}
 	added, err := p.inner.Toxics.AddToxicJson(strings.NewReader(`{"type":"gate"}`))
 	if err != nil {
 		return nil, err
 	}
 	p.gate = added.Toxic.(*gate)
-	if err := p.inner.Start(); err != nil {
+	_, p.claim, err = lab.ClaimPort(context.Background(), func(addr string) error {
+		p.Addr, p.inner.Listen = addr, addr
+		return p.inner.Start()
+	})
+	if err != nil {
 		return nil, err
 	}
-	p.Addr = p.inner.Listen
 	return p, nil
 }
 

@@ -102,3 +102,17 @@ func TestHealReopensTheSameAddress(t *testing.T) {
 	check(t, p.Reset())
 	expectEchoes(t, p, true)
 }
+
+// Among 500 ports that the system chose, some would be the same.
+func TestAProxyThatIsDownKeepsItsPort(t *testing.T) {
+	down := map[string]*Proxy{}
+	for range 500 {
+		p, err := Start("127.0.0.1:1")
+		check(t, err)
+		p.Close()
+		if down[p.Addr] != nil {
+			t.Fatalf("%s was given out twice", p.Addr)
+		}
+		down[p.Addr] = p
+	}
+}
