@@ -96,7 +96,7 @@ func overSlowLink(ctx context.Context, w *workspace) (contest, error) {
 
 	// A trial is given up once it is slower than the best so far, hence the likely winners first.
 	best := time.Hour
-	for _, size := range []string{"3000", "1000", "10000", "100000"} {
+	for _, size := range []string{"100000", "1000000", "10000", "3000", "1000"} {
 		peer := percona(far, few(p.rows), "--chunk-size", size)
 		peer.speedup, peer.aim, peer.once = 12, 25, true
 		trial, cancel := context.WithTimeout(ctx, best)
