@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +39,9 @@ type Report struct {
 	found   Tally
 	faults  atomic.Int64
 	first   atomic.Pointer[error]
+
+	mu          sync.Mutex
+	notCompared []string
 }
 
 // Wants reports whether differences of this op are asked for.
@@ -73,6 +78,16 @@ func (r *Report) Fault(err error) {
 	r.env.Log.Error(err.Error())
 }
 
+// NotCompared names, in the summary, something that the operands reach and the
+// scan leaves out, such as "2 views". It is no fault.
+func (r *Report) NotCompared(what string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.notCompared, what) {
+		r.notCompared = append(r.notCompared, what)
+	}
+}
+
 // Note tells of a part of the job that is done. attrs repeat its figures for the JSON log.
 func (r *Report) Note(message string, attrs ...slog.Attr) {
 	if r.text {
@@ -106,9 +121,13 @@ func (r *Report) summarise(start time.Time, complete bool) {
 	if !r.Part().Whole() {
 		result += " in part " + r.Part().Name()
 	}
-	r.Note(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result), slices.Concat(
-		[]slog.Attr{slog.Int64("scanned", r.scanned.Load())}, r.found.Attrs(),
-		[]slog.Attr{slog.Int64("errors", r.faults.Load()), slog.Bool("complete", complete), slog.Float64("seconds", time.Since(start).Seconds())})...)
+	attrs := append([]slog.Attr{slog.Int64("scanned", r.scanned.Load())}, r.found.Attrs()...)
+	attrs = append(attrs, slog.Int64("errors", r.faults.Load()), slog.Bool("complete", complete), slog.Float64("seconds", time.Since(start).Seconds()))
+	if len(r.notCompared) > 0 {
+		result += "; not compared: " + strings.Join(r.notCompared, ", ")
+		attrs = append(attrs, slog.Any("not_compared", r.notCompared))
+	}
+	r.Note(fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(r.scanned.Load()), Elapsed(start), result), attrs...)
 }
 
 // Find runs a finder's scan, with all that surrounds it: the output and its
