@@ -77,6 +77,13 @@ func writeError(err error) error {
 	return fmt.Errorf("cannot write a temporary file (TMPDIR chooses the place): %w", err)
 }
 
+func readError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot read a temporary file: %w", err)
+}
+
 // Len is the number of entries added.
 func (s *Sorter) Len() int64 {
 	s.mu.Lock()
@@ -137,7 +144,7 @@ func (s *Sorter) All() iter.Seq2[Entry, error] {
 				entry.Value, err = s.large.get(entry.Value)
 			}
 			if err != nil {
-				yield(Entry{}, fmt.Errorf("cannot read a temporary file: %w", err))
+				yield(Entry{}, readError(err))
 				return
 			}
 			if !ok || !yield(entry, nil) {
