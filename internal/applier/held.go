@@ -1,75 +1,55 @@
 package applier
 
 import (
-	"encoding/binary"
-	"errors"
-	"iter"
-	"slices"
+	"context"
 
-	"syncpipe/internal/spill"
 	"syncpipe/internal/wire"
 )
 
-const (
-	heldMemory = 4 << 20
-	// A late batch ends at either of these.
-	lateRecords = 20000
-	lateBytes   = 8 << 20
-)
+// Held is the records that are held, as an Orderer sees them: by number, from disk.
+// The numbers count from 0, and some belong to records that are no longer open.
+type Held struct {
+	// Whole says that no record of the input was lost.
+	Whole bool
 
-// A shelf keeps held records, with the reason for each, by rank.
-type shelf struct {
-	*spill.Sorter
+	round *round
+	// stopped ends at the first signal.
+	stopped context.Context //nolint:containedctx // the work in flight has another
+	// transient is the reason of a record that was resolved with Retry.
+	transient error
 }
 
-func newShelf() shelf { return shelf{spill.NewSorter(heldMemory)} }
+// Len is one more than the highest number.
+func (h *Held) Len() int64 { return h.round.backlog.len() }
 
-func (s shelf) put(rec wire.Record, outcome Outcome) error {
-	reason := outcome.err.Error()
-	value := binary.BigEndian.AppendUint64(nil, uint64(rec.Line))
-	value = binary.BigEndian.AppendUint32(value, uint32(len(reason)))
-	return s.Add(binary.BigEndian.AppendUint32(nil, outcome.rank), slices.Concat(value, []byte(reason), rec.Raw))
-}
+// Open reports whether a record is still to be resolved.
+func (h *Held) Open(number int64) bool { return h.round.backlog.status(number).state == held }
 
-// A heldBatch is records of one rank, and why each was held.
-type heldBatch struct {
-	rank    uint32
-	records []wire.Record
-	reasons []Outcome
-}
-
-func (b *heldBatch) add(entry spill.Entry) error {
-	line, rest := binary.BigEndian.Uint64(entry.Value), entry.Value[12:]
-	reasonLen := binary.BigEndian.Uint32(entry.Value[8:])
-	rec, err := wire.Parse(rest[reasonLen:], int64(line))
-	b.rank = binary.BigEndian.Uint32(entry.Key)
-	b.records = append(b.records, rec)
-	b.reasons = append(b.reasons, Fail(errors.New(string(rest[:reasonLen]))))
-	return err
-}
-
-func (s shelf) batches() iter.Seq2[heldBatch, error] {
-	return func(yield func(heldBatch, error) bool) {
-		var batch heldBatch
-		size := 0
-		for entry, err := range s.All() {
-			if len(batch.records) > 0 && (err != nil || binary.BigEndian.Uint32(entry.Key) != batch.rank || len(batch.records) >= lateRecords || size >= lateBytes) {
-				if !yield(batch, nil) {
-					return
-				}
-				batch, size = heldBatch{}, 0
-			}
-			if err == nil {
-				err = batch.add(entry)
-			}
-			if err != nil {
-				yield(heldBatch{}, err)
-				return
-			}
-			size += len(entry.Value)
-		}
-		if len(batch.records) > 0 {
-			yield(batch, nil)
-		}
+// Record reads a record.
+func (h *Held) Record(number int64) (wire.Record, error) {
+	e, err := h.round.backlog.entry(number)
+	if err != nil {
+		return wire.Record{}, Permanent(err)
 	}
+	return e.record, nil
 }
+
+// Resolve takes the outcome of an open record. Hold keeps it open, with a new
+// reason. So does Retry, and ApplyHeld is then called again after a pause. What
+// is open in the end fails with its last reason.
+func (h *Held) Resolve(number int64, outcome Outcome) error {
+	if outcome.state == transient {
+		h.transient, outcome.state = outcome.err, held
+	}
+	e, err := h.round.backlog.entry(number)
+	if err == nil {
+		err = h.round.resolve(backlogEntry{e, number}, outcome)
+	}
+	if err != nil {
+		return Permanent(err)
+	}
+	return nil
+}
+
+// Stopping reports whether the run has been interrupted, so that no new transaction should start.
+func (h *Held) Stopping() bool { return h.stopped.Err() != nil }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"syncpipe/internal/wire"
 )
 
 // Permanent marks an error of a Target that trying again won't cure.
@@ -15,12 +17,20 @@ func Permanent(err error) error { return backoff.Permanent(err) }
 
 // retrying is a Target whose transient failures are tried again, with back-off.
 type retrying struct {
-	Target
+	inner   Target
 	retries int
 	log     *slog.Logger
 }
 
 var errSomeLeft = errors.New("some records are left")
+
+func (r retrying) Identify(ctx context.Context, records []wire.Record) (identities []Identity, err error) {
+	err = r.repeat(ctx, func() (err error) {
+		identities, err = r.inner.Identify(ctx, records)
+		return err
+	})
+	return identities, err
+}
 
 func (r retrying) Apply(ctx context.Context, batch Batch) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(batch.Records))
@@ -30,7 +40,7 @@ func (r retrying) Apply(ctx context.Context, batch Batch) ([]Outcome, error) {
 	}
 	attempt := batch
 	err := r.repeat(ctx, func() error {
-		results, err := r.Target.Apply(ctx, attempt)
+		results, err := r.inner.Apply(ctx, attempt)
 		if err != nil {
 			return err
 		}
@@ -58,8 +68,22 @@ func (r retrying) Apply(ctx context.Context, batch Batch) ([]Outcome, error) {
 	return outcomes, err
 }
 
+func (r retrying) applyHeld(ctx context.Context, orderer Orderer, held *Held) error {
+	err := r.repeat(ctx, func() error {
+		held.transient = nil
+		if err := orderer.ApplyHeld(ctx, held); err != nil || held.transient == nil || held.Stopping() {
+			return err
+		}
+		return fmt.Errorf("%w: %w", errSomeLeft, held.transient)
+	})
+	if errors.Is(err, errSomeLeft) {
+		return nil
+	}
+	return err
+}
+
 func (r retrying) Finish(ctx context.Context) error {
-	return r.repeat(ctx, func() error { return r.Target.Finish(ctx) })
+	return r.repeat(ctx, func() error { return r.inner.Finish(ctx) })
 }
 
 func (r retrying) repeat(ctx context.Context, try func() error) error {

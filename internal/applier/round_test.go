@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 
+	"syncpipe/internal/spill"
 	"syncpipe/internal/wire"
 )
 
@@ -20,6 +22,22 @@ type scripted struct {
 	answer   func(path string, tries int) (Outcome, error)
 	seen     []string
 	finished bool
+}
+
+func (*scripted) Identify(_ context.Context, records []wire.Record) ([]Identity, error) {
+	return identifyByPaths(records), nil
+}
+
+// identifyByPaths takes a letter for the same item in either case.
+func identifyByPaths(records []wire.Record) []Identity {
+	identities := make([]Identity, len(records))
+	for i, rec := range records {
+		f, _ := rec.File()
+		for _, path := range f.Paths() {
+			identities[i] = append(identities[i], spill.HashOf([]byte(strings.ToLower(path))))
+		}
+	}
+	return identities
 }
 
 func (s *scripted) Apply(_ context.Context, batch Batch) ([]Outcome, error) {
@@ -41,8 +59,8 @@ func (s *scripted) Finish(context.Context) error {
 	return nil
 }
 
-// play applies a record for each letter: a delete for a capital, and a batch's
-// end for a space. It returns the paths of the records that failed.
+// play applies a record for each letter: a delete for a capital, a batch's end
+// for a space, and an error record for "!". It returns the paths of the records that failed.
 func play(t *testing.T, flags Flags, letters string, target *scripted) (failed string, err error) {
 	t.Helper()
 	var in, out bytes.Buffer
@@ -50,25 +68,47 @@ func play(t *testing.T, flags Flags, letters string, target *scripted) (failed s
 		switch {
 		case letter == ' ':
 			in.WriteString("\n")
+		case letter == '!':
+			in.WriteString(`{"kind":"error","message":"injected"}` + "\n")
 		case letter < 'a':
 			fmt.Fprintf(&in, `{"kind":"file","op":"delete","path":"%c"}`+"\n", letter)
 		default:
 			fmt.Fprintf(&in, `{"kind":"file","op":"create","path":"%c"}`+"\n", letter)
 		}
 	}
-	synctest.Test(t, func(t *testing.T) {
-		log, w := slog.New(slog.DiscardHandler), wire.NewWriter(&out, wire.Style{})
-		r := &run{
-			target: retrying{target, int(flags.Retries), log}, gate: gate{flags: flags}, held: newShelf(), abort: t.Context(), limits: inputLimits,
-			ledger: &ledger{log: log, out: w, applied: map[wire.Op]int64{}, skipped: map[string]int64{}},
-		}
-		err = errors.Join(r.all(t.Context(), wire.NewScanner(&in, wire.Lines, 100), 1), w.Close(nil))
-	})
+	synctest.Test(t, func(t *testing.T) { err = applyStream(t, Job{Flags: flags, Workers: 1}, &in, target, &out) })
 	for line := range bytes.Lines(out.Bytes()) {
 		f, _ := wire.Record{Head: wire.Head{Kind: wire.KindFile}, Raw: line}.File()
 		failed += string(f.Path)
 	}
-	return failed, err
+	// Which of a batch's failures is printed first is no promise.
+	sorted := []byte(failed)
+	slices.Sort(sorted)
+	return string(sorted), err
+}
+
+func applyStream(t *testing.T, job Job, in io.Reader, target Target, out io.Writer) error {
+	w := wire.NewWriter(out, wire.Style{})
+	book := &ledger{log: slog.New(slog.DiscardHandler), out: w, framing: wire.Lines, applied: map[wire.Op]int64{}, skipped: map[string]int64{}}
+	return errors.Join(job.applyAll(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200), target, book), w.Close(nil))
+}
+
+// holding holds these paths whenever it sees them.
+func holding(paths string) func(string, int) (Outcome, error) {
+	return func(path string, _ int) (Outcome, error) {
+		if strings.Contains(paths, path) {
+			return Hold(0, errInjected), nil
+		}
+		return Outcome{}, nil
+	}
+}
+
+// removingMore has something to remove for the path m, the first time.
+func removingMore(path string, tries int) (Outcome, error) {
+	if path == "m" && tries == 1 {
+		return AwaitDelete(errInjected), nil
+	}
+	return Outcome{}, nil
 }
 
 var errInjected = errors.New("injected")
@@ -85,6 +125,21 @@ func TestRun(t *testing.T) {
 	}{
 		"no deletes unasked": {Flags{}, "aBc", fine, "ac", "", false},
 		"max-delete":         {Flags{Delete: true, MaxDelete: &two}, "Ab C Dd", fine, "AbCd", "D", false},
+
+		"delete-after waits for the end":        {Flags{DeleteAfter: true, MaxDelete: &two}, "Ab C d", fine, "bdAC", "", false},
+		"delete-after does none past the limit": {Flags{DeleteAfter: true, MaxDelete: &two}, "Ab C Ef", fine, "bf", "ACE", false},
+		"delete-after needs the whole input":    {Flags{DeleteAfter: true}, "Ab!", fine, "b", "A", true},
+		"delete-after beats delete":             {Flags{Delete: true, DeleteAfter: true}, "Ab", fine, "bA", "", false},
+		"a later record cancels a waiting delete, which then doesn't count": {
+			Flags{DeleteAfter: true, MaxDelete: &two}, "ABC a", fine, "aBC", "", false,
+		},
+		"what an update removes gets the rest of the limit": {Flags{Delete: true, MaxDelete: &two}, "mAB", removingMore, "mAB", "m", false},
+		"what an update removes counts for delete-after":    {Flags{DeleteAfter: true, MaxDelete: &two}, "m AB", removingMore, "m", "ABm", false},
+		"what an update removes goes within the limit":      {Flags{Delete: true, MaxDelete: &two}, "mA", removingMore, "mAm", "", false},
+		"a held record has a last try before a later one":   {Flags{Delete: true}, "Ab a", holding("A"), "AbAa", "", false},
+		"the same within one batch":                         {Flags{Delete: true}, "Aab", holding("A"), "AbAa", "", false},
+		"a delete that isn't allowed supersedes nothing":    {Flags{}, "a A", holding("a"), "aa", "a", false},
+
 		"only what failed is retried": {Flags{Retries: 2}, "abc", func(path string, tries int) (Outcome, error) {
 			if path == "b" && tries < 2 || path == "c" {
 				return Retry(errInjected), nil

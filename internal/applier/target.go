@@ -1,5 +1,5 @@
-// Package applier is the core of apply: workers, retries, the delete gate,
-// failed records and the summary. It knows no kind of record.
+// Package applier is the core of apply: it gets records to a store in an order
+// that is safe, and accounts for each. It knows no kind of store.
 package applier
 
 import (
@@ -8,14 +8,25 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// A Target writes batches to one store.
+// A Target writes batches to one store. An error of any method means that the
+// store is out of reach: the call is tried again, unless the error is
+// Permanent, and then the run ends.
 type Target interface {
-	// Apply returns an outcome for each record, in order. An error means that
-	// the store is out of reach: the whole batch is tried again, unless the
-	// error is Permanent, and then the run ends.
+	// Identify says what each record is about. It is called while batches run.
+	Identify(ctx context.Context, records []wire.Record) ([]Identity, error)
+	// Apply returns an outcome for each record, in order. No two records of the
+	// batch, or of batches that run at the same time, share an item.
 	Apply(ctx context.Context, batch Batch) ([]Outcome, error)
 	// Finish is called after the last batch, even of a run that was cut short.
 	Finish(ctx context.Context) error
+}
+
+// An Orderer is a Target that works out the order of its held records itself,
+// where their ranks would not do.
+type Orderer interface {
+	// ApplyHeld resolves as many as it can, after the input has ended and while
+	// nothing else runs. No two open records share an item.
+	ApplyHeld(ctx context.Context, held *Held) error
 }
 
 // A Batch is the records of one call of Apply.
@@ -25,8 +36,11 @@ type Batch struct {
 	// other batch runs beside them.
 	Late bool
 	Rank uint32
-	// Whole says of a late batch that no record of the input was lost.
+	// Whole says of a late batch that the input has ended, and none of it was lost.
 	Whole bool
+	// MayDelete lets a create or an update remove something too. Without it,
+	// such a record gets the outcome AwaitDelete.
+	MayDelete bool
 }
 
 type state int
@@ -37,6 +51,7 @@ const (
 	failed
 	transient
 	held
+	awaitingDelete
 )
 
 // An Outcome is what became of a record. The zero value means that it was applied.
@@ -57,6 +72,12 @@ func Fail(err error) Outcome { return Outcome{state: failed, err: err} }
 func Retry(err error) Outcome { return Outcome{state: transient, err: err} }
 
 // Hold keeps a record until the input has ended. Held records come back in
-// order of rank, for as long as each round settles some or raises their rank; the
-// rest fail with err.
+// order of rank, for as long as each pass settles some or raises their rank; the
+// rest fail with err. A later record for the same item brings one back early,
+// for a last try.
 func Hold(rank uint32, err error) Outcome { return Outcome{state: held, rank: rank, err: err} }
+
+// AwaitDelete is for a record that has something left to remove. It counts as a
+// delete when the input has ended, and comes back in a batch with MayDelete. If
+// the gate stays shut, it fails with undone, followed by the cause.
+func AwaitDelete(undone error) Outcome { return Outcome{state: awaitingDelete, err: undone} }

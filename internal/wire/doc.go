@@ -30,6 +30,21 @@ type Doc struct {
 // Doc decodes a doc record.
 func (r Record) Doc() (Doc, error) { return decodeKind[Doc](r, KindDoc) }
 
+// DocWithoutSource decodes all but the document itself, which it doesn't copy.
+func (r Record) DocWithoutSource() (Doc, error) {
+	shadowed, err := decodeKind[struct {
+		Doc
+		Source     skipped `json:"source"`
+		SourceText skipped `json:"source_text"`
+	}](r, KindDoc)
+	return shadowed.Doc, err
+}
+
+// skipped takes any value, and keeps nothing.
+type skipped struct{}
+
+func (*skipped) UnmarshalJSONFrom(dec *jsontext.Decoder) error { return dec.SkipValue() }
+
 // Head implements Difference.
 func (d Doc) Head() Head { return Head{KindDoc, d.Op} }
 

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,6 +47,23 @@ type Row struct {
 
 // Row decodes a row record.
 func (r Record) Row() (Row, error) { return decodeKind[Row](r, KindRow) }
+
+// Overwrites reports whether r sets all that an earlier record for the same item
+// sets. That is so for any but a row that lacks some of the earlier one's columns.
+func (r Record) Overwrites(earlier Record) bool {
+	if r.Kind != KindRow || r.Op == Delete || earlier.Op == Delete {
+		return true
+	}
+	later, laterErr := r.Row()
+	first, firstErr := earlier.Row()
+	for _, f := range first.Row {
+		named := func(g Field) bool { return strings.EqualFold(g.Name, f.Name) }
+		if !slices.ContainsFunc(later.Row, named) && !slices.ContainsFunc(later.Key, named) {
+			return false
+		}
+	}
+	return laterErr == nil && firstErr == nil
+}
 
 // Head implements Difference.
 func (r Row) Head() Head { return Head{KindRow, r.Op} }

@@ -41,9 +41,9 @@ type Target struct {
 	twins   twins
 	// renamed is the first index that a record named under Rename.
 	renamed atomic.Pointer[string]
-	// deletes counts toward --max-delete, and oldCopies is those removed after a change of routing.
-	deletes, oldCopies atomic.Int64
-	parentLost         sync.Once
+	// oldCopies counts those removed after a change of routing.
+	oldCopies  atomic.Int64
+	parentLost sync.Once
 }
 
 // Open returns a Target, which must be closed.
@@ -83,16 +83,13 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		byIndex[name] = append(byIndex[name], c)
 	}
 	for name, group := range byIndex {
-		if err := t.applyTo(ctx, name, group, batch.Late); err != nil {
+		if err := t.applyTo(ctx, name, group, batch); err != nil {
 			return nil, err
 		}
 	}
 	outcomes := make([]applier.Outcome, len(changes))
 	for i := range changes {
-		c := &changes[i]
-		if outcomes[i] = c.outcome; c.Op == wire.Delete && !batch.Late && !c.again {
-			t.deletes.Add(1)
-		}
+		outcomes[i] = changes[i].outcome
 	}
 	return outcomes, nil
 }
@@ -113,7 +110,7 @@ func (t *Target) place(name string) (string, error) {
 	return t.config.Rename, nil
 }
 
-func (t *Target) applyTo(ctx context.Context, name string, changes []*change, late bool) error {
+func (t *Target) applyTo(ctx context.Context, name string, changes []*change, batch applier.Batch) error {
 	to, err := t.catalog.find(ctx, name)
 	if err == nil && to == nil {
 		hint := "--create makes it from an index record"
@@ -135,7 +132,7 @@ func (t *Target) applyTo(ctx context.Context, name string, changes []*change, la
 		}
 	}
 	for _, wave := range waves(changes) {
-		if err := (&writer{t, to, late}).write(ctx, wave); err != nil {
+		if err := (&writer{t, to, batch.Late, batch.MayDelete}).write(ctx, wave); err != nil {
 			return err
 		}
 	}

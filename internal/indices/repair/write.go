@@ -13,8 +13,8 @@ import (
 // A writer applies changes to one destination.
 type writer struct {
 	*Target
-	to   *destination
-	late bool
+	to              *destination
+	late, mayDelete bool
 }
 
 // write settles changes whose ids all differ.

@@ -45,6 +45,8 @@ type Target struct {
 	script   *script // nil unless in a dry run
 	pending  pendingUpdates
 	prepared prepared
+	// keys has the columns by which records first named the rows of each table. Only Identify uses it.
+	keys map[tables.Name]string
 
 	readCommitted bool
 	patience      int // seconds to wait for a lock
@@ -61,7 +63,7 @@ func Open(ctx context.Context, config Config) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{flags: config.Flags, log: config.Log, server: server, catalog: newCatalog(server, !config.NoForeignKeyChecks)}
+	t := &Target{flags: config.Flags, log: config.Log, server: server, catalog: newCatalog(server, !config.NoForeignKeyChecks), keys: map[tables.Name]string{}}
 	facts, err := server.Strings(ctx, tables.SQL("SELECT @@log_bin AND @@binlog_format='STATEMENT', @@innodb_lock_wait_timeout"))
 	if err != nil {
 		t.Close()

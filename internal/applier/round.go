@@ -1,0 +1,211 @@
+package applier
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"syncpipe/internal/batcher"
+	"syncpipe/internal/wire"
+)
+
+// A round takes records, waits for the workers, replays what was held, and lets
+// the target finish.
+//
+// It keeps the rule of order: of two records for one item, the later wins. Three
+// things see to that. A batch that names an item twice is cut in two
+// (withoutRepeats). A batch waits for any running one that shares an item with it
+// (itemLocks). And a record leaves the backlog before a later one for its item
+// starts (clearWay).
+type round struct {
+	target  retrying
+	gate    *gate
+	ledger  *ledger
+	workers *workers
+	locks   *itemLocks
+	backlog *backlog
+
+	batchSize    int // of the deletes that have waited
+	staleFailure sync.Once
+	storeErr     atomic.Pointer[error]
+	abort        context.Context //nolint:containedctx // the work in flight outlives the first signal
+	// stop keeps new work from starting, after a fault that ends the run.
+	stop context.CancelCauseFunc
+}
+
+func (r *round) run(ctx context.Context, batches *batcher.Batcher) error {
+	inputErr := r.takeInput(ctx, batches)
+	r.workers.wait()
+	// Bad input doesn't spoil the records before it, so held ones are still applied.
+	r.replay(ctx, inputErr == nil && r.ledger.lost() == nil)
+	finishErr := r.target.Finish(r.abort)
+	first := cmp.Or(context.Cause(ctx), inputErr, finishErr)
+	if finishErr != nil && !errors.Is(first, finishErr) && r.abort.Err() == nil {
+		r.ledger.log.Error(finishErr.Error())
+	}
+	return first
+}
+
+// check ends the run after an error.
+func (r *round) check(err error) {
+	if err != nil {
+		r.stop(err)
+	}
+}
+
+// takeInput hands the input to the workers, and returns what is wrong with it.
+func (r *round) takeInput(ctx context.Context, batches *batcher.Batcher) error {
+	var incomplete error
+	for {
+		// Waiting for a worker first lets unbatched input gather meanwhile.
+		r.workers.awaitFree(ctx)
+		batch, err := batches.Next(ctx)
+		if errors.Is(err, io.EOF) {
+			return incomplete
+		} else if err != nil {
+			return cmp.Or(incomplete, err)
+		}
+		if batch.Incomplete != nil && incomplete == nil {
+			incomplete = batch.Incomplete
+		}
+		r.dispatch(r.applyDefinitions(r.admit(batch)))
+	}
+}
+
+// admit returns the records of a batch that are for the target, and settles the rest.
+func (r *round) admit(batch *batcher.Batch) []wire.Record {
+	records := make([]wire.Record, 0, batch.Count)
+	for line, text := range batch.Entries() {
+		if r.ledger.framing == wire.Paths {
+			records = append(records, wire.BarePath(text, line))
+			continue
+		}
+		rec, err := wire.Parse(text, line)
+		if err == nil && rec.Kind == wire.KindError && batch.Incomplete != nil {
+			continue
+		}
+		outcome, ok := Fail(err), false
+		if err == nil {
+			outcome, ok = r.gate.admit(rec)
+		}
+		if ok {
+			records = append(records, rec)
+		} else if err := r.ledger.settle(rec, outcome); err != nil {
+			r.stop(err)
+			break
+		}
+	}
+	return records
+}
+
+// applyDefinitions applies the records that later ones need, while nothing
+// else runs, and returns the others.
+func (r *round) applyDefinitions(records []wire.Record) []wire.Record {
+	return slices.DeleteFunc(records, func(rec wire.Record) bool {
+		if rec.Kind.Defines() {
+			r.workers.wait()
+			alone := []entry{{record: rec}}
+			r.settleAll(alone, r.apply(Batch{}, alone))
+		}
+		return rec.Kind.Defines()
+	})
+}
+
+// dispatch starts the work on some records, once the earlier ones for their items are out of the way.
+func (r *round) dispatch(records []wire.Record) {
+	if len(records) == 0 {
+		return
+	}
+	entries, err := r.identify(records)
+	for _, batch := range withoutRepeats(entries) {
+		if err == nil {
+			r.locks.wait(batch)
+			err = r.lostStore()
+		}
+		if err == nil {
+			err = r.clearWay(batch)
+		}
+		if err != nil {
+			r.stop(err)
+			r.settleAll(batch, slices.Repeat([]Outcome{Fail(err)}, len(batch)))
+			continue
+		}
+		r.start(r.deferDeletes(batch))
+	}
+}
+
+// identify returns an entry for each record, even with an error.
+func (r *round) identify(records []wire.Record) ([]entry, error) {
+	identities, err := r.target.Identify(r.abort, records)
+	entries := make([]entry, len(records))
+	for i, rec := range records {
+		entries[i].record = rec
+		if err == nil {
+			entries[i].items = identities[i]
+		}
+	}
+	return entries, err
+}
+
+// deferDeletes moves the deletes that must wait to the backlog, and returns the other entries.
+func (r *round) deferDeletes(batch []entry) []entry {
+	return slices.DeleteFunc(batch, func(e entry) bool {
+		deferred := r.gate.defers(e.record)
+		if deferred {
+			r.check(r.settle(e, AwaitDelete(errNotDeleted)))
+		}
+		return deferred
+	})
+}
+
+func (r *round) start(batch []entry) {
+	r.locks.lock(batch)
+	r.workers.start(func() {
+		// What is held must be in the backlog before a later batch looks there.
+		defer r.locks.unlock(batch)
+		r.settleAll(batch, r.apply(Batch{MayDelete: r.gate.isOpen()}, batch))
+	})
+}
+
+// apply gives entries to the target, as the records of a batch.
+func (r *round) apply(batch Batch, entries []entry) []Outcome {
+	if len(entries) == 0 {
+		return nil
+	}
+	batch.Records = recordsOf(entries)
+	outcomes, err := r.target.Apply(r.abort, batch)
+	if err != nil {
+		r.storeErr.Store(&err)
+		r.stop(err)
+	}
+	return outcomes
+}
+
+// lostStore returns the error with which a batch has failed whole, if one has.
+func (r *round) lostStore() error {
+	if err := r.storeErr.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (r *round) settleAll(entries []entry, outcomes []Outcome) {
+	for i, e := range entries {
+		r.check(r.settle(e, outcomes[i]))
+	}
+}
+
+// settle takes a record's first outcome.
+func (r *round) settle(e entry, outcome Outcome) error {
+	switch {
+	case outcome.waits():
+		return r.backlog.add(e, outcome)
+	case outcome.state == failed:
+		return cmp.Or(r.ledger.settle(e.record, outcome), r.backlog.noteFailed(e.items))
+	}
+	return r.ledger.settle(e.record, outcome)
+}
