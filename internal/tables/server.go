@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -34,10 +35,25 @@ type Server struct {
 	caseBlind bool // about the names of tables
 }
 
+// A Warner, as a config's Logger, is told how connecting falls short of what was asked.
+type Warner func(message string)
+
+// Print drops the driver's own log, which only repeats the errors that it returns.
+func (Warner) Print(...any) {}
+
+const defaultConnectTimeout = 15 * time.Second
+
 // Connect opens a pool that keeps up to idle connections. settings add to Session.
+//
+// Where the server allows fewer connections than are asked for, statements wait
+// their turn. There may be only one, so whoever holds a connection must not query the pool.
 func Connect(ctx context.Context, role string, config *mysql.Config, idle int, settings ...string) (*Server, error) {
 	config.InterpolateParams, config.MaxAllowedPacket = true, 0 // ask the server
-	config.Timeout, config.Logger = 15*time.Second, &mysql.NopLogger{}
+	warn, listening := config.Logger.(Warner)
+	if !listening {
+		warn = func(string) {}
+	}
+	config.Timeout, config.Logger = cmp.Or(config.Timeout, defaultConnectTimeout), warn
 	config.Params = map[string]string{}
 	for _, setting := range append(settings, Session...) {
 		name, value, _ := strings.Cut(setting, "=")
@@ -47,16 +63,12 @@ func Connect(ctx context.Context, role string, config *mysql.Config, idle int, s
 	if err := config.Apply(mysql.Charset("utf8mb4", ""), mysql.TinyInt1IsBool(false)); err != nil {
 		return nil, err
 	}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, s.Wrap(err)
-	}
-	s.DB = sql.OpenDB(connector)
+	warnOfServer := func(message string) { warn(s.Label + " " + message) }
+	connections := newPool(newLogin(config, warnOfServer).connect, config.ReadTimeout, warnOfServer)
+	s.DB = connections.db
 	s.DB.SetMaxIdleConns(idle)
 
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*config.Timeout, errors.New("the server doesn't answer"))
-	defer cancel()
-	facts, err := s.Strings(ctx, SQL("SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names"))
+	facts, err := s.Strings(ctx, SQL("SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names, @@max_user_connections, @@max_connections"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to the %w", errors.Join(err, s.DB.Close()))
 	}
@@ -65,6 +77,12 @@ func Connect(ctx context.Context, role string, config *mysql.Config, idle int, s
 	s.Version, s.MariaDB = major*10000+minor*100+patch, strings.Contains(facts[0][0], "MariaDB")
 	s.MaxPacket, _ = strconv.Atoi(facts[0][1])
 	s.caseBlind = facts[0][2] != "0"
+	for _, text := range facts[0][3:] {
+		limit, _ := strconv.Atoi(text)
+		if limit > 0 && limit <= fewConnections {
+			connections.share()
+		}
+	}
 	return s, nil
 }
 

@@ -84,8 +84,12 @@ func (s *Server) start(ctx context.Context, program string, options Options) err
 	if options.TimeZone != "" {
 		flags = append(flags, "--default-time-zone="+options.TimeZone)
 	}
-	if dir := options.Certificates; dir != "" {
-		flags = append(flags, "--ssl-ca="+dir+"/ca.pem", "--ssl-cert="+dir+"/server.pem", "--ssl-key="+dir+"/server-key.pem")
+	if options.Certificates != "" {
+		tls, err := s.Flavour.tlsFlags(options.Certificates)
+		if err != nil {
+			return err
+		}
+		flags = append(flags, tls...)
 	}
 	var err error
 	s.process, err = lab.Serve(ctx, filepath.Join(s.dir, "log"), func(port string) []string {
@@ -142,7 +146,7 @@ func (s *Server) Open(database string) (*sql.DB, error) {
 func (s *Server) open(network, addr, database string) (*sql.DB, error) {
 	config := mysql.NewConfig()
 	config.Net, config.Addr, config.DBName = network, addr, database
-	if network == "tcp" {
+	if network == "tcp" && s.Flavour != MySQL57 { // whose TLS may be too old for the driver
 		config.TLSConfig = "preferred"
 	}
 	config.User, config.Passwd = s.User, s.Password
