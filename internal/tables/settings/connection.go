@@ -16,6 +16,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"syncpipe/internal/cli"
+	"syncpipe/internal/tables"
 )
 
 // A Terminal asks the user and warns them.
@@ -27,29 +28,45 @@ type Terminal struct {
 // Settings are the flags with my.cnf read.
 type Settings struct {
 	flags    Flags
-	client   map[string]option // [client] of my.cnf
+	client   clientGroup
+	warned   map[string]bool
 	terminal Terminal
 	asked    map[string]string // by account, so that each is asked for once
 }
 
 // Load reads my.cnf.
 func (f *Flags) Load(terminal Terminal) (*Settings, error) {
-	s := &Settings{flags: *f, client: map[string]option{}, terminal: terminal, asked: map[string]string{}}
+	s := &Settings{flags: *f, warned: map[string]bool{}, terminal: terminal, asked: map[string]string{}}
 	home, _ := os.UserHomeDir()
 	path := cmp.Or(f.DefaultsFile, filepath.Join("/", home, ".my.cnf"))
-	options, err := myCNF.read(path, 0)
+	options, err := myCNF.read(path)
 	if _, missing := os.Stat(path); err != nil && (f.DefaultsFile != "" || missing == nil) {
 		return nil, fmt.Errorf("cannot read the defaults file: %w", err)
 	}
-	for _, o := range options {
-		if o.section == "client" {
-			s.client[strings.TrimPrefix(o.name, "loose-")] = o
-		}
+	for _, warning := range f.warnings {
+		s.warn(warning)
 	}
-	if charset := strings.ToLower(f.Charset); charset != "" && !strings.HasPrefix(charset, "utf8") {
-		terminal.Warn("--charset " + f.Charset + " is ignored: text travels as utf8mb4, and each column keeps its own character set")
+	s.client = readClientGroup(options, s.warn)
+	if f.Charset != "" {
+		s.checkCharset("--charset", f.Charset)
+	} else if o, given := s.client["default-character-set"]; given {
+		s.checkCharset(o.place+": "+o.name, o.value)
 	}
 	return s, nil
+}
+
+// warn says a thing once, though it may hold for both servers.
+func (s *Settings) warn(message string) {
+	if !s.warned[message] {
+		s.warned[message] = true
+		s.terminal.Warn(message)
+	}
+}
+
+func (s *Settings) checkCharset(setting, charset string) {
+	if !strings.HasPrefix(strings.ToLower(charset), "utf8") {
+		s.warn(setting + " " + charset + " is ignored: text travels as utf8mb4, and each column keeps its own character set")
+	}
 }
 
 // Source returns the driver's settings for the source.
@@ -91,7 +108,8 @@ func (s *Settings) config(ctx context.Context, address, account string, password
 	if config.Net, config.Addr, err = s.locate(address); err != nil {
 		return nil, err
 	}
-	if err := s.secure(config); err != nil {
+	config.Logger = tables.Warner(s.terminal.Warn)
+	if err := errors.Join(s.tune(config), s.secure(config)); err != nil {
 		return nil, err
 	}
 	password := cmp.Or(passwords...)
@@ -118,8 +136,13 @@ func (s *Settings) locate(address string) (network, where string, err error) {
 	if strings.Contains(address, "/") {
 		return "unix", address, nil
 	}
-	if socket := s.client["socket"].value; address == "localhost" && socket != "" {
+	socket, protocol := s.client["socket"].value, s.client["protocol"]
+	wantsTCP := strings.EqualFold(protocol.value, "tcp")
+	if address == "localhost" && socket != "" && !wantsTCP {
 		return "unix", socket, nil
+	}
+	if protocol.value != "" && !wantsTCP {
+		s.warn(protocol.place + ": protocol is ignored for " + address + ", which is reached by TCP; for a socket, give its path as the server")
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {

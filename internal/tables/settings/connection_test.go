@@ -38,7 +38,7 @@ func (u setup) load(t *testing.T) (*grammar, *Settings, error) {
 		return nil, nil, err
 	}
 	prompts := 0
-	s, err := g.Load(Terminal{AskSecret: func(context.Context, string) (string, error) {
+	s, err := g.Load(Terminal{Warn: func(string) {}, AskSecret: func(context.Context, string) (string, error) {
 		prompts++
 		return fmt.Sprint("typed", prompts), nil
 	}})
@@ -138,14 +138,19 @@ func TestBadSettings(t *testing.T) {
 func TestOnlyTheDefaultModeOfTLSFallsBack(t *testing.T) {
 	type demands struct{ offered, required, chain, name bool }
 	for u, want := range map[setup]demands{
-		{}:                                    {offered: true},
-		{args: "--ssl-mode disabled"}:         {},
-		{cnf: "ssl_mode=REQUIRED"}:            {offered: true, required: true},
-		{ini: "ssl-mode=VERIFY_CA"}:           {offered: true, required: true, chain: true},
-		{args: "--ssl-mode VERIFY_IDENTITY"}:  {true, true, true, true},
-		{cnf: "ssl-verify-server-cert"}:       {true, true, true, true},
-		{cnf: "ssl-verify-server-cert=true"}:  {true, true, true, true},
-		{cnf: "ssl-verify-server-cert=false"}: {offered: true},
+		{}:                            {offered: true},
+		{args: "--ssl-mode disabled"}: {},
+		{cnf: "skip-ssl"}:             {},
+		{cnf: "ssl=0"}:                {},
+		{cnf: "skip_ssl\nssl"}:        {offered: true},
+		{cnf: "ssl-verify-server-cert\ndisable-ssl-verify-server-cert"}: {offered: true},
+		{args: "--ssl-mode REQUIRED", cnf: "skip-ssl"}:                  {offered: true, required: true},
+		{cnf: "ssl_mode=REQUIRED"}:                                      {offered: true, required: true},
+		{ini: "ssl-mode=VERIFY_CA"}:                                     {offered: true, required: true, chain: true},
+		{args: "--ssl-mode VERIFY_IDENTITY"}:                            {true, true, true, true},
+		{cnf: "ssl-verify-server-cert"}:                                 {true, true, true, true},
+		{cnf: "ssl-verify-server-cert=true"}:                            {true, true, true, true},
+		{cnf: "ssl-verify-server-cert=false"}:                           {offered: true},
 	} {
 		config, _, err := u.configs(t, "127.0.0.1")
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -34,6 +35,8 @@ type Flags struct {
 
 	// filed holds dbsync.ini's passwords, which rank below the environment.
 	filed map[string]cli.Password
+	// warnings are about dbsync.ini, which is read before there is a log.
+	warnings []string
 	// These say whether -u and --target.user stand on the command line.
 	typedUser, typedTarget bool
 }
@@ -71,7 +74,7 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 			known = append(known, flag.Name)
 		}
 	}
-	options, err := phpINI.read(cmp.Or(path, defaultFile), 0)
+	options, err := phpINI.read(cmp.Or(path, defaultFile))
 	if err != nil && (path != "" || !errors.Is(err, fs.ErrNotExist)) {
 		return fmt.Errorf("cannot read the config file: %w", err)
 	}
@@ -89,14 +92,33 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 			return fmt.Errorf("%s: target.where would overrule --where on the target, unseen; pass --target.where too", o.place)
 		case strings.HasSuffix(o.name, "password"):
 			f.filed[o.name] = cli.Password{Text: o.value, Given: true, Ask: o.bare}
-		default:
-			values[o.name] = append(values[o.name], o)
 		}
+		values[o.name] = append(values[o.name], o)
 	}
+	f.warnings = overruled(ctx.Flags(), values)
 	ctx.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+		if _, isPassword := f.filed[flag.Name]; isPassword {
+			return nil, nil
+		}
 		return resolve(flag, values[flag.Name])
 	}))
 	return nil
+}
+
+// overruled tells of the lines that a later one with another value takes the place of.
+func overruled(flags []*kong.Flag, values map[string][]option) []string {
+	var warnings []string
+	for _, flag := range flags {
+		options := values[flag.Name]
+		if len(options) < 2 || flag.IsSlice() {
+			continue
+		}
+		last := options[len(options)-1]
+		if i := slices.IndexFunc(options, func(o option) bool { return o.value != last.value }); i >= 0 {
+			warnings = append(warnings, fmt.Sprintf("%s: %s is ignored, since %s sets it again", options[i].place, flag.Name, last.place))
+		}
+	}
+	return warnings
 }
 
 // resolve returns what kong takes as a flag's value, or nil for none.
@@ -104,27 +126,52 @@ func resolve(flag *kong.Flag, options []option) (any, error) {
 	if len(options) == 0 {
 		return nil, nil
 	}
-	last := options[len(options)-1]
-	value := last.value
-	switch {
-	case flag.IsSlice():
-		items := make([]string, len(options))
-		for i, o := range options {
-			items[i] = o.value
+	var values []string
+	for _, o := range options {
+		value, err := checkValue(flag, o)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", o.place, err)
 		}
-		value = strings.Join(items, ",")
-	case flag.IsBool():
-		value = fmt.Sprint(last.isOn())
+		values = append(values, value)
 	}
-	// Tried here, where the line is known.
-	scratch := *flag.Value
-	if err := scratch.Parse(kong.Scan().PushTyped(value, kong.FlagValueToken), reflect.New(flag.Target.Type()).Elem()); err != nil {
-		// kong puts the flag's name in front once more.
-		return nil, fmt.Errorf("%s: %s", last.place, strings.TrimPrefix(err.Error(), flag.ShortSummary()+": "))
+	if flag.IsSlice() {
+		return strings.Join(values, ","), nil
 	}
-	return value, nil
+	if len(options) > 1 && flag.Tag.Has("narrows") {
+		return nil, fmt.Errorf("%s: %s is given twice, first at %s, and only one would count", options[1].place, flag.Name, options[0].place)
+	}
+	return values[len(values)-1], nil
 }
 
-func (o option) isOn() bool {
-	return o.bare || !slices.Contains([]string{"", "0", "off", "no", "false", "none"}, strings.ToLower(o.value))
+// checkValue refuses, while the line is known, what the flag would refuse.
+func checkValue(flag *kong.Flag, o option) (string, error) {
+	if flag.IsBool() {
+		on, err := o.isOn()
+		return strconv.FormatBool(on), err
+	}
+	if o.bare {
+		return "", fmt.Errorf("%s needs a value, as in %[1]s=VALUE", o.name)
+	}
+	scratch, parsed := *flag.Value, reflect.New(flag.Target.Type()).Elem()
+	if err := scratch.Parse(kong.Scan().PushTyped(o.value, kong.FlagValueToken), parsed); err != nil {
+		// kong puts the flag's name in front once more.
+		return "", errors.New(strings.TrimPrefix(err.Error(), flag.ShortSummary()+": "))
+	}
+	list, _ := reflect.TypeAssert[[]string](parsed)
+	empty := strings.TrimSpace(o.value) == "" || slices.Contains(list, "")
+	if empty && flag.Tag.Has("narrows") {
+		return "", fmt.Errorf("%s is empty; leave it out to take everything", o.name)
+	}
+	return o.value, nil
+}
+
+// isOn reads a switch.
+func (o option) isOn() (bool, error) {
+	switch strings.ToLower(o.value) {
+	case "1", "on", "yes", "true":
+		return true, nil
+	case "", "0", "off", "no", "false", "none":
+		return o.bare, nil
+	}
+	return false, fmt.Errorf("%s is on or off, not %q", o.name, o.value)
 }

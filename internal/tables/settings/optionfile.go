@@ -3,6 +3,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -39,10 +40,39 @@ var (
 	hashComment = regexp.MustCompile(`\s#`)
 )
 
-const maxIncludes = 10
+const (
+	maxIncludes = 10
+	// maxBytes bounds a file together with all that it includes.
+	maxBytes = 4 << 20
+)
 
-func (d dialect) read(path string, depth int) ([]option, error) {
-	raw, err := os.ReadFile(path)
+// A reader reads one file and those that it includes.
+type reader struct {
+	dialect   dialect
+	bytesLeft int
+}
+
+func (d dialect) read(path string) ([]option, error) {
+	return (&reader{dialect: d, bytesLeft: maxBytes}).read(path, 0)
+}
+
+func (r *reader) contents(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	raw, err := io.ReadAll(io.LimitReader(file, int64(r.bytesLeft)+1))
+	r.bytesLeft -= len(raw)
+	if r.bytesLeft < 0 {
+		return nil, fmt.Errorf("%s is too large: an option file, with all that it includes, may have %d MiB at most", path, maxBytes>>20)
+	}
+	return raw, err
+}
+
+func (r *reader) read(path string, depth int) ([]option, error) {
+	d := r.dialect
+	raw, err := r.contents(path)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +90,7 @@ func (d dialect) read(path string, depth int) ([]option, error) {
 			name, _, _ := strings.Cut(line[1:], "]")
 			section = strings.ToLower(strings.TrimSpace(name))
 		case line[0] == '!' && d.includes:
-			included, err := d.include(line, depth)
+			included, err := r.include(line, depth)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", place, err)
 			}
@@ -98,7 +128,7 @@ func (d dialect) value(text string) (string, error) {
 	return d.bareEscape.Replace(strings.TrimSpace(text)), nil
 }
 
-func (d dialect) include(line string, depth int) ([]option, error) {
+func (r *reader) include(line string, depth int) ([]option, error) {
 	directive, path, _ := strings.Cut(line, " ")
 	paths := []string{strings.TrimSpace(path)}
 	switch {
@@ -111,7 +141,7 @@ func (d dialect) include(line string, depth int) ([]option, error) {
 	}
 	var options []option
 	for _, path := range paths {
-		included, err := d.read(path, depth+1)
+		included, err := r.read(path, depth+1)
 		if err != nil {
 			return nil, err
 		}

@@ -40,7 +40,7 @@ func TestValuesInOptionFiles(t *testing.T) {
 		{myCNF, "!includedir .", "included"},
 	} {
 		inFolder(t, map[string]string{"file": c.text, "other.cnf": "[client]\na=included"})
-		got, err := c.dialect.read("file", 0)
+		got, err := c.dialect.read("file")
 		if err != nil || len(got) != 1 || got[0].name != "a" || got[0].value != c.want {
 			t.Errorf("%q: got %+v, %v; want a=%q", c.text, got, err, c.want)
 		}
@@ -55,7 +55,7 @@ func TestBadOptionFiles(t *testing.T) {
 		"!import x":           "unknown directive",
 	} {
 		inFolder(t, map[string]string{"file": text})
-		if _, err := myCNF.read("file", 0); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := myCNF.read("file"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", text, err, want)
 		}
 	}

@@ -5,30 +5,29 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"syncpipe/internal/certs"
+	"syncpipe/internal/tables"
 )
 
 // secure sets up TLS, with the modes of the mysql client.
 func (s *Settings) secure(config *mysql.Config) error {
 	authority := cmp.Or(s.flags.SSLCA, s.client["ssl-ca"].value)
 	certificate, key := cmp.Or(s.flags.SSLCert, s.client["ssl-cert"].value), cmp.Or(s.flags.SSLKey, s.client["ssl-key"].value)
-	mode := cmp.Or(s.flags.SSLMode, s.client["ssl-mode"].value)
-	if verify, ok := s.client["ssl-verify-server-cert"]; ok && mode == "" && verify.isOn() { // MariaDB's spelling
-		mode = "VERIFY_IDENTITY"
-	} else if mode == "" && authority != "" {
-		mode = "VERIFY_CA"
-	}
+	mode := s.sslMode(authority != "", certificate != "" || key != "")
+	plain := mode == "DISABLED" || mode == "PREFERRED" && config.Net == "unix"
+	s.warnOfUnused(mode, plain)
 
 	settings := &tls.Config{InsecureSkipVerify: true} //nolint:gosec // the modes that verify say so below
-	switch strings.ReplaceAll(strings.ToUpper(mode), "-", "_") {
+	switch mode {
 	case "DISABLED":
 		return nil
-	case "PREFERRED", "":
-		if config.Net == "unix" {
+	case "PREFERRED":
+		if plain {
 			return nil
 		}
 		config.AllowFallbackToPlaintext = true
@@ -48,5 +47,75 @@ func (s *Settings) secure(config *mysql.Config) error {
 		return fmt.Errorf("unknown --ssl-mode %q; want DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY", mode)
 	}
 	config.TLS = settings
+	s.limitVersions(settings)
 	return certs.Load(settings, authority, certificate, key)
+}
+
+// sslMode works out the mode. Where settings disagree, skip-ssl gives way.
+func (s *Settings) sslMode(hasAuthority, hasCertificate bool) string {
+	mode := strings.ReplaceAll(strings.ToUpper(cmp.Or(s.flags.SSLMode, s.client["ssl-mode"].value)), "-", "_")
+	switch {
+	case mode != "":
+		return mode
+	case s.client.isOn("ssl-verify-server-cert"): // MariaDB's spelling
+		return "VERIFY_IDENTITY"
+	case hasAuthority:
+		return "VERIFY_CA"
+	case s.client.isOff("ssl") && !hasCertificate:
+		return "DISABLED"
+	}
+	return "PREFERRED"
+}
+
+// warnOfUnused names the settings that the mode leaves without effect.
+func (s *Settings) warnOfUnused(mode string, plain bool) {
+	reason := "the ssl-mode is " + mode
+	if plain && mode != "DISABLED" {
+		reason += ", which uses no TLS on a socket"
+	}
+	verifies := strings.HasPrefix(mode, "VERIFY_")
+	for _, setting := range []struct {
+		name, flag string
+		unused     bool
+	}{
+		{"ssl-ca", s.flags.SSLCA, !verifies},
+		{"ssl-cert", s.flags.SSLCert, plain},
+		{"ssl-key", s.flags.SSLKey, plain},
+		{"tls-version", "", plain},
+		{"ssl-verify-server-cert", "", s.client.isOn("ssl-verify-server-cert") && mode != "VERIFY_IDENTITY"},
+		{"ssl", "", s.client.isOn("ssl") == (mode == "DISABLED")},
+	} {
+		o, inFile := s.client[setting.name]
+		switch {
+		case !setting.unused:
+		case setting.flag != "":
+			s.warn(fmt.Sprintf("--%s is ignored: %s", setting.name, reason))
+		case inFile && s.flags.SSLMode == "": // a flag may overrule a file
+			s.warn(fmt.Sprintf("%s: %s is ignored: %s", o.place, o.name, reason))
+		}
+	}
+}
+
+var tlsVersions = map[string]uint16{
+	"tlsv1": tls.VersionTLS10, "tlsv1.0": tls.VersionTLS10, "tlsv1.1": tls.VersionTLS11, "tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13,
+}
+
+// limitVersions follows tls-version, which is also the way to allow an old one.
+func (s *Settings) limitVersions(settings *tls.Config) {
+	o, given := s.client["tls-version"]
+	if !given {
+		return
+	}
+	var versions []uint16
+	for name := range strings.SplitSeq(strings.ToLower(o.value), ",") {
+		versions = append(versions, tlsVersions[strings.TrimSpace(name)])
+	}
+	if slices.Contains(versions, 0) {
+		s.warn(o.place + ": tls-version is ignored: want a list such as TLSv1.2,TLSv1.3")
+		return
+	}
+	settings.MinVersion, settings.MaxVersion = slices.Min(versions), slices.Max(versions)
+	if settings.MinVersion < tls.VersionTLS12 {
+		settings.CipherSuites = tables.OldCipherSuites()
+	}
 }
