@@ -14,6 +14,8 @@ type layout struct {
 	synced   []pair // what a record holds, in the source's order, with the key
 	compared []pair // with the key
 	warnings []string
+	// uncompared names the columns that are left out though no flag says so.
+	uncompared []string
 }
 
 func named(names []string, c *tables.Column) bool {
@@ -68,6 +70,7 @@ func (f *Flags) layOut(source, target *tables.Table) (*layout, error) {
 		case p.other.Generated && !named(f.Comparison, c):
 			if !c.Generated {
 				l.warnings = append(l.warnings, fmt.Sprintf("column %s of %s is generated in the target, so it is neither compared nor copied", c.Name, target.Name))
+				l.uncompared = append(l.uncompared, fmt.Sprintf("column %s of %s", c.Name, target.Name))
 			}
 		default:
 			if !p.other.Generated {

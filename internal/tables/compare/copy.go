@@ -45,7 +45,7 @@ func (j *job) copyAll(ctx context.Context) error {
 func (j *job) copySpan(ctx context.Context, r span) (bytes int, err error) {
 	s, out := j.sides[source], j.newSpool()
 	defer out.Close()
-	err = s.Query(ctx, s.selectIn(r, j.rowList).Add(s.orderBy("")), func(cells []sql.RawBytes) error { return out.add(wire.Create, "", cells) })
+	err = s.Query(ctx, s.selectIn(r, j.rowList).Add(s.orderBy("")), func(cells []sql.RawBytes) error { return out.add(wire.Create, immediate, "", cells) })
 	if err != nil {
 		return 0, err
 	}

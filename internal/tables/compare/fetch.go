@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -22,6 +23,7 @@ type fingerprint struct {
 // A stock is what the target has under a key.
 type stock struct {
 	fingerprint
+	links  links
 	wanted bool // by the target's condition
 }
 
@@ -71,6 +73,13 @@ func (s *side) readFingerprint(cells []sql.RawBytes) (f fingerprint, rest []sql.
 	return fingerprint{string(cells[0]), digest(s.loose, cells[1:])}, cells[1+len(s.loose):]
 }
 
+// linkList selects what readLinks takes.
+func (s *side) linkList() string { return cmp.Or(s.linkHashes, "0,0") }
+
+func readLinks(cells []sql.RawBytes) (l links, rest []sql.RawBytes) {
+	return links{string(cells[0]), string(cells[1])}, cells[2:]
+}
+
 // selectKeys starts a query of the rows with these keys, whatever the condition says.
 func (s *side) selectKeys(keys []tables.Key, list ...string) *tables.Statement {
 	return tables.SQL("SELECT ", strings.Join(list, ","), " FROM ", s.table.Name.SQL(), " WHERE ").In("", s.key, keys...)
@@ -78,14 +87,15 @@ func (s *side) selectKeys(keys []tables.Key, list ...string) *tables.Statement {
 
 func (s *side) stocks(ctx context.Context, keys []tables.Key) (map[tables.Key]stock, error) {
 	found := make(map[tables.Key]stock, len(keys))
-	st := s.selectKeys(keys, s.fingerprintList(), s.where+" IS TRUE", tables.SelectList(s.key))
+	st := s.selectKeys(keys, s.fingerprintList(), s.linkList(), s.where+" IS TRUE", tables.SelectList(s.key))
 	err := s.Query(ctx, st, func(cells []sql.RawBytes) error {
 		f, rest := s.readFingerprint(cells)
+		ends, rest := readLinks(rest)
 		key := tables.KeyOf(s.key, rest[1:])
 		if _, again := found[key]; again {
 			return s.repeated(key)
 		}
-		found[key] = stock{f, string(rest[0]) == "1"}
+		found[key] = stock{f, ends, string(rest[0]) == "1"}
 		return nil
 	})
 	return found, err
@@ -107,9 +117,11 @@ func (j *job) settle(ctx context.Context, keys []tables.Key, listedBy int) error
 	s, out, absent := j.sides[source], j.newSpool(), setOf(keys)
 	defer out.Close()
 	var respelled []tables.Key
-	st := s.selectKeys(keys, s.fingerprintList(), tables.SelectList(s.key), j.rowList).Add(" AND ", s.where)
+	changed := false // since the rows were hashed
+	st := s.selectKeys(keys, s.fingerprintList(), s.linkList(), tables.SelectList(s.key), j.rowList).Add(" AND ", s.where)
 	err = s.Query(ctx, st, func(cells []sql.RawBytes) error {
 		f, rest := s.readFingerprint(cells)
+		ends, rest := readLinks(rest)
 		key, row := tables.KeyOf(s.key, rest), rest[len(s.key):]
 		if !absent[key] {
 			respelled = append(respelled, key)
@@ -120,22 +132,29 @@ func (j *job) settle(ctx context.Context, keys []tables.Key, listedBy int) error
 		switch stock, stocked := stocks[key]; {
 		case listedBy == target && !j.sortsAlike: // the source has it in another block
 		case hasTwin && twin == "":
-		case hasTwin, stocked && stock.fingerprint != f:
-			return out.add(wire.Update, twin, row)
+		case hasTwin:
+			return out.add(wire.Update, j.watch.rankRespelling(), twin, row)
 		case !stocked:
-			return out.add(wire.Create, "", row)
+			return out.add(wire.Create, immediate, "", row)
+		case stock.fingerprint != f:
+			return out.add(wire.Update, rankUpdate(stock.links, ends), "", row)
+		case stock.wanted && j.sortsAlike && len(s.loose) == 0: // nothing else explains why its hashes differed
+			changed = true
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	if vanished := listedBy == source && len(absent) > 0; changed || vanished {
+		j.warnOfWrites()
+	}
 	if err := out.print(); err != nil {
 		return err
 	}
 	gone := slices.DeleteFunc(slices.Clone(keys), func(key tables.Key) bool { return !absent[key] || !stocks[key].wanted })
 	if listedBy == target {
-		return j.printDeletes(gone)
+		return j.printDeletes(ctx, gone)
 	}
 	// These changed after the listing. A key that is there twice would come back for ever.
 	for _, key := range respelled {
@@ -151,9 +170,16 @@ func (j *job) settle(ctx context.Context, keys []tables.Key, listedBy int) error
 	return j.settleExtra(ctx, gone)
 }
 
-func (j *job) printDeletes(keys []tables.Key) error {
+func (j *job) printDeletes(ctx context.Context, keys []tables.Key) (err error) {
+	if len(keys) == 0 || !j.report.Wants(wire.Delete) {
+		return nil
+	}
+	j.firstDelete.Do(func() { err = j.warnIfEmptied(ctx) })
+	if err != nil {
+		return err
+	}
 	for _, key := range keys {
-		if err := j.found(wire.Row{Op: wire.Delete, Table: j.name, Key: key.Fields(j.sides[target].key)}); err != nil {
+		if err := j.found(wire.Row{Op: wire.Delete, Table: j.name, Key: key.Fields(j.sides[target].key)}, j.watch.rankDelete()); err != nil {
 			return err
 		}
 	}

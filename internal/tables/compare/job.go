@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -21,7 +22,8 @@ import (
 type job struct {
 	*Scan
 	*layout
-	name     string // in the target
+	name     string      // in the target
+	id       tables.Name // that name, folded
 	sides    [2]*side
 	at       parts.Position
 	whole    [2]span // the keys that are in this run's part
@@ -35,13 +37,18 @@ type job struct {
 	pace        *pace
 	doubts      *spill.Sorter
 
-	rows  atomic.Int64
-	tally cli.Tally
+	watch       watch
+	firstDelete sync.Once
+
+	incomplete atomic.Bool
+	heldCount  atomic.Int64
+	rows       atomic.Int64
+	tally      cli.Tally
 }
 
 // plan checks all that can be checked before a row is read.
 func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
-	j := &job{Scan: s, name: r.to.String(), at: r.position(), pace: newPace(int(s.BlockSize), int(s.TransferSize)), sortsAlike: true}
+	j := &job{Scan: s, name: r.to.String(), id: s.Target.Fold(r.to), at: r.position(), pace: newPace(int(s.BlockSize), int(s.TransferSize)), sortsAlike: true}
 	from, to, err := j.readSchemas(ctx, r)
 	if err != nil {
 		return nil, err
@@ -65,7 +72,13 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 	if err := j.narrow(s.report.Part()); err != nil {
 		return nil, err
 	}
-	return j, j.onBoth(ctx, j.check)
+	if err := j.onBoth(ctx, j.check); err != nil {
+		return nil, err
+	}
+	if err := j.noteHiddenColumns(ctx); err != nil {
+		return nil, err
+	}
+	return j, j.expect(ctx, r.from)
 }
 
 func (j *job) readSchemas(ctx context.Context, r route) (from, to *tables.Table, err error) {
@@ -147,11 +160,26 @@ func (j *job) scanned(rows int) {
 	j.report.Scanned(int64(rows))
 }
 
-func (j *job) found(row wire.Row) error {
+// fault notes that some of the table can't be compared or copied.
+func (j *job) fault(err error) {
+	j.incomplete.Store(true)
+	j.report.Fault(err)
+}
+
+func (j *job) found(row wire.Row, r rank) error {
 	if part := j.report.Part(); !part.Whole() && row.Op != wire.Create {
 		row.Part = part.Name()
 	}
-	return j.tally.Found(j.report, row)
+	var err error
+	if r == immediate {
+		err = j.tally.Found(j.report, row)
+	} else if j.report.Wants(row.Op) {
+		err = j.held.add(j, r, row)
+	}
+	if err != nil {
+		return outputError{err}
+	}
+	return nil
 }
 
 func (j *job) summarise() {

@@ -55,6 +55,9 @@ func (j *job) narrow(part parts.Part) error {
 // split passes once over the keys of each table that is large enough to be cut.
 func (s *Scan) split(ctx context.Context, jobs []*job) error {
 	slices.SortFunc(jobs, func(a, b *job) int { return parts.Compare(a.at, b.at) })
+	if err := s.warnOfParts(ctx, jobs); err != nil {
+		return err
+	}
 	var total int64
 	for _, j := range jobs {
 		total += j.estimate

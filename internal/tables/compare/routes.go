@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"syncpipe/internal/cli"
 	"syncpipe/internal/tables"
 )
 
@@ -67,42 +68,63 @@ func (s *Scan) rename(from tables.Name, wildcard bool) (tables.Name, error) {
 	return to, nil
 }
 
-const errUnknownDatabase = 1049
-
 func (s *Scan) expand(ctx context.Context, from, to string) ([]route, error) {
-	names, err := baseTables(ctx, s.Source, from)
+	contents, err := listTables(ctx, s.Source, from)
 	if err != nil {
 		return nil, err
-	} else if len(names) == 0 {
+	} else if len(contents.base) == 0 {
 		return nil, fmt.Errorf("%s has no tables in %s that this account may see", s.Source.Label, from)
 	}
-	others, err := baseTables(ctx, s.Target, to)
+	others, err := listTables(ctx, s.Target, to)
 	if err != nil && tables.ErrorNumber(err) != errUnknownDatabase {
 		return nil, err
 	}
 	var routes []route
 	claimed := map[tables.Name]bool{}
-	for _, name := range names {
+	for _, name := range contents.base {
 		r := route{from: name, to: tables.Name{Database: to, Table: name.Table}, implied: true}
 		routes, claimed[s.Target.Fold(r.to)] = append(routes, r), true
 	}
-	for _, name := range others {
+	var unclaimed int64
+	for _, name := range others.base {
 		if !claimed[s.Target.Fold(name)] {
+			unclaimed++
 			s.report.Warn(fmt.Sprintf("table %s is only in the target, and is left as it is", name))
 		}
 	}
-	return routes, nil
+	if unclaimed > 0 {
+		s.report.NotCompared(fmt.Sprintf("%s of %s seen only in the target", cli.Plural(unclaimed, "table", "tables"), to))
+	}
+	return routes, cmp.Or(
+		s.noteHiddenTables(ctx, s.Source, "source", from),
+		s.noteHiddenTables(ctx, s.Target, "target", to),
+		s.noteOtherObjects(ctx, from, contents))
 }
 
-func baseTables(ctx context.Context, server *tables.Server, database string) ([]tables.Name, error) {
+// listedTables is what SHOW TABLES finds in a database.
+type listedTables struct {
+	base []tables.Name
+	// versioned counts those of base that keep a history.
+	versioned, views, sequences int64
+}
+
+func listTables(ctx context.Context, server *tables.Server, database string) (listedTables, error) {
 	rows, err := server.Strings(ctx, tables.SQL("SHOW FULL TABLES FROM ", tables.Quote(database)))
-	var names []tables.Name
+	var listed listedTables
 	for _, row := range rows {
-		if row[1] == "BASE TABLE" || row[1] == "SYSTEM VERSIONED" {
-			names = append(names, tables.Name{Database: database, Table: row[0]})
+		switch row[1] {
+		case "SYSTEM VERSIONED":
+			listed.versioned++
+			fallthrough
+		case "BASE TABLE":
+			listed.base = append(listed.base, tables.Name{Database: database, Table: row[0]})
+		case "SEQUENCE":
+			listed.sequences++
+		default:
+			listed.views++
 		}
 	}
-	return names, err
+	return listed, err
 }
 
 func (s *Scan) sortParentsFirst(ctx context.Context, routes []route) error {

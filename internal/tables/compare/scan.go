@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"sync"
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/tables"
@@ -25,11 +26,17 @@ type Scan struct {
 
 	report   *cli.Report
 	throttle *throttle
+	held     *heldRecords
+	// failed are the target's folded names of the tables that were not fully compared.
+	failed []tables.Name
+	// wholeDatabases remembers the answers of seesAll.
+	wholeDatabases map[database]bool
+	writesSeen     sync.Once
 }
 
 // Run checks every schema, and then compares the tables one after another.
 func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
-	s.report = report
+	s.report, s.wholeDatabases = report, map[database]bool{}
 	s.throttle = &throttle{servers: [...]*tables.Server{s.Source, s.Target}, limits: s.MaxLoad, warn: report.Warn}
 	jobs, err := s.planAll(ctx)
 	if err != nil {
@@ -37,6 +44,12 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 	} else if report.Splitting() > 0 {
 		return s.split(ctx, jobs)
 	}
+	refs, err := s.watchAll(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	s.held = newHeldRecords(refs, jobs)
+	defer s.held.sorter.Close()
 	for _, j := range jobs {
 		if j.definition == "" {
 			continue
@@ -45,15 +58,74 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 			return err
 		}
 	}
+	return s.compareAll(ctx, jobs)
+}
+
+// watchAll tells each job which of its records can cascade.
+func (s *Scan) watchAll(ctx context.Context, jobs []*job) (*references, error) {
+	if !s.mayCascade() {
+		return &references{}, nil
+	}
+	refs, err := s.readReferences(ctx, jobs)
+	if err != nil {
+		return nil, err
+	}
 	for _, j := range jobs {
-		if err := j.run(ctx); err != nil {
-			return fmt.Errorf("%s: %w", j.name, err)
+		if err := j.watchFor(ctx, refs); err != nil {
+			return nil, fmt.Errorf("%s: %w", j.name, err)
 		}
-		if len(jobs) > 1 {
+	}
+	return refs, nil
+}
+
+func (s *Scan) compareAll(ctx context.Context, jobs []*job) error {
+	var waiting []*job // for their summaries, until their held records are out
+	for _, j := range jobs {
+		err := j.run(ctx)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", j.name, err)
+			if len(jobs) == 1 || !s.canGoOn(ctx, err) {
+				return err
+			}
+			j.fault(err)
+		}
+		if j.incomplete.Load() {
+			s.failed = append(s.failed, j.id)
+		}
+		switch {
+		case len(jobs) == 1 || err != nil:
+		case j.heldCount.Load() > 0:
+			waiting = append(waiting, j)
+		default:
 			j.summarise()
 		}
 	}
+	if err := s.held.release(ctx, s.report, s.failed); err != nil {
+		return err
+	}
+	for _, j := range waiting {
+		j.summarise()
+	}
 	return nil
+}
+
+// An outputError is a record that could not be printed or held.
+type outputError struct{ cause error }
+
+func (e outputError) Error() string { return e.cause.Error() }
+func (e outputError) Unwrap() error { return e.cause }
+
+// canGoOn reports whether an error is one table's alone. With a server gone, each of the others would wait for it in vain.
+func (s *Scan) canGoOn(ctx context.Context, err error) bool {
+	if _, ofOutput := errors.AsType[outputError](err); ofOutput || ctx.Err() != nil {
+		return false
+	}
+	for _, server := range [...]*tables.Server{s.Source, s.Target} {
+		if _, err := server.Strings(ctx, tables.SQL("SELECT 1")); err != nil {
+			return false
+		}
+	}
+	return s.throttle.wait(ctx) == nil
 }
 
 func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
@@ -71,19 +143,20 @@ func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
 			continue
 		}
 		j, err := s.plan(ctx, r)
-		if err != nil && (!r.implied || ctx.Err() != nil) {
+		if err != nil && (!r.implied || !s.canGoOn(ctx, err)) {
 			return nil, err
 		} else if err != nil {
 			// One odd table should not keep a whole database from being compared.
 			s.report.Fault(err)
+			s.failed = append(s.failed, s.Target.Fold(r.to))
 			continue
 		}
 		for _, warning := range j.warnings {
 			s.report.Warn(warning)
 		}
 		jobs, schemas = append(jobs, j), append(schemas, j.sides[source].table, j.sides[target].table)
-		if err := j.expect(ctx, r.from); err != nil {
-			return nil, err
+		for _, column := range j.uncompared {
+			s.report.NotCompared(column)
 		}
 	}
 	if len(jobs) == 0 || !s.report.Part().Whole() { // the column may be in another part's table

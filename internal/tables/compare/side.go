@@ -21,6 +21,8 @@ type side struct {
 	loose   []pair
 	// rowHash covers every compared column, strictHash all but the loose ones.
 	rowHash, strictHash, keyCRC string
+	// linkHashes is set where an update may change a referenced value.
+	linkHashes string
 }
 
 func newSide(server *tables.Server, table *tables.Table, where string, hash Hash, key, compared []pair) *side {

@@ -24,11 +24,11 @@ type spool struct {
 func (j *job) newSpool() *spool { return &spool{Sorter: spill.NewSorter(spoolMemory), job: j} }
 
 // add takes the cells of the job's rowList.
-func (s *spool) add(op wire.Op, oldKey tables.Key, cells []sql.RawBytes) error {
+func (s *spool) add(op wire.Op, r rank, oldKey tables.Key, cells []sql.RawBytes) error {
 	if !s.job.report.Wants(op) {
 		return nil
 	}
-	s.packed = tables.AppendPacked(tables.AppendPacked(s.packed[:0], op), oldKey)
+	s.packed = tables.AppendPacked(tables.AppendPacked(append(s.packed[:0], byte(r)), op), oldKey)
 	for _, cell := range cells {
 		if cell == nil {
 			s.packed = append(s.packed, 0)
@@ -52,7 +52,7 @@ func (s *spool) print() error {
 		if err != nil {
 			return err
 		}
-		op, rest := tables.CutPacked(string(entry.Value))
+		op, rest := tables.CutPacked(string(entry.Value[1:]))
 		oldKey, rest := tables.CutPacked(rest)
 		record.Op, record.OldKey = wire.Op(op), nil
 		if oldKey != "" {
@@ -71,9 +71,9 @@ func (s *spool) print() error {
 			record.Key[i] = record.Row[place]
 		}
 		if rest != "" && rest[len(rest)-1] != '0' { // the last cell is lossy's
-			j.report.Fault(fmt.Errorf("the source's row %s of %s has bytes that don't convert to Unicode and back, so it can't be copied; correct the row or the column's character set",
+			j.fault(fmt.Errorf("the source's row %s of %s has bytes that don't convert to Unicode and back, so it can't be copied; correct the row or the column's character set",
 				record.Key, j.sides[source].table.Name))
-		} else if err := j.found(record); err != nil {
+		} else if err := j.found(record, rank(entry.Value[0])); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,7 @@ func (j *job) findTwins(ctx context.Context, keys []tables.Key, stocks map[table
 	for key, twin := range twins {
 		if taken[twin] {
 			twins[key] = ""
-			j.report.Fault(fmt.Errorf("%s can't hold the key %s beside %s: to the target's collation they are the same",
+			j.fault(fmt.Errorf("%s can't hold the key %s beside %s: to the target's collation they are the same",
 				j.name, key.Fields(t.key), twin.Fields(t.key)))
 			continue
 		}
