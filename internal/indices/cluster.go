@@ -26,10 +26,11 @@ type Cluster struct {
 	Label string
 	UUID  string
 	Dialect
-	client  *elastictransport.Client
-	nodes   int
-	timeout time.Duration
-	onBusy  func(error) // nil unless a busy server is waited for
+	client     *elastictransport.Client
+	nodes      int
+	timeout    time.Duration
+	hasAccount bool
+	onBusy     func(error) // nil unless a busy server is waited for
 }
 
 // A Request makes a request anew for each try, since a try uses up its body.
@@ -64,7 +65,7 @@ func Connect(ctx context.Context, env *cli.Env, e Endpoint) (*Cluster, error) {
 	for i, address := range e.Addresses {
 		asking.Go(func() {
 			if nodes[i], failures[i] = open(address); failures[i] == nil {
-				failures[i] = nodes[i].identify(ctx)
+				failures[i] = explainHandshake(address.Scheme, nodes[i].identify(ctx))
 			}
 		})
 	}
@@ -86,8 +87,12 @@ func Connect(ctx context.Context, env *cli.Env, e Endpoint) (*Cluster, error) {
 	}
 	c, err := open(alive...)
 	c.UUID, c.Dialect = nodes[first].UUID, nodes[first].Dialect
+	c.hasAccount = len(header) > 0 || e.SSLCert != "" || e.SSLKey != ""
 	return c, err
 }
+
+// Timeout is how long a request may take, and a busy server be waited for.
+func (c *Cluster) Timeout() time.Duration { return c.timeout }
 
 func (c *Cluster) identify(ctx context.Context) error {
 	var info struct {

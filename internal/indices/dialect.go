@@ -77,6 +77,25 @@ func (d Dialect) SkipsPipeline() bool { return d.since(6, 5) }
 // ChecksSeqNo reports whether an entry of _bulk takes if_seq_no and if_primary_term.
 func (d Dialect) ChecksSeqNo() bool { return d.since(6, 7) }
 
+// countsWrites reports whether an index's statistics are asked for its count of writes.
+// They are asked only of the servers on which that is tested.
+func (d Dialect) countsWrites() bool { return d.OpenSearch && d.Major >= 2 }
+
+// rightsPaths are where a security plugin of this server may tell an account about itself.
+func (d Dialect) rightsPaths() []string {
+	switch {
+	case d.OpenSearch:
+		return []string{"/_plugins/_security/authinfo"}
+	case d.since(8, 0):
+		return []string{"/_security/user/_privileges"}
+	case d.since(7, 0): // which is also what OpenSearch may call itself
+		return []string{"/_opendistro/_security/authinfo", "/_security/user/_privileges"}
+	case d.since(6, 5):
+		return []string{"/_opendistro/_security/authinfo", "/_xpack/security/user/_privileges"}
+	}
+	return nil
+}
+
 // JavaTime reports whether date formats are read by java.time, and not by Joda-Time.
 func (d Dialect) JavaTime() bool { return d.since(7, 0) }
 

@@ -70,7 +70,9 @@ func (c *Cluster) Get(ctx context.Context, refs []Ref, source string, each func(
 		}
 		return get
 	})
-	if err != nil {
+	if Status(err) == http.StatusRequestEntityTooLarge && len(refs) > 1 {
+		return c.getInHalves(ctx, refs, source, each)
+	} else if err != nil {
 		return err
 	}
 	defer body.Close()
@@ -95,4 +97,13 @@ func (c *Cluster) Get(ctx context.Context, refs []Ref, source string, each func(
 		return c.Malformed(errors.New("it lacks documents that were asked for"))
 	}
 	return err
+}
+
+// getInHalves is for a request past the server's http.max_content_length.
+func (c *Cluster) getInHalves(ctx context.Context, refs []Ref, source string, each func(i int, hit *Hit) error) error {
+	half := len(refs) / 2
+	if err := c.Get(ctx, refs[:half], source, each); err != nil {
+		return err
+	}
+	return c.Get(ctx, refs[half:], source, func(i int, hit *Hit) error { return each(half+i, hit) })
 }

@@ -26,6 +26,7 @@ type Hit struct {
 	// The rest come from _mget alone.
 	Found              bool
 	SeqNo, PrimaryTerm int64
+	Version            int64
 	Error              *Cause
 }
 
@@ -138,6 +139,8 @@ func (r *hitReader) member(name []byte) error {
 		return r.readString(&h.Parent)
 	case "found":
 		return json.UnmarshalDecode(r.dec, &h.Found)
+	case "_version":
+		return json.UnmarshalDecode(r.dec, &h.Version)
 	case "_seq_no":
 		return json.UnmarshalDecode(r.dec, &h.SeqNo)
 	case "_primary_term":

@@ -2,6 +2,7 @@ package indices
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -152,10 +153,36 @@ func (x *Index) Keeps() Keeping {
 	return keeps
 }
 
-// Names lists every index, hidden and closed ones too.
-func (c *Cluster) Names(ctx context.Context) ([]string, error) {
+// FinalPipeline returns the ingest pipeline that no write can skip, or "".
+func (x *Index) FinalPipeline() string {
+	if pipeline := cmp.Or(x.Setting("index.final_pipeline"), x.Setting("index.required_pipeline")); pipeline != "_none" {
+		return pipeline
+	}
+	return ""
+}
+
+// Writes counts the documents that an index has taken and deleted, if the server tells.
+func (c *Cluster) Writes(ctx context.Context, name string) (count int64, known bool) {
+	if !c.countsWrites() {
+		return 0, false
+	}
+	stats, err := Decode[jsontext.Value](ctx, c, func() esapi.Request {
+		return esapi.IndicesStatsRequest{Index: Path(name), Metric: []string{"indexing"}}
+	})
+	var indexing struct {
+		Indexed int64 `json:"index_total"`
+		Deleted int64 `json:"delete_total"`
+	}
+	if err == nil {
+		err = json.Unmarshal(lookUp(stats, "_all.primaries.indexing"), &indexing)
+	}
+	return indexing.Indexed + indexing.Deleted, err == nil
+}
+
+// Names lists the indices that a wildcard or _all matches, hidden and closed ones too.
+func (c *Cluster) Names(ctx context.Context, wildcard string) ([]string, error) {
 	found, err := Decode[map[string]struct{}](ctx, c, func() esapi.Request {
-		return esapi.IndicesGetSettingsRequest{Index: []string{"_all"}, Name: []string{"index.uuid"}, ExpandWildcards: "all"}
+		return esapi.IndicesGetSettingsRequest{Index: Path(wildcard), Name: []string{"index.uuid"}, ExpandWildcards: "all"}
 	})
 	return slices.Sorted(maps.Keys(found)), err
 }

@@ -78,7 +78,9 @@ func Status(err error) int {
 // Transient reports whether a request that failed so may do better in a moment.
 func Transient(err error) bool {
 	switch Status(err) {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusTooManyRequests:
+		return !TooManyScrolls(err)
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
 	case 0:
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
@@ -91,7 +93,12 @@ func Transient(err error) bool {
 // busy reports a request that was turned away for want of threads or memory; should a
 // scroll have moved on even so, its count tells. A full disk has the same status, and won't pass.
 func busy(err error) bool {
-	return Status(err) == http.StatusTooManyRequests && !strings.Contains(err.Error(), "cluster_block_exception")
+	return Status(err) == http.StatusTooManyRequests && !strings.Contains(err.Error(), "cluster_block_exception") && !TooManyScrolls(err)
+}
+
+// TooManyScrolls reports a scroll that was not opened because a node has all that it allows.
+func TooManyScrolls(err error) bool {
+	return Status(err) != 0 && strings.Contains(err.Error(), "too many scroll contexts")
 }
 
 // unsent reports whether a request failed before a server could have acted on it.

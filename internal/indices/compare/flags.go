@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -44,27 +43,21 @@ func (f *Flags) fillDefaults() {
 	f.Jobs, f.Parallelism = cmp.Or(f.Jobs, 4), cmp.Or(f.Parallelism, 2)
 }
 
-// idsPerClause is the most that Elasticsearch 8 takes in an ids query.
-const idsPerClause = 10000
-
-// filter returns the query that --query and --ids make, or "" for none.
-func (f *Flags) filter() (string, error) {
-	query, err := ReadQuery(f.Query)
-	if err != nil {
-		return "", fmt.Errorf("--query: %w", err)
-	}
+// filter returns what --query and --ids make for a side, or "" for every document.
+func (s *Scan) filter(x *side) string {
 	switch {
-	case len(f.IDs) == 0:
-		return query, nil
-	case query == "":
-		return idsQuery(f.IDs), nil
+	case len(s.IDs) == 0:
+		return s.query
+	case s.query == "":
+		return x.idsQuery(s.IDs)
 	}
-	return `{"bool":{"filter":[` + query + "," + idsQuery(f.IDs) + "]}}", nil
+	return `{"bool":{"filter":[` + s.query + "," + x.idsQuery(s.IDs) + "]}}"
 }
 
-func idsQuery(ids []string) string {
+// idsQuery has several clauses, since Elasticsearch 8 takes no more ids in one than a page may have.
+func (s *side) idsQuery(ids []string) string {
 	query := []byte(`{"bool":{"should":[`)
-	for some := range slices.Chunk(ids, idsPerClause) {
+	for some := range slices.Chunk(ids, s.window()) {
 		query = append(query, `{"ids":{"values":[`...)
 		for _, id := range some {
 			query = append(indices.Quote(query, id), ',')
@@ -79,7 +72,7 @@ func ReadQuery(text string) (string, error) {
 	raw := []byte(text)
 	if path, ok := strings.CutPrefix(text, "@"); ok {
 		var err error
-		if raw, err = os.ReadFile(path); err != nil {
+		if raw, err = indices.ReadFile(path); err != nil {
 			return "", err
 		}
 	} else if text == "" {

@@ -2,10 +2,12 @@ package compare
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -25,6 +27,14 @@ type job struct {
 	// byType says that documents are told apart by type as well as by id.
 	byType    bool
 	byMeaning atomic.Bool
+	// planned are the sides of a comparison as they were found, even an empty target.
+	planned []*side
+	// mayHide says that the source doesn't show the account every document.
+	mayHide bool
+	// sourceEmpty is set when the scrolls have ended, and the source's gave nothing.
+	sourceEmpty atomic.Bool
+	firstDelete sync.Once
+	firstCopied atomic.Pointer[indices.Ref]
 
 	same    int64
 	cleared atomic.Int64 // suspects that proved to be the same
@@ -33,7 +43,7 @@ type job struct {
 
 // plan checks all that can be checked before the scrolls open.
 func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
-	j := &job{Scan: s, name: r.to, sides: [2]*side{{Cluster: s.Source, index: r.from}}}
+	j := &job{Scan: s, name: r.to, sides: [2]*side{{Cluster: s.Source, index: r.from, name: cmp.Or(r.alias, r.from.Name)}}}
 	j.byMeaning.Store(len(s.IgnoreField) > 0)
 	if s.Target != nil {
 		if err := j.findTarget(ctx); err != nil {
@@ -42,16 +52,17 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 	} else if len(r.from.Types) > 1 {
 		s.report.Warn(fmt.Sprintf("%s has the types %s; where they share an id, only Elasticsearch 5 can take them into one index", r.from.Name, strings.Join(r.from.Types, ", ")))
 	}
-	for _, x := range j.sides {
+	for place, x := range j.sides {
 		if x == nil {
 			continue
 		}
 		if err := s.checkSource(x); err != nil {
 			return nil, err
 		}
-		if err := x.sample(ctx, s.query); err != nil {
+		if err := x.sample(ctx, s.filter(x)); err != nil {
 			return nil, fmt.Errorf("cannot search %s: %w", x.index.Name, err)
 		}
+		j.checkRights(place)
 	}
 	return j, nil
 }
@@ -70,12 +81,29 @@ func (j *job) findTarget(ctx context.Context) error {
 	if len(to.Types) > 1 && !j.Source.ManyTypes() && len(from.Types) < 2 {
 		return fmt.Errorf("%s has several types in the target and not in the source, so its documents can't be paired", j.name)
 	}
-	j.sides[target] = &side{Cluster: j.Target, index: to}
+	j.sides[target] = &side{Cluster: j.Target, index: to, name: j.name}
+	j.planned = []*side{j.sides[source], j.sides[target]}
+	j.omitted.addDefinitions(from, to)
 	j.byType = len(to.Types) > 1 || len(from.Types) > 1 && j.Target.ManyTypes()
 	return nil
 }
 
+// run prints the job's records, and then tells of the hazards that they have shown.
 func (j *job) run(ctx context.Context) error {
+	checkWrites := j.watchWrites(ctx)
+	if err := j.printRecords(ctx); err != nil {
+		return err
+	}
+	if err := j.checkNames(ctx); err != nil {
+		return err
+	}
+	checkWrites()
+	j.checkVersions(ctx)
+	j.checkPipeline()
+	return nil
+}
+
+func (j *job) printRecords(ctx context.Context) error {
 	for place, x := range j.sides {
 		if x == nil {
 			continue
@@ -85,7 +113,7 @@ func (j *job) run(ctx context.Context) error {
 		}
 		// A target is empty only if it has nothing outside the query either.
 		if x.docBytes == 0 {
-			if err := x.sample(ctx, [...]string{source: j.query, target: ""}[place]); err != nil {
+			if err := x.sample(ctx, [...]string{source: j.filter(x), target: ""}[place]); err != nil {
 				return err
 			}
 		}
@@ -116,6 +144,10 @@ func (j *job) compare(ctx context.Context) error {
 	pairs := newJoin(int(j.Memory) / j.sharers)
 	defer pairs.spilled.Close()
 	if err := j.read(ctx, places, wanted, func() pageWorker { return j.newJoiner(pairs) }); err != nil {
+		return err
+	}
+	// What is left over holds the deletes, which can't be taken back.
+	if err := j.checkNames(ctx); err != nil {
 		return err
 	}
 	workers, ctx := errgroup.WithContext(ctx)
@@ -193,6 +225,9 @@ func (j *job) record(op wire.Op, hit *indices.Hit) wire.Doc {
 		_ = hit.Source.Compact() // it is valid; numbers and strings stay as they are
 	}
 	d.Source = hit.Source
+	if j.firstCopied.Load() == nil && j.report.Wants(op) {
+		j.firstCopied.Store(&indices.Ref{Index: j.sides[source].index.Name, ID: hit.ID, Routing: hit.Routing, Type: hit.Type})
+	}
 	return d
 }
 

@@ -19,8 +19,8 @@ func (s *Scan) split(ctx context.Context, jobs []*job) error {
 			Count int64 `json:"count"`
 		}](ctx, s.Source, func() esapi.Request {
 			request := esapi.CountRequest{Index: indices.Path(j.sides[source].index.Name)}
-			if s.query != "" {
-				request.Body = strings.NewReader(`{"query":` + s.query + "}")
+			if filter := s.filter(j.sides[source]); filter != "" {
+				request.Body = strings.NewReader(`{"query":` + filter + "}")
 			}
 			return request
 		})

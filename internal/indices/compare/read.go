@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,8 +25,11 @@ const (
 // scrolls plans the reading of a side, and says how many run at once and how long a page is.
 func (j *job) scrolls(place int, source string) (all []*scroll, running, size int) {
 	s := j.sides[place]
-	count := cmp.Or(int(j.Slices), s.index.Number("index.number_of_shards", 1))
-	running = cmp.Or(int(j.Slices), min(count, runningSlices))
+	count, filter := j.sliceCount(s), j.filter(s)
+	running = min(count, cmp.Or(int(j.Slices), runningSlices))
+	if int(j.ScrollSize) > s.window() {
+		j.cautions.once("%s allows only %d documents in a page (index.max_result_window), and is read in such pages", s, s.window())
+	}
 	bytes := min(max(pagesMemory/(2*running*j.sharers), pageBytes/8), pageBytes)
 	size = min(cmp.Or(int(j.ScrollSize), max(min(bytes/max(s.docBytes, 1), pageDocs), 1)), s.window())
 	for i := range count {
@@ -34,8 +38,8 @@ func (j *job) scrolls(place int, source string) (all []*scroll, running, size in
 			slice = fmt.Sprintf(`,"slice":{"id":%d,"max":%d}`, i, count)
 		}
 		all = append(all, &scroll{
-			side: s, place: place, keepAlive: time.Duration(j.ScrollTime),
-			request: searchBody(j.query, cmp.Or(source, s.index.WholeSource), size, slice),
+			side: s, place: place, keepAlive: time.Duration(j.ScrollTime), limits: &j.limits,
+			request: searchBody(filter, cmp.Or(source, s.index.WholeSource), size, slice),
 		})
 	}
 	return all, running, size
@@ -47,8 +51,8 @@ type pageWorker struct {
 	finish func(ctx context.Context, place int) error
 }
 
-// read scrolls through the sides at once, and fails unless every hit came.
-// source is the value of "_source", or "" for all of it.
+// read scrolls through the sides at once, and fails unless every hit came. places
+// starts with the source. source is the value of "_source", or "" for all of it.
 func (j *job) read(ctx context.Context, places []int, source string, newWorker func() pageWorker) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var every []*scroll
@@ -84,6 +88,7 @@ func (j *job) read(ctx context.Context, places []int, source string, newWorker f
 	for _, s := range every {
 		err = cmp.Or(err, s.checkCount())
 	}
+	j.sourceEmpty.Store(!slices.ContainsFunc(every, func(s *scroll) bool { return s.place == places[0] && s.announced > 0 }))
 	return err
 }
 

@@ -16,6 +16,8 @@ import (
 type route struct {
 	from *indices.Index
 	to   string
+	// alias is the name that led to from, if that was no wildcard.
+	alias string
 	// implied marks an index that was not named by itself.
 	implied bool
 }
@@ -31,6 +33,12 @@ func (s *Scan) routes(ctx context.Context) ([]route, error) {
 	var routes []route
 	add := func(from, to string, implied bool) error {
 		found, err := s.resolve(ctx, from, to)
+		// Under a pattern, a pair that is lost would leave its source to be paired with a namesake.
+		pairIsLost := !implied && len(s.Pair) > 1 && len(s.IndexPattern) == 0 && indices.Status(err) != 0
+		if err != nil && ctx.Err() == nil && (implied || pairIsLost) {
+			s.report.Fault(fmt.Errorf("%s: %w", from, err))
+			return nil
+		}
 		for _, r := range found {
 			i := slices.IndexFunc(routes, func(other route) bool { return other.to == r.to })
 			if r.implied = r.implied || implied; i < 0 {
@@ -79,15 +87,20 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 		return nil, err
 	}
 	wildcard := strings.ContainsAny(from, "*,") || from == "_all"
-	if wildcard && !s.DotIndices && !strings.HasPrefix(from, ".") {
-		found = slices.DeleteFunc(found, func(x *indices.Index) bool { return strings.HasPrefix(x.Name, ".") && x.DataStream == "" })
+	if wildcard {
+		if found, err = s.siftMatches(ctx, from, found); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case len(found) == 0:
 		return nil, fmt.Errorf("%s has no index %s", s.Source.Label, from)
 	case len(found) == 1 && (!wildcard || to != ""):
-		to = cmp.Or(to, from)
-		return []route{{from: found[0], to: to}}, indices.CheckName(to)
+		r := route{from: found[0], to: cmp.Or(to, from)}
+		if !wildcard {
+			r.alias = from
+		}
+		return []route{r}, indices.CheckName(r.to)
 	case to != "" || s.Target != nil && !wildcard:
 		return nil, severalError(s.Source, from, found)
 	}
@@ -102,6 +115,8 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 	for _, x := range others {
 		if !strings.HasPrefix(x.Name, ".") && !slices.ContainsFunc(routes, func(r route) bool { return r.to == x.Name }) {
 			s.warnExtra(x.Name)
+		} else if x.DataStream != "" && !slices.ContainsFunc(routes, func(r route) bool { return r.to == x.Name }) {
+			s.omitted.add(targetIndices, x.Name)
 		}
 	}
 	return routes, err
@@ -109,6 +124,7 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 
 func (s *Scan) warnExtra(name string) {
 	s.report.Warn("index " + name + " is only in the target, and is left as it is")
+	s.omitted.add(targetIndices, name)
 }
 
 func severalError(c *indices.Cluster, name string, found []*indices.Index) error {
@@ -118,13 +134,14 @@ func severalError(c *indices.Cluster, name string, found []*indices.Index) error
 
 // matchPatterns returns the source's indices that match, or with no pattern, all.
 func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
-	names, err := s.Source.Names(ctx)
+	names, err := s.Source.Names(ctx, "_all")
 	if err != nil {
 		return nil, err
 	}
+	s.checkReach("*")
 	var others []string
 	if s.Target != nil {
-		if others, err = s.Target.Names(ctx); err != nil {
+		if others, err = s.Target.Names(ctx, "_all"); err != nil {
 			return nil, err
 		}
 	}
@@ -132,7 +149,7 @@ func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
 	if len(patterns) == 0 {
 		patterns = []string{".*"}
 	}
-	var matched []string
+	var matched, reached []string
 	for _, text := range patterns {
 		pattern, err := regexp.Compile(text)
 		if err != nil {
@@ -145,6 +162,10 @@ func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
 			return nil, fmt.Errorf("%s has no index that matches %q", s.Source.Label, text)
 		}
 		matched = append(matched, found...)
+		reached = append(reached, slices.DeleteFunc(slices.Concat(names, others), func(name string) bool {
+			stream := indices.StreamOf(name)
+			return !strings.HasPrefix(name, ".") || !pattern.MatchString(name) && (stream == "" || !pattern.MatchString(stream))
+		})...)
 		others = slices.DeleteFunc(others, func(name string) bool {
 			if !misses(name) && !slices.Contains(names, name) && !slices.ContainsFunc(s.Pair, func(p string) bool { return strings.HasSuffix(p, "="+name) }) {
 				s.warnExtra(name)
@@ -153,5 +174,11 @@ func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
 		})
 	}
 	slices.Sort(matched)
+	for _, name := range reached {
+		_, taken := slices.BinarySearch(matched, name)
+		if !taken && !slices.ContainsFunc(s.Pair, func(pair string) bool { return slices.Contains(strings.Split(pair, "="), name) }) {
+			s.omitted.addUnmatched(name)
+		}
+	}
 	return slices.Compact(matched), nil
 }

@@ -23,15 +23,26 @@ type Scan struct {
 	Source, Target *indices.Cluster
 	// SourceIndex and TargetIndex are from the operands, and may be "".
 	SourceIndex, TargetIndex string
+	// Warnings are about the config file, and are told first.
+	Warnings []string
 
-	report  *cli.Report
-	query   string
-	sharers int // the jobs that run at once, and so share the memory
+	report   *cli.Report
+	query    string
+	sharers  int // the jobs that run at once, and so share the memory
+	rights   [2]indices.Rights
+	limits   scrollLimits
+	cautions cautions
+	omitted  omissions
 }
 
 // Run checks every pair, and then reads them.
 func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
-	s.report = report
+	s.report, s.cautions.warn = report, report.Warn
+	s.limits.cautions, s.limits.fixedTime = &s.cautions, s.ScrollTime != 0
+	defer s.omitted.tell(report)
+	for _, warning := range s.Warnings {
+		report.Warn(warning)
+	}
 	s.Source.WaitWhileBusy(report.Warn)
 	if s.fillDefaults(); s.Target == nil {
 		report.Dumping()
@@ -76,9 +87,12 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 }
 
 func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
-	if s.query, err = s.filter(); err != nil {
-		return nil, err
+	if s.query, err = ReadQuery(s.Query); err != nil {
+		return nil, fmt.Errorf("--query: %w", err)
+	} else if s.query == "" && s.Query != "" {
+		s.report.Warn("the query is an empty object, so it leaves no document out")
 	}
+	s.askRights(ctx)
 	routes, err := s.routes(ctx)
 	if err != nil {
 		return nil, err
@@ -89,7 +103,7 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 			continue
 		}
 		j, err := s.plan(ctx, r)
-		if err != nil && (!r.implied || ctx.Err() != nil) {
+		if err != nil && (len(routes) == 1 && !r.implied || ctx.Err() != nil) {
 			return nil, err
 		} else if err != nil {
 			// One odd index should not keep all the others from being read.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/http"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -22,8 +23,10 @@ type scroll struct {
 	place     int // source or target
 	request   string
 	keepAlive time.Duration
+	limits    *scrollLimits
 
-	id string
+	started bool
+	id      string
 	// announced is the first page's total. Later pages lower theirs when a shard is lost.
 	announced int64
 	read      atomic.Int64 // counted by those who take the pages
@@ -70,18 +73,12 @@ func (s *scroll) run(ctx context.Context, pages chan<- page, opened func(total i
 	return nil
 }
 
-// open outlasts ctx a little: a scroll whose id never arrives can't be cleared.
 func (s *scroll) open(ctx context.Context) (more bool, err error) {
-	if ctx.Err() != nil {
-		return false, context.Cause(ctx)
-	}
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(clearTime, cancel) })()
-	body, err := s.Ask(patient, s.search(s.request, s.keepAlive))
+	body, err := s.limits.start(ctx, s)
 	if err != nil {
 		return false, err
 	}
+	s.started = true
 	first, err := s.take(body)
 	s.announced = first.Total
 	return !first.Empty, err
@@ -114,15 +111,20 @@ func (s *scroll) close(ctx context.Context) {
 	for _, body := range s.waiting {
 		body.Close()
 	}
+	if s.started {
+		defer s.limits.end()
+	}
 	if s.id == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), clearTime)
 	defer cancel()
 	request := append(indices.Quote([]byte(`{"scroll_id":[`), s.id), "]}"...)
-	// If this fails, the scroll is gone already, or goes when its time is up.
-	if body, err := s.Ask(ctx, func() esapi.Request { return esapi.ClearScrollRequest{Body: bytes.NewReader(request)} }); err == nil {
+	body, err := s.Ask(ctx, func() esapi.Request { return esapi.ClearScrollRequest{Body: bytes.NewReader(request)} })
+	if err == nil {
 		body.Close()
+	} else if indices.Status(err) != http.StatusNotFound {
+		s.limits.cautions.once("a scroll could not be cleared, and may stay open for %s: %v", s.keepAlive, err)
 	}
 }
 

@@ -19,10 +19,14 @@ const (
 	target = 1
 )
 
+var roles = [...]string{source: "source", target: "target"}
+
 // A side is one index of a pair.
 type side struct {
 	*indices.Cluster
 	index *indices.Index
+	// name led to the index, and may be an alias.
+	name string
 	// docBytes is the size of a hit, judged by a few. It is 0 if there are none.
 	docBytes int
 }
@@ -97,6 +101,7 @@ func (s *Scan) checkSource(x *side) error {
 		if !s.AllowPartialSource {
 			return fmt.Errorf("%s keeps only some fields in _source (includes or excludes), so the rest can't be compared or copied; --allow-partial-source goes on without them", x)
 		}
+		s.omitted.add(partialSources, x.index.Name)
 	case indices.Rebuilt:
 		s.report.Warn(fmt.Sprintf("%s has a synthetic _source: documents come back reordered and reworded, and may differ from what was sent", x))
 	case indices.Whole:

@@ -53,14 +53,21 @@ func (s *side) searchIDs(ctx context.Context, inquiries []*inquiry, each func(*i
 		byID[q.id], ids = append(byID[q.id], q), append(ids, q.id)
 	}
 	copies := s.index.Number("index.number_of_shards", 1) * max(len(s.index.Types), 1)
-	for ids := range slices.Chunk(ids, max(s.window()/copies, 1)) {
-		_, err := s.searchOnce(ctx, searchBody(idsQuery(ids), indices.NoSource, min(len(ids)*copies, s.window()), ""), func(hit *indices.Hit) error {
+	atOnce := max(s.window()/copies, 1)
+	for len(ids) > 0 {
+		some := ids[:min(atOnce, len(ids))]
+		_, err := s.searchOnce(ctx, searchBody(s.idsQuery(some), indices.NoSource, min(len(some)*copies, s.window()), ""), func(hit *indices.Hit) error {
 			for _, q := range byID[hit.ID] {
 				each(q, hit)
 			}
 			return nil
 		})
-		if err != nil {
+		switch {
+		case err == nil:
+			ids = ids[len(some):]
+		case indices.Status(err) == http.StatusRequestEntityTooLarge && len(some) > 1:
+			atOnce = len(some) / 2
+		default:
 			return err
 		}
 	}

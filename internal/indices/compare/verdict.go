@@ -64,7 +64,7 @@ func (q *inquiry) decide(equal func(a, b *indices.Hit) bool) ([]verdict, error) 
 	for place, routings := range q.searched {
 		if slices.ContainsFunc(routings, func(routing string) bool { return q.copies[place][routing] == nil }) {
 			return nil, fmt.Errorf("a search of the %s finds the document %q, but its id and routing lead to another shard, as when one was sent with half a surrogate pair; reindex it there",
-				[...]string{"source", "target"}[place], q.id)
+				roles[place], q.id)
 		}
 	}
 	suspected := q.suspected()

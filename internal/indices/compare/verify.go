@@ -152,6 +152,12 @@ func (j *job) pass(v verdict, h *hasher) error {
 		if j.sides[target].Typed() {
 			d.Type, d.Multitype = v.to.Type, j.byType
 		}
+		if j.mayHide {
+			return nil // that the account can't see it is no proof of absence
+		}
+		if j.report.Wants(wire.Delete) {
+			j.firstDelete.Do(j.warnOfEmptySource)
+		}
 		return j.found(d)
 	case wire.Update:
 		d := j.record(v.op, v.from)

@@ -1,0 +1,24 @@
+package indices
+
+import (
+	"fmt"
+	"io"
+	"os"
+)
+
+// MaxFile is the most bytes that a config file or a query's file may have.
+const MaxFile = 8 << 20
+
+// ReadFile reads a file whole. It refuses one past MaxFile, which may have no end.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, MaxFile+1))
+	if len(content) > MaxFile {
+		return nil, fmt.Errorf("%s is longer than the limit of %d MiB", path, MaxFile>>20)
+	}
+	return content, err
+}
