@@ -14,6 +14,7 @@ import (
 type Cluster struct {
 	addresses      []*url.URL
 	user, password string
+	warnings       []string
 }
 
 // Fill gives an endpoint the account, and the addresses unless it has some.
@@ -29,13 +30,30 @@ func (c Cluster) Fill(e *indices.Endpoint) {
 
 func readCluster(n node) (c Cluster, err error) {
 	err = n.decode("a cluster", map[string]setter{"addresses": each(c.addAddress), "user": text(&c.user), "password": exactText(&c.password)})
+	if c.hasSeveralAccounts() {
+		c.warnings = append(c.warnings, n.at+": the cluster has more than one account; the first in addresses is used for every node")
+	}
 	return c, err
+}
+
+func (c *Cluster) hasSeveralAccounts() bool {
+	users, passwords := map[string]bool{c.user: true}, map[string]bool{c.password: true}
+	for _, address := range c.addresses {
+		password, _ := address.User.Password()
+		users[address.User.Username()], passwords[password] = true, true
+	}
+	delete(users, "")
+	delete(passwords, "")
+	return len(users) > 1 || len(passwords) > 1
 }
 
 func (c *Cluster) addAddress(n node) error {
 	parsed, err := indices.ParseAddresses([]string{n.text}, false)
 	if err != nil || strings.Contains(parsed[0].Path, ",") {
 		return n.want("a list of URLs such as http://host:9200, with special characters in %XX form")
+	}
+	if len(c.addresses) == maxAddresses {
+		return n.want(fmt.Sprintf("at most %d addresses", maxAddresses))
 	}
 	if !slices.ContainsFunc(c.addresses, func(u *url.URL) bool { return u.String() == parsed[0].String() }) {
 		c.addresses = append(c.addresses, parsed[0])

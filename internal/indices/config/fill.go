@@ -14,6 +14,10 @@ import (
 // Fill gives a scan what the command line left out. Indices that are named
 // there replace both index_pairs and index_pattern.
 func (t *Task) Fill(s *compare.Scan) error {
+	if t.refusal != nil && s.Query == "" {
+		return t.refusal
+	}
+	s.Warnings = append(s.Warnings, t.warnings...)
 	if s.SourceIndex == "" && len(s.Pair)+len(s.IndexPattern) == 0 {
 		// A scan of no index in particular is one of all.
 		if len(t.scan.Pair)+len(t.scan.IndexPattern) == 0 {

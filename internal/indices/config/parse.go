@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
@@ -13,10 +12,12 @@ import (
 	"github.com/goccy/go-yaml/token"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"syncpipe/internal/indices"
 )
 
 func parseFile(path string) (node, error) {
-	raw, err := os.ReadFile(path)
+	raw, err := indices.ReadFile(path)
 	if err != nil {
 		return node{}, err
 	}
@@ -25,7 +26,12 @@ func parseFile(path string) (node, error) {
 		return node{}, fmt.Errorf("%s: %w", path, err)
 	}
 	// The parser miscounts lines that end in CRLF.
-	file, err := parser.ParseBytes([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), 0)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	tokens, err := tokenize(path, text)
+	if err != nil {
+		return node{}, err
+	}
+	file, err := parser.Parse(tokens, 0)
 	// The error's own text shows the lines around, passwords and all.
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return node{}, syntaxError(path, syntax)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +33,9 @@ type Task struct {
 	level         slog.Level
 	scan          compare.Flags
 	scrollMinutes cli.Count
+	// warnings and refusal are for when the task is run, so that they don't trouble the others.
+	warnings []string
+	refusal  error
 }
 
 func (t *Task) supported() bool { return t.Action == compareAction || t.Action == repairAction }
@@ -68,6 +72,8 @@ func (f *file) task(n node) (*Task, error) {
 	case t.Source.addresses == nil || t.Target.addresses == nil:
 		return nil, fmt.Errorf("%s: task %s needs both source_es and target_es", t.at, t.Name)
 	}
+	t.warnings = slices.Concat(t.Source.warnings, t.Target.warnings)
+	t.checkEmptyKeys(n)
 	return t, nil
 }
 

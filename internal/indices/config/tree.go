@@ -25,6 +25,8 @@ type node struct {
 	key      string // that it, or the list that holds it, stands under
 	text     string
 	children []node
+	// nestedBytes is the size of all below it, with aliases written out.
+	nestedBytes int
 }
 
 // A builder turns the parser's tree into nodes, with aliases and merges resolved.
@@ -75,6 +77,9 @@ func (b builder) build(from ast.Node) (node, error) {
 			if err != nil {
 				return n, err
 			}
+			if err := n.grow(child); err != nil {
+				return n, err
+			}
 			n.children = append(n.children, child)
 		}
 	case *ast.MappingNode:
@@ -92,12 +97,16 @@ func (b builder) build(from ast.Node) (node, error) {
 func (b builder) buildMapping(n node, entries []*ast.MappingValueNode) (node, error) {
 	n.shape = mapping
 	var merged []node
+	places := map[string]string{} // of each key, in lower case
 	for _, entry := range entries {
 		child, err := b.build(entry.Value)
 		if err != nil {
 			return n, err
 		}
 		child.key, child.at = entry.Key.GetToken().Value, b.place(entry.Key)
+		if err := n.grow(child); err != nil {
+			return n, err
+		}
 		if entry.Key.IsMergeKey() {
 			for _, source := range child.items() {
 				if source.shape != mapping {
@@ -105,15 +114,15 @@ func (b builder) buildMapping(n node, entries []*ast.MappingValueNode) (node, er
 				}
 				merged = append(merged, source.children...)
 			}
-		} else if first, twice := n.find(child.key); twice {
-			return n, fmt.Errorf("%s: the same key as at %s", child.at, first.at)
+		} else if first, twice := places[strings.ToLower(child.key)]; twice {
+			return n, fmt.Errorf("%s: the same key as at %s", child.at, first)
 		} else {
-			n.children = append(n.children, child)
+			n.children, places[strings.ToLower(child.key)] = append(n.children, child), child.at
 		}
 	}
 	for _, child := range merged {
-		if _, overridden := n.find(child.key); !overridden {
-			n.children = append(n.children, child)
+		if _, overridden := places[strings.ToLower(child.key)]; !overridden {
+			n.children, places[strings.ToLower(child.key)] = append(n.children, child), child.at
 		}
 	}
 	return n, nil

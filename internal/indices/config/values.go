@@ -109,7 +109,7 @@ func count(into *cli.Count) setter {
 func oneOf[T any](into *T, words map[string]T, what string) setter {
 	return func(n node) error {
 		value, known := words[strings.ToLower(strings.TrimSpace(n.text))]
-		if !known {
+		if !known || n.shape != scalar {
 			return n.want(what)
 		}
 		*into = value
