@@ -70,11 +70,11 @@ func changed(t *testing.T, from, to string) string {
 	return strings.Replace(sample, from, to, 1)
 }
 
-func filled(t *testing.T, flags Flags, scan compare.Scan) (compare.Flags, indices.Endpoint) {
+func filled(t *testing.T, flags Flags, scan *compare.Scan) (compare.Flags, indices.Endpoint) {
 	t.Helper()
 	task, err := flags.Load()
 	if err == nil {
-		err = task.Fill(&scan)
+		err = task.Fill(scan)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -99,7 +99,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 	} {
 		flags := save(t, text)
 		for _, flags.Task = range []string{"check", "mend it"} {
-			got, source := filled(t, flags, compare.Scan{})
+			got, source := filled(t, flags, &compare.Scan{})
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%s: got %+v", name, got)
 			}
@@ -117,7 +117,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 func TestUnquotedValuesStayText(t *testing.T) {
 	for _, word := range []string{"007", "1.50", "1e3", "0o17", "+1", ".inf", "True", "2024-01-02", "12345678901234567890123", "a#b", "a:b"} {
 		text := strings.Replace(changed(t, "0123", word), `[007, 1e3, 0x1F, 1_000, true, "a b"]`, word+"  x", 1)
-		got, source := filled(t, save(t, text), compare.Scan{})
+		got, source := filled(t, save(t, text), &compare.Scan{})
 		if source.FiledPassword != word || !reflect.DeepEqual(got.IDs, []string{word, "x"}) {
 			t.Errorf("%s became the password %q and the ids %q", word, source.FiledPassword, got.IDs)
 		}
@@ -130,10 +130,10 @@ func TestTheCommandLineWins(t *testing.T) {
 		Slices: 11, ScrollSize: 12, ScrollTime: 13, Buffer: 14, Jobs: 15, Parallelism: 16,
 	}
 	flags := save(t, changed(t, "index: false", "index: true"))
-	if got, _ := filled(t, flags, compare.Scan{Flags: given}); !reflect.DeepEqual(got, given) {
+	if got, _ := filled(t, flags, &compare.Scan{Flags: given}); !reflect.DeepEqual(got, given) {
 		t.Errorf("got %+v", got)
 	}
-	if got, _ := filled(t, flags, compare.Scan{SourceIndex: "x"}); got.Pair != nil || got.IndexPattern != nil || got.DotIndices {
+	if got, _ := filled(t, flags, &compare.Scan{SourceIndex: "x"}); got.Pair != nil || got.IndexPattern != nil || got.DotIndices {
 		t.Errorf("beside an index in the operand, got %+v", got)
 	}
 }

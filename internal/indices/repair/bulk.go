@@ -99,6 +99,11 @@ func (s *sender) request(ctx context.Context, entries []entry, size int) error {
 	switch {
 	case status == 0 || transient(err):
 		return err
+	case status == http.StatusForbidden: // a request is for one index, and the account may write others
+		for i := range entries {
+			entries[i].status, entries[i].err = status, err
+		}
+		return nil
 	case status != http.StatusBadRequest && status != http.StatusRequestEntityTooLarge:
 		return applier.Permanent(err)
 	case len(entries) == 1:
@@ -128,7 +133,7 @@ func (s *sender) print(entries []entry) error {
 			text = append(append(text, source...), '\n')
 		}
 	}
-	if _, err := s.script.Write(text); err != nil {
+	if _, err := s.script.Write(escapeControls(text)); err != nil {
 		return applier.Permanent(err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -67,7 +66,7 @@ func (c *catalog) look(ctx context.Context, name string) (*destination, error) {
 		return nil, fmt.Errorf("%s: %w", c.cluster.Label, err)
 	}
 	newest := found[len(found)-1]
-	if pipeline := cmp.Or(newest.Setting("index.final_pipeline"), newest.Setting("index.required_pipeline"), "_none"); pipeline != "_none" && !c.warned[name] {
+	if pipeline := newest.FinalPipeline(); pipeline != "" && !c.warned[name] {
 		c.warned[name] = true
 		c.log.Warn(fmt.Sprintf("%s has the final pipeline %s, which can't be skipped: documents may not arrive as they are sent", name, pipeline))
 	}
@@ -125,6 +124,9 @@ func (c *catalog) refresh(ctx context.Context) (first error) {
 			err = c.checkSame(ctx, name)
 		}
 		if err == nil {
+			err = c.checkAliases(ctx, name)
+		}
+		if err == nil {
 			delete(c.written, name)
 		} else if first == nil {
 			first = fmt.Errorf("cannot finish %s: %w", name, err)
@@ -144,4 +146,21 @@ func (c *catalog) checkSame(ctx context.Context, name string) error {
 		return fmt.Errorf("%s: it was deleted during the run, with what had been written; the index that now has its name may have guessed mappings", c.cluster.Label)
 	}
 	return err
+}
+
+// checkAliases notices an alias that has left an index since it was looked up.
+func (c *catalog) checkAliases(ctx context.Context, index string) error {
+	for name, f := range c.known {
+		if name == index || f.to == nil || f.to.stream || f.to.intake != index {
+			continue
+		}
+		found, err := c.cluster.Resolve(ctx, name)
+		if err != nil {
+			return err
+		}
+		if len(found) != 1 || found[0].Name != index {
+			return fmt.Errorf("%s: the alias %s was moved during the run, and the records went to %s; compare again", c.cluster.Label, name, index)
+		}
+	}
+	return nil
 }

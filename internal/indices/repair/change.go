@@ -21,15 +21,12 @@ type change struct {
 	docType, parent string
 	// shared says that the id may also be that of another document of the source.
 	shared bool
-	// before is the batch's previous change of this id, and followed says that there is a next.
-	before   *change
-	followed bool
 
 	outcome applier.Outcome
 	settled bool
-	// again and held say that the record will come back: soon, or when the input has ended.
-	again, held bool
-	wrote       bool
+	// again says that the record will soon come back.
+	again bool
+	wrote bool
 }
 
 // decode refuses all that could make a server refuse the records around this one.
@@ -74,7 +71,6 @@ func (c *change) retry(err error) {
 }
 
 func (c *change) hold(err error) {
-	c.held = true
 	c.settle(applier.Hold(0, c.name(err)))
 }
 
@@ -85,39 +81,21 @@ func (c *change) name(err error) error {
 	return fmt.Errorf("document %q: %w", c.ID, err)
 }
 
-// waves splits the unsettled changes of one index so that no id is twice in a
-// wave, and those of one id keep their order.
+// waves splits the unsettled changes of one index so that no id is twice in a wave.
+// An id may come under several routings, and on one shard each would spoil the other's look.
 func waves(changes []*change) [][]*change {
-	type place struct {
-		change *change
-		wave   int
-	}
-	latest := make(map[string]place, len(changes))
+	seen := make(map[string]int, len(changes))
 	var all [][]*change
 	for _, c := range changes {
 		if c.settled {
 			continue
 		}
-		wave := 0
-		if previous, ok := latest[c.ID]; ok {
-			wave, c.before, previous.change.followed = previous.wave+1, previous.change, true
-		}
-		if latest[c.ID] = (place{c, wave}); wave == len(all) {
+		wave := seen[c.ID]
+		if wave == len(all) {
 			all = append(all, nil)
 		}
 		all[wave] = append(all[wave], c)
+		seen[c.ID]++
 	}
 	return all
-}
-
-var errWaits = errors.New("an earlier record for this id has not gone in")
-
-// wait keeps a change behind an earlier one of its id that will come back.
-func (c *change) wait() bool {
-	if c.before != nil && c.before.again {
-		c.retry(errWaits)
-	} else if c.before != nil && c.before.held {
-		c.hold(errWaits)
-	}
-	return c.settled
 }

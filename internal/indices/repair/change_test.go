@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -89,13 +88,5 @@ func TestWavesKeepTheOrderOfAnID(t *testing.T) {
 	}
 	if got != "abc|ab|a|" {
 		t.Errorf("got %s", got)
-	}
-	changes[0].retry(errors.New("busy"))
-	changes[1].fail(errors.New("bad"))
-	if !changes[2].wait() || !changes[4].wait() || !changes[4].again {
-		t.Error("a change overtook one that will be tried again")
-	}
-	if changes[5].wait() {
-		t.Error("a change waits for one that has failed for good")
 	}
 }

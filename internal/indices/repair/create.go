@@ -52,7 +52,7 @@ func (t *Target) create(ctx context.Context, name string, x wire.Index) error {
 	if err != nil {
 		return err
 	}
-	if backing.MatchString(x.Index) {
+	if indices.StreamOf(x.Index) != "" {
 		delete(p.settings.members, "hidden")
 		p.lose("it is a plain index, and not part of a data stream")
 	}
@@ -107,6 +107,6 @@ func (t *Target) pretend(name string, p *plan) error {
 	}
 	to.homes = nil // there is nothing to look at
 	t.catalog.imagine(name, to)
-	_, err = fmt.Fprintf(t.config.Script, "PUT /%s\n%s\n", indices.Path(name)[0], p.body())
+	_, err = t.config.Script.Write(escapeControls(fmt.Appendf(nil, "PUT /%s\n%s\n", indices.Path(name)[0], p.body())))
 	return err
 }

@@ -3,7 +3,6 @@ package repair
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ func (to *destination) address(c *change) error {
 	if slices.Contains(to.children, c.docType) {
 		c.parent = c.Parent
 	}
-	fromPart := strings.HasPrefix(c.Index, ".ds-") && backing.MatchString(c.Index) && !slices.Equal(to.homes, []string{c.Index})
+	fromPart := strings.HasPrefix(c.Index, ".ds-") && indices.StreamOf(c.Index) != "" && !slices.Equal(to.homes, []string{c.Index})
 	if fromPart && c.Op != wire.Create {
 		return errors.New("a record for one backing index can only add to another index or a data stream, which may hold documents of the others")
 	}
@@ -86,12 +85,9 @@ func typeName(d indices.Dialect, name string) string {
 	return name
 }
 
-// backing matches the name of an index of a data stream, and captures the stream's.
-var backing = regexp.MustCompile(`^\.ds-(.+?)(?:-\d{4}\.\d\d\.\d\d)?-\d{6}$`)
-
 // ofOneStream reports whether two indices back the same data stream. They may
 // be merged, since their documents are only added: see address.
 func ofOneStream(a, b string) bool {
-	first, second := backing.FindStringSubmatch(a), backing.FindStringSubmatch(b)
-	return first != nil && second != nil && first[1] == second[1]
+	stream := indices.StreamOf(a)
+	return stream != "" && stream == indices.StreamOf(b)
 }

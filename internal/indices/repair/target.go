@@ -39,6 +39,7 @@ type Target struct {
 	catalog *catalog
 	bulk    *sender
 	twins   twins
+	numbers roundingWatch
 	// renamed is the first index that a record named under Rename.
 	renamed atomic.Pointer[string]
 	// oldCopies counts those removed after a change of routing.
@@ -76,6 +77,7 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 			c.fail(err)
 			continue
 		}
+		t.numbers.look(c.Source)
 		name, err := t.place(c.Index)
 		if err != nil {
 			return nil, err
@@ -160,6 +162,9 @@ func (t *Target) Finish(ctx context.Context) error {
 	}
 	if n := t.oldCopies.Load(); n > 0 && t.config.Script == nil {
 		t.config.Log.Info(cli.Plural(n, "copy under an old routing was", "copies under old routings were")+" deleted", "old_copies", n)
+	}
+	if t.numbers.suspicious() {
+		t.config.Log.Warn("all the records' integers past 2^53 look rounded, as by jq 1.6; if a filter stood before apply, compare again without it")
 	}
 	if err := t.twins.check(); err != nil {
 		return applier.Permanent(err)

@@ -19,7 +19,6 @@ type writer struct {
 
 // write settles changes whose ids all differ.
 func (w *writer) write(ctx context.Context, changes []*change) error {
-	changes = slices.DeleteFunc(changes, (*change).wait)
 	unsure, err := w.createUnseen(ctx, changes)
 	if err != nil {
 		return err
@@ -36,7 +35,7 @@ func (w *writer) write(ctx context.Context, changes []*change) error {
 		s, err := decide(c, occupants[c])
 		_, movable := errors.AsType[inTheWay](err)
 		switch {
-		case movable && !c.followed && !w.late:
+		case movable && !w.late:
 			c.hold(err)
 		case err != nil:
 			c.fail(err)
