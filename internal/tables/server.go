@@ -35,7 +35,7 @@ type Server struct {
 	caseBlind bool // about the names of tables
 }
 
-// A Warner, as a config's Logger, is told how connecting falls short of what was asked.
+// A Warner is set as a config's Logger, and is told how connecting falls short of what was asked.
 type Warner func(message string)
 
 // Print drops the driver's own log, which only repeats the errors that it returns.
