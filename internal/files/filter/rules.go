@@ -2,6 +2,9 @@
 package filter
 
 import (
+	"bufio"
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -10,22 +13,31 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxPattern is the length from which rsync drops a rule with only a warning.
-const maxPattern = 4096
+const (
+	// maxPattern is the length from which rsync drops a rule with only a warning.
+	maxPattern = 4096
+	// These two end a file that never does.
+	maxRules    = 1_000_000
+	maxFileSize = 64 << 20
+	// fewRules are tried one by one, which is quicker than to look them up.
+	fewRules = 16
+)
+
+var errLongPattern = fmt.Errorf("a pattern may be %d bytes long at most", maxPattern-1)
 
 type rule struct {
-	include bool
 	pattern string
-	dirOnly bool
-	glob    glob
+	glob    *glob // nil if the pattern has no wildcard
 	scope   scope
+	include bool
+	dirOnly bool
 	// Both let a pattern see a slash that the path lacks: "**/x" at the top,
 	// and "x/***" on the directory itself.
 	leadingSlash, dirSlash bool
 }
 
 // A scope is the part of a path that a pattern must match.
-type scope int
+type scope int16
 
 const (
 	wholePath scope = -1
@@ -35,7 +47,8 @@ const (
 
 // Rules is an ordered list, in which the first match decides.
 type Rules struct {
-	list []rule
+	list  []rule
+	index index
 }
 
 // Add appends the value of an --include or --exclude. As for rsync, a leading
@@ -45,37 +58,64 @@ func (r *Rules) Add(include bool, pattern string) error {
 	case pattern == "":
 		return nil
 	case pattern == "!":
-		r.list = nil
+		*r = Rules{}
 		return nil
 	case pattern == "+ " || pattern == "- ":
 		return fmt.Errorf("the rule %q has no pattern", pattern)
 	case len(pattern) >= maxPattern:
-		return fmt.Errorf("a pattern may be %d bytes long at most", maxPattern-1)
+		return errLongPattern
+	case len(r.list) >= maxRules:
+		return fmt.Errorf("there may be %d patterns at most", maxRules)
 	case strings.Contains(pattern, "\x00"):
 		return fmt.Errorf("the pattern %q holds a NUL", pattern)
 	case strings.HasPrefix(pattern, "+ "), strings.HasPrefix(pattern, "- "):
 		include, pattern = pattern[0] == '+', pattern[2:]
 	}
-	r.list = append(r.list, newRule(include, pattern))
+	r.append(newRule(include, pattern))
 	return nil
+}
+
+func (r *Rules) append(next rule) {
+	r.list = append(r.list, next)
+	if next.glob == nil {
+		r.index.add([]string{next.pattern})
+	} else {
+		r.index.add(next.glob.plainTexts())
+	}
 }
 
 // AddFrom appends the rules of a file: one a line, with comments after '#' or ';'.
 func (r *Rules) AddFrom(include bool, file io.Reader) error {
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	if err != nil {
-		return err
-	}
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
-	for i, line := range strings.Split(lines, "\n") {
+	limited := &io.LimitedReader{R: file, N: maxFileSize + 1}
+	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	lines.Split(scanLine)
+	number := 1
+	for ; lines.Scan(); number++ {
+		line := lines.Text()
 		if strings.IndexAny(line, "#;") == 0 {
 			continue
 		}
 		if err := r.Add(include, line); err != nil {
-			return fmt.Errorf("line %d: %w", i+1, err)
+			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
-	return nil
+	switch {
+	case limited.N == 0:
+		return fmt.Errorf("a file of patterns may hold %d MiB at most", maxFileSize>>20)
+	case errors.Is(lines.Err(), bufio.ErrTooLong):
+		return fmt.Errorf("line %d: %w", number, errLongPattern)
+	}
+	return lines.Err()
+}
+
+// scanLine is bufio.ScanLines for lines that may also end in a lone CR.
+func scanLine(data []byte, atEOF bool) (int, []byte, error) {
+	end := bytes.IndexAny(data, "\r\n")
+	endsInLoneCR := end >= 0 && end+1 < len(data) && data[end] == '\r' && data[end+1] != '\n'
+	if endsInLoneCR {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
 
 // Literal returns the pattern that matches one path from the top, whatever its characters.
@@ -88,7 +128,12 @@ func Literal(path string) string {
 
 // Forbid puts a rule first that excludes one path.
 func (r *Rules) Forbid(path string) {
-	r.list = append([]rule{newRule(false, Literal(path))}, r.list...)
+	others := r.list
+	*r = Rules{}
+	r.append(newRule(false, Literal(path)))
+	for _, other := range others {
+		r.append(other)
+	}
 }
 
 // Spaced returns the patterns that end in white space, which editors leave
@@ -121,12 +166,20 @@ func (r *Rules) ForRsync() string {
 // Excludes reports whether the rules leave out path. The caller doesn't
 // descend into a directory that they do.
 func (r *Rules) Excludes(path string, isDir bool) bool {
-	for i := range r.list {
-		if r.list[i].matches(path, isDir) {
-			return !r.list[i].include
+	first := len(r.list) // of the rules that match
+	try := func(i int) {
+		if i < first && r.list[i].matches(path, isDir) {
+			first = i
 		}
 	}
-	return false
+	if len(r.list) > fewRules {
+		r.index.candidates(path, try)
+	} else {
+		for i := range r.list {
+			try(i)
+		}
+	}
+	return first < len(r.list) && !r.list[first].include
 }
 
 func newRule(include bool, pattern string) rule {
@@ -142,9 +195,11 @@ func newRule(include bool, pattern string) rule {
 	case strings.Contains(pattern, "**"):
 		r.scope = anyTail
 	default:
-		r.scope = scope(1 + strings.Count(pattern, "/"))
+		r.scope = scope(1 + strings.Count(pattern, "/")) //nolint:gosec // maxPattern bounds it
 	}
-	r.glob = compile(pattern)
+	if strings.ContainsAny(pattern, wildcards) { // a backslash escapes only then
+		r.glob = compile(pattern)
+	}
 	return r
 }
 
@@ -167,6 +222,9 @@ func (r *rule) matches(path string, isDir bool) bool {
 	}
 	if r.scope > 0 {
 		path = path[start:]
+	}
+	if r.glob == nil {
+		return path == strings.TrimPrefix(strings.TrimSuffix(r.pattern, "/"), "/")
 	}
 	return r.glob.matches(path, r.scope == anyTail)
 }

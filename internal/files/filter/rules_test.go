@@ -1,11 +1,13 @@
 package filter
 
 import (
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -103,4 +105,79 @@ func keptByRsync(t *testing.T, source, pattern string) []string {
 		}
 	}
 	return slices.Sorted(slices.Values(paths))
+}
+
+// manyPatterns has plain names, anchored paths and wildcards, some 50 bytes each.
+func manyPatterns(count int) string {
+	var file strings.Builder
+	for n := range count {
+		form := [...]string{"/projects/customer-%06d/build/output/cache.tmp\n", "report-of-the-quarter-%06d-final-version.pdf\n", "**/archive/session-%06d-*/[a-f]?.log\n"}[n%3]
+		fmt.Fprintf(&file, form, n)
+	}
+	return file.String()
+}
+
+func TestManyPatternsTakeLittleMemory(t *testing.T) {
+	file := manyPatterns(20000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	var rules Rules
+	if err := rules.AddFrom(false, strings.NewReader(file)); err != nil {
+		t.Fatal(err)
+	}
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 12<<20 {
+		t.Errorf("%d bytes of patterns took %d", len(file), allocated)
+	}
+}
+
+func TestAPathIsTriedAgainstFewOfManyPatterns(t *testing.T) {
+	var rules Rules
+	if err := rules.AddFrom(false, strings.NewReader(manyPatterns(200000))); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]bool{
+		"projects/customer-150000/build/output/cache.tmp": true, "projects/customer-150001/build/output/cache.tmp": false,
+		"a/report-of-the-quarter-150001-final-version.pdf": true, "archive/session-150002-x/b1.log": true,
+	} {
+		tried := 0
+		rules.index.candidates(path, func(int) { tried++ })
+		if got := rules.Excludes(path, false); got != want || tried > 1000 {
+			t.Errorf("%s: got %t, from %d rules", path, got, tried)
+		}
+	}
+}
+
+func TestTheIndexFindsTheFirstMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 11))
+	draw := func(separator string, pieces ...string) string {
+		drawn := make([]string, 1+random.IntN(5))
+		for i := range drawn {
+			drawn[i] = pieces[random.IntN(len(pieces))]
+		}
+		return strings.Join(drawn, separator)
+	}
+	for range 300 {
+		var rules Rules
+		for range 3 * fewRules {
+			pattern := draw("", "a", "b", "abc", "abcde", "é", `\`, "/", "/", "*", "**/", "/***", "?", "[ab]")
+			if err := rules.Add(random.IntN(2) == 0, pattern); err != nil {
+				t.Fatal(err)
+			}
+		}
+		for range 50 {
+			path, isDir := draw("/", "a", "b", "ab", "abc", "abcde", "babc", "é", `\`), random.IntN(2) == 0
+			tried := map[int]bool{}
+			rules.index.candidates(path, func(i int) { tried[i] = true })
+			for i, r := range rules.list {
+				if r.matches(path, isDir) && !tried[i] {
+					t.Fatalf("%s is not tried against %s", path, r.pattern)
+				}
+			}
+			first := slices.IndexFunc(rules.list, func(r rule) bool { return r.matches(path, isDir) })
+			if want := first >= 0 && !rules.list[first].include; rules.Excludes(path, isDir) != want {
+				t.Fatalf("%s: want %t from %q", path, want, rules.ForRsync())
+			}
+		}
+	}
 }
