@@ -30,11 +30,9 @@ func newSource(p Place) (Source, error) {
 	if p.Remote() && slash < 0 && name[0] == '~' {
 		return Source{}, fmt.Errorf("%s: write %[1]s/ for the contents, or the full path", p)
 	}
-	return Source{p, Place{p.Host, p.Path[:slash+1]}.Dir(), name}, nil
+	p.Wildcard = p.Remote() && strings.ContainsAny(name, "*?[")
+	return Source{p, Place{Host: p.Host, Path: p.Path[:slash+1]}.Dir(), name}, nil
 }
-
-// Wild reports whether the far side may expand the source's name into others.
-func (s Source) Wild() bool { return s.Remote() && strings.ContainsAny(s.Top, "*?[") }
 
 // A Job is the operands SRC... DST.
 type Job struct {

@@ -15,6 +15,9 @@ type Place struct {
 	// "rsync://nas:873/". It is empty for a local path.
 	Host string
 	Path string
+	// Wildcard says that the last name is a pattern for the far side to expand.
+	// All else in a path is text.
+	Wildcard bool
 }
 
 var hostPrefix = regexp.MustCompile(`^(?:(?i:rsync)://[^/]+/?|(?:[^/:]*@)?(?:\[[^/\]]+\]|[^/:\[]*)::?)`)
@@ -42,6 +45,7 @@ func (p Place) Login() string {
 
 // Dir returns p with a trailing slash, which means its contents.
 func (p Place) Dir() Place {
+	p.Wildcard = false
 	if p.Path == "" {
 		p.Path = "."
 	}

@@ -56,7 +56,7 @@ func refuseOverlap(sources []files.Source) error {
 		for _, b := range sources[:i] {
 			ab, _ := path.Match(a.Top, b.Top)
 			ba, _ := path.Match(b.Top, a.Top)
-			if a.Top == b.Top || a.Top == files.Root || b.Top == files.Root || a.Wild() && (ab || b.Wild()) || b.Wild() && ba {
+			if a.Top == b.Top || a.Top == files.Root || b.Top == files.Root || a.Wildcard && (ab || b.Wildcard) || b.Wildcard && ba {
 				return fmt.Errorf("sources %s and %s overlap in the target, which the rsync engine can't compare; "+
 					"use the walk engine, or a run for each", b, a)
 			}

@@ -33,7 +33,7 @@ func (t *Target) look(ctx context.Context, s *source, paths []string) (map[strin
 // refuseEmpty returns an error if a source directory is empty or gone, and
 // else notes a witness.
 func (t *Target) refuseEmpty(ctx context.Context, s *source) error {
-	if t.Rsync.AllowEmptySource || !s.hasDir || s.Wild() {
+	if t.Rsync.AllowEmptySource || !s.hasDir || s.Wildcard {
 		return nil
 	}
 	name, err := t.client.Peek(ctx, s.Place)

@@ -113,11 +113,14 @@ func (t *Target) loneFile() bool {
 func (t *Target) makeRoot(ctx context.Context) error {
 	t.preparing.Lock()
 	defer t.preparing.Unlock()
-	if t.rootMade || t.loneFile() || !t.Job.Target.Remote() && isDir(t.Job.Target.Path) {
+	if t.rootMade || !t.Job.Target.Remote() && isDir(t.Job.Target.Path) {
 		return nil
 	}
-	args := append(t.options.Only(rsync.Names{"mkpath"}).Args(), "--dirs")
-	if err := t.client.Run(ctx, rsync.Call{Args: args, From: t.client.Empty(), To: t.Job.Target.Dir()}); err != nil {
+	prepare := t.client.MakeDir
+	if t.loneFile() {
+		prepare = t.client.PrepareForFile
+	}
+	if err := prepare(ctx, t.Job.Target, t.options.Has("mkpath")); err != nil {
 		return fmt.Errorf("cannot reach or create the target %s: %w", t.Job.Target, err)
 	}
 	t.rootMade = true

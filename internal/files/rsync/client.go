@@ -39,7 +39,11 @@ type Client struct {
 	log     *slog.Logger
 	shared  *connections // nil unless Share was called
 	// scratch is a private folder that holds an empty one.
-	scratch string
+	scratch  string
+	throttle *throttle
+
+	probing sync.Once
+	escapes bool // see escapesForShell
 
 	timeout  time.Duration
 	asking   sync.Mutex
@@ -61,6 +65,7 @@ func NewClient(job *files.Job, flags Flags, options Options, log *slog.Logger) (
 	c := &Client{
 		program: program, shell: cmp.Or(shell, flags.Rsh), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch,
 		timeout: time.Duration(flags.Timeout), settings: map[string]string{},
+		throttle: newThrottle(time.Duration(flags.Timeout), log),
 	}
 	if err := os.Mkdir(c.Empty().Path, 0o777); err != nil { //nolint:gosec // a new target takes this mode, less the umask
 		c.Close()
@@ -106,6 +111,13 @@ func (call Call) List(entries []string) Call {
 
 // Run runs rsync. If that ends with a status other than 0, the error is an *ExitError.
 func (c *Client) Run(ctx context.Context, call Call) error {
+	if !call.From.Remote() && !call.To.Remote() {
+		return c.runOnce(ctx, call)
+	}
+	return c.throttle.run(ctx, func() error { return c.runOnce(ctx, call) })
+}
+
+func (c *Client) runOnce(ctx context.Context, call Call) error {
 	far, password := call.To, "SYNCPIPE_TARGET_PASSWORD"
 	if call.From.Remote() {
 		far, password = call.From, "SYNCPIPE_SOURCE_PASSWORD"
@@ -136,14 +148,20 @@ func (c *Client) Run(ctx context.Context, call Call) error {
 	if guard.shell != "" {
 		shell = cmp.Or(shell, c.remoteShell()) + " " + guard.shell
 	}
-	args := slices.Concat(options.Args(), guard.args, call.Args, itemFormat)
+	operand := c.spell(ctx, far)
+	args := slices.Concat(options.Args(), guard.args, operand.args, call.Args, itemFormat)
 	if shell != "" {
 		args = append(args, "--rsh="+shell)
 	}
-	args = append(args, "--", call.From.String(), call.To.String())
+	if call.From.Remote() {
+		args = append(args, "--", operand.text, call.To.String())
+	} else {
+		args = append(args, "--", call.From.String(), operand.text)
+	}
 	c.log.Debug("running " + c.program + " " + strings.Join(args, " "))
 
 	cmd := command(ctx, c.program, args...)
+	cmd.Env = append(cmd.Environ(), operand.env...)
 	if secret := os.Getenv(password); secret != "" && far.Daemon() {
 		cmd.Env = append(cmd.Environ(), "RSYNC_PASSWORD="+secret)
 	}

@@ -43,7 +43,9 @@ func (m Message) Vanished() bool {
 
 // Remark reports whether the message names no fault of its own.
 func (m Message) Remark() bool {
-	return m.starts("rsync error: some files/attrs", "rsync warning: ", "Warning: Permanently added", "*** Skipping any contents")
+	return m.starts("rsync error: some files/attrs", "rsync warning: ", "Warning: Permanently added", "*** Skipping any contents") ||
+		// Past sshd's MaxSessions, ssh says so and logs in by itself.
+		m.Has("mux_client_request_session: session request failed", "already exists, disabling multiplexing")
 }
 
 // InTheWay returns the path at which a directory kept another type of entry from being made.

@@ -173,7 +173,7 @@ var (
 	// Network holds the options that are meant for a job's remote side. rsync
 	// refuses some of them in a run between two local folders.
 	Network = NameSet(`rsync-path port password-file timeout contimeout address sockopts ipv4 ipv6 blocking-io
-		no-blocking-io protocol iconv secluded-args no-secluded-args protect-args old-args early-input remote-option trust-sender`)
+		no-blocking-io protocol iconv secluded-args no-secluded-args protect-args no-protect-args old-args no-old-args early-input remote-option trust-sender`)
 	// Access holds the other options that any run needs to reach the files.
 	Access = NameSet("copy-as insecure-links confine-root")
 	// Chatter holds the options that only add to rsync's output. Stages drop them.
