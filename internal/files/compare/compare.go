@@ -58,6 +58,9 @@ func (s *Scan) Run(ctx context.Context, report Report) error {
 	for _, path := range s.Job.OffLimits {
 		s.Rules.Forbid(path)
 	}
+	for _, hazard := range s.Job.Hazards() {
+		report.Warn(hazard)
+	}
 	if !s.Part.Whole() {
 		report = partReport{report, s}
 	}
@@ -75,6 +78,13 @@ func (s *Scan) Run(ctx context.Context, report Report) error {
 		return errors.New("the walk engine takes no rsync options; use --engine=rsync")
 	}
 	return s.walk(ctx, report)
+}
+
+// warnOfSplitLinks is for each engine to call once it knows whether hard links are compared.
+func (s *Scan) warnOfSplitLinks(report Report) {
+	if s.HardLinks && len(s.Job.Sources) > 1 {
+		report.Warn("hard links between two sources are not kept; to keep them, name a directory that holds both")
+	}
 }
 
 // A peeker names some entry of a directory, or none if it is empty or missing.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,12 +33,14 @@ func (s *Scan) dryRun(ctx context.Context, report Report) error {
 		return err
 	}
 	s.AtExit(client.Close)
+	s.warnOfSplitLinks(report)
 
 	// As with rsync, several sources go into a directory, even one that is missing.
 	target := s.Job.Target
 	if len(s.Job.Sources) > 1 {
 		target = target.Dir()
 	}
+	var unlisted sync.Once
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(s.Workers, -1))
 	for from, source := range s.Job.Sources {
@@ -45,10 +48,25 @@ func (s *Scan) dryRun(ctx context.Context, report Report) error {
 			Scan: s, client: client, report: report, source: source, from: from,
 			call: rsync.Call{Args: append(pruning(s.Part), args...), From: source.Place, To: target, Stdin: s.Rules.ForRsync()},
 		}
-		group.Go(func() error { return r.run(ctx) })
+		r.deletes = &secondLook{
+			source: source, from: from, options: options, lookup: client.Lookup(options), report: report, warning: &unlisted,
+		}
+		group.Go(func() error {
+			err := r.run(ctx)
+			if _, ofThisSource := errors.AsType[sourceError](err); ofThisSource && len(s.Job.Sources) > 1 {
+				report.Fault(err)
+				return nil
+			}
+			return err
+		})
 	}
 	return group.Wait()
 }
+
+// A sourceError ends the scan of one source, and not that of the others.
+type sourceError struct{ error }
+
+func (e sourceError) Unwrap() error { return e.error }
 
 // refuseOverlap is needed because each rsync would list the other's files for deletion.
 func refuseOverlap(sources []files.Source) error {
@@ -68,11 +86,12 @@ func refuseOverlap(sources []files.Source) error {
 // A dryRun compares one source.
 type dryRun struct {
 	*Scan
-	client *rsync.Client
-	report Report
-	source files.Source
-	from   int
-	call   rsync.Call
+	client  *rsync.Client
+	report  Report
+	source  files.Source
+	from    int
+	call    rsync.Call
+	deletes *secondLook
 
 	// early holds the records that come before any sign that the source isn't empty.
 	early *spill.Sorter
@@ -88,6 +107,7 @@ func (r *dryRun) run(ctx context.Context) error {
 	}
 	r.early = spill.NewSorter(sorterMemory)
 	defer r.early.Close()
+	defer r.deletes.close()
 	if r.HardLinks {
 		r.links = newLinkScan(r)
 		defer r.links.close()
@@ -108,12 +128,17 @@ func (r *dryRun) run(ctx context.Context) error {
 		return err
 	}
 	if r.early != nil {
-		if err := r.refuseEmpty(ctx, r.client, r.source); err != nil {
+		if err := r.refuseEmpty(ctx, r.client, r.source); errors.Is(err, rsync.ErrEmptySource) {
 			return err
+		} else if err != nil {
+			return sourceError{err}
 		}
 		if err := r.releaseEarly(); err != nil {
 			return err
 		}
+	}
+	if err := r.deletes.finish(ctx); err != nil {
+		return err
 	}
 	for _, path := range blocked {
 		// rsync prints no item where a directory that holds excluded entries is in the way.
@@ -136,13 +161,13 @@ func (r *dryRun) judge(err error, blocked bool) error {
 	}
 	switch {
 	case err == nil && !r.seen && r.source.Top == files.Root:
-		return fmt.Errorf("rsync listed nothing of %s, so nothing was compared", r.source)
+		return sourceError{fmt.Errorf("rsync listed nothing of %s, so nothing was compared", r.source)}
 	case !exited:
 		return err
 	case !r.seen && !blocked && len(exit.Problems) == 0 && exit.Partial():
-		return fmt.Errorf("source %s: no such file or directory", r.source)
+		return sourceError{fmt.Errorf("source %s: no such file or directory", r.source)}
 	case !r.seen && !blocked || !exit.Partial():
-		return fmt.Errorf("cannot compare %s with %s: %w", r.source, r.Job.Target, err)
+		return sourceError{fmt.Errorf("cannot compare %s with %s: %w", r.source, r.Job.Target, err)}
 	case len(exit.Problems) == 0 && !blocked:
 		return rsync.IgnoreVanished(err)
 	}
@@ -217,6 +242,13 @@ func (r *dryRun) found(f wire.File) error {
 	if r.early != nil {
 		return r.early.Add(nil, member{File: f}.encode())
 	}
+	return r.print(f)
+}
+
+func (r *dryRun) print(f wire.File) error {
+	if f.Op == wire.Delete {
+		return r.deletes.add(f)
+	}
 	return r.report.Found(f)
 }
 
@@ -229,7 +261,7 @@ func (r *dryRun) releaseEarly() error {
 			m, err = decodeMember(entry.Value)
 		}
 		if err == nil {
-			err = r.report.Found(m.File)
+			err = r.print(m.File)
 		}
 		if err != nil {
 			return err

@@ -2,8 +2,11 @@ package compare
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
+
+	"syncpipe/internal/wire"
 )
 
 // lanes is how many spans of one directory are under way at a time.
@@ -138,10 +141,56 @@ func (x *exchange) askFar(part *dir, in span, items [][]item) {
 			items[i] = a.Items
 		}
 	}
+	if !x.lookAgain(part, items) {
+		return
+	}
 	for i, s := range sides {
 		part.sides = append(part.sides, s.noted(items[i]))
 	}
 	x.scanSides(part)
+}
+
+// lookAgain asks the sources by name for what only the target has listed, and
+// adds what they have. It reports whether the span can be compared.
+func (x *exchange) lookAgain(part *dir, items [][]item) bool {
+	sides := x.dir.sides
+	last := len(sides) - 1
+	if !sides[last].isTarget() || sides[last].quiet || !x.report.Wants(wire.Delete) {
+		return true
+	}
+	byName := func(a, b item) int { return strings.Compare(a.Name, b.Name) }
+	var extra []string
+	for _, it := range items[last] {
+		listed := slices.ContainsFunc(items[:last], func(source []item) bool {
+			_, found := slices.BinarySearchFunc(source, it, byName)
+			return found
+		})
+		if !listed && it.Err == nil {
+			extra = append(extra, it.Name)
+		}
+	}
+	if len(extra) == 0 {
+		return true
+	}
+	for i, s := range sides[:last] {
+		var found []item
+		if s.far == nil {
+			found = x.lister.lookUp(s, part.path, extra)
+		} else {
+			a, err := s.far.lookUp(extra)
+			if err != nil {
+				return false // the scan has been stopped
+			} else if a.Err != nil {
+				return x.without(s, a.Err)
+			}
+			found = a.Items
+		}
+		if len(found) > 0 {
+			x.warnOfUnlisted(s, part.below(found[0].Name))
+			items[i] = slices.SortedFunc(slices.Values(slices.Concat(items[i], found)), byName)
+		}
+	}
+	return true
 }
 
 // withLinks makes our items stand for the far side's, which differ only in their inodes.

@@ -49,6 +49,16 @@ func (l *lister) note(s *side, dir string, names []string, items []item) {
 	}
 }
 
+// lookUp returns the items of those names that s has, though its listing lacked them.
+func (l *lister) lookUp(s *side, dir string, names []string) []item {
+	if !s.isListed() {
+		return nil
+	}
+	items := make([]item, len(names))
+	l.note(s, dir, names, items)
+	return withoutBlanks(items)
+}
+
 func withoutBlanks(items []item) []item {
 	return slices.DeleteFunc(items, func(it item) bool { return it.Name == "" })
 }

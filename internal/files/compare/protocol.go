@@ -20,7 +20,7 @@ const (
 	// The far side's first line is the greeting and the version. Any change to
 	// the types below, or to what a digest covers, needs a new version.
 	greeting = "syncpipe find-diff protocol "
-	version  = "1"
+	version  = "2"
 	// maxAnswer is room for the longest listing: two blocks of symbolic links.
 	maxAnswer = 4 << 20
 )
@@ -37,6 +37,7 @@ type question struct {
 	Root  *rootQuestion
 	Enter *enterQuestion // has no answer; a failure shows in the first Span
 	Span  *spanQuestion
+	Names *namesQuestion
 	Sum   *sumQuestion
 	Leave handle // has no answer
 	Owner *ownerQuestion
@@ -76,6 +77,12 @@ type spanQuestion struct {
 	Digest string // empty to get the listing in any case
 }
 
+// A namesQuestion asks for entries by name, whatever the listing had.
+type namesQuestion struct {
+	Handle handle
+	Names  []string // sorted
+}
+
 type sumQuestion struct {
 	Handle handle
 	Name   string
@@ -93,7 +100,7 @@ type answer struct {
 	Same  bool
 	Links []linksAt
 	Cuts  []string
-	Items []item // also to Root: the operand, if it exists
+	Items []item // also to Names, and to Root: the operand, if it exists
 
 	User  user   // to Terms
 	IsDir bool   // to Peek

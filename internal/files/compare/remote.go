@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/duplex"
@@ -33,7 +32,7 @@ func (w *walker) connect() error {
 		switch {
 		case at.Daemon():
 			return fmt.Errorf("%s: an rsync daemon can't run find-diff; leave out --remote-bin", at)
-		case at.Remote() && strings.ContainsAny(at.Path, "*?["):
+		case at.Wildcard:
 			return fmt.Errorf("%s: apply's rsync would take this for a pattern, and might work elsewhere than the scan; leave out --remote-bin, or go through a link", at)
 		case !at.Remote() || w.hosts[at.Host] != nil:
 			continue
@@ -174,6 +173,22 @@ func (d *farDir) list(in span, digest string, covered int) (*answer, error) {
 	}
 	if err != nil {
 		return nil, d.fail(err)
+	}
+	return a, nil
+}
+
+// lookUp asks for the items of sorted names.
+func (d *farDir) lookUp(names []string) (*answer, error) {
+	a, err := d.awaitAside(d.conn.Ask(question{Names: &namesQuestion{d.handle, names}}))
+	if err != nil {
+		return nil, err
+	}
+	for _, it := range a.Items {
+		at, asked := slices.BinarySearch(names, it.Name)
+		if !asked || !it.plausible() || d.only != nil {
+			return nil, d.fail(fmt.Errorf("%w: the entry %.60q, which was not asked for", duplex.ErrGarbled, it.Name))
+		}
+		names = names[at+1:]
 	}
 	return a, nil
 }

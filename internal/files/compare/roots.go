@@ -10,23 +10,47 @@ import (
 	"syncpipe/internal/files"
 )
 
+// standsApart reports whether a source is one of several, and has its place in
+// the target to itself. The others can then be compared without it.
+func (w *walker) standsApart(i int) bool {
+	sources := w.Job.Sources
+	for k, other := range sources {
+		if other.Top == files.Root || k != i && other.Top == sources[i].Top {
+			return false
+		}
+	}
+	return len(sources) > 1
+}
+
 // start opens the operands as one directory, and queues it. A source without a
 // trailing slash is there as its parent, with only its own name listed.
-func (w *walker) start() error {
+// The sources in skip are left out.
+func (w *walker) start(skip map[int]bool) error {
 	root := &dir{path: files.Root}
 	root.users.Add(1)
 	defer w.release(root)
 
 	var top sighting // the directory whose mode and time the target takes
 	for i, source := range w.Job.Sources {
+		if skip[i] {
+			continue
+		}
 		at, err := w.openSource(i, source)
 		if err != nil {
-			return fmt.Errorf("cannot read the source %s: %w", source, files.Cause(err))
+			err = fmt.Errorf("cannot read the source %s: %w", source, files.Cause(err))
+			if !w.standsApart(i) {
+				return err
+			}
+			w.fault(root, err)
+			continue
 		}
 		root.sides = append(root.sides, at.side)
 		if source.Top == files.Root && top.side == nil {
 			top = at
 		}
+	}
+	if len(root.sides) == 0 {
+		return nil
 	}
 	target, err := w.openTarget(top.side != nil)
 	if err != nil {
@@ -96,7 +120,7 @@ func (w *walker) compareLoneFile(root *dir, target *sighting) error {
 	switch {
 	case err != nil:
 		return s.fault("examine", name, err)
-	case len(root.sides) > 1 || e.isDir():
+	case len(w.Job.Sources) > 1 || e.isDir():
 		return fmt.Errorf("target %s is not a directory", w.Job.Target)
 	case exists && !w.Rules.Excludes(name, false):
 		w.compare(root, &sighting{e, s, name}, target)

@@ -73,6 +73,9 @@ func (s *server) handle(q *question, reply func(answer)) error {
 	case q.Span != nil && s.dirs[q.Span.Handle] != nil:
 		d := s.dirs[q.Span.Handle]
 		go func() { reply(s.list(d, q.Span)) }()
+	case q.Names != nil && s.dirs[q.Names.Handle] != nil:
+		d := s.dirs[q.Names.Handle]
+		go func() { reply(s.lookUp(d, q.Names.Names)) }()
 	case q.Sum != nil && s.dirs[q.Sum.Handle] != nil:
 		d := s.dirs[q.Sum.Handle]
 		go func() { reply(s.sum(d, q.Sum.Name)) }()

@@ -114,6 +114,14 @@ func (s *server) list(d *servedDir, q *spanQuestion) answer {
 	return a
 }
 
+func (s *server) lookUp(d *servedDir, names []string) answer {
+	a := answer{Err: newFailure(d.wait())}
+	if a.Err == nil {
+		s.onThread(func() { a.Items = s.lister.lookUp(d.side, d.path, names) })
+	}
+	return a
+}
+
 func (s *server) sum(d *servedDir, name string) answer {
 	var sum string
 	err := d.wait()

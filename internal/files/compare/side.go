@@ -99,7 +99,11 @@ func (s *side) page() ([]string, bool, error) {
 	return names, len(names) < pageSize, err
 }
 
-// lacks reports whether the listing proves that there is no such name.
+// isListed reports whether the names were read from an open directory. The
+// parent of a source has only that source's name, whatever else it holds.
+func (s *side) isListed() bool { return s.file != nil }
+
+// lacks reports whether the listing is whole, and has no such name.
 func (s *side) lacks(name string) bool {
 	if !s.whole {
 		return false

@@ -1,6 +1,13 @@
 package compare
 
-import "syncpipe/internal/wire"
+import (
+	"slices"
+
+	"syncpipe/internal/wire"
+)
+
+// setInPlace holds the differences that rsync mends without making a new file.
+var setInPlace = []wire.Reason{wire.WhyMode, wire.WhyOwner, wire.WhyGroup}
 
 // visit compares a name from the listing of d.sides[origin], and reports
 // whether it was this side's to compare: each name is the first side's that has it.
@@ -25,7 +32,10 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 	var sourceDirs []*side
 	targetExcluded := false
 	for i, s := range d.sides {
-		if s.whole && (i < origin || i > origin && (origin > 0 || !s.likeFirst) && s.lacks(name)) {
+		unlisted := s.whole && (i < origin || i > origin && (origin > 0 || !s.likeFirst) && s.lacks(name))
+		// A listing can miss a name that is being replaced, so it is no proof for a delete.
+		secondLook := unlisted && d.sides[origin].isTarget() && s.isListed()
+		if unlisted && !secondLook {
 			continue
 		}
 		e, exists, err := s.lstat(name)
@@ -35,6 +45,8 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 			return false
 		case !exists:
 			continue
+		case secondLook:
+			w.warnOfUnlisted(s, d.below(name))
 		case i < origin:
 			return false
 		}
@@ -65,6 +77,10 @@ func (w *walker) visit(d *dir, origin int, name string) bool {
 		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.below(name)), Type: target.fileType()})
 	}
 	return owned
+}
+
+func (w *walker) warnOfUnlisted(s *side, path string) {
+	w.unlisted.Do(func() { w.report.Warn(unlistedWarning(s.root.Join(path))) })
 }
 
 func (w *walker) isMount(e entry) bool { return w.OneFileSystem && e.foreign }
@@ -110,6 +126,13 @@ func (w *walker) compare(d *dir, source, target *sighting) {
 			why = append(why, reason)
 		}
 		why = w.attributes(why, &source.entry, &target.entry, w.lister.user)
+	}
+	inPlace := len(why) > 0 && !slices.ContainsFunc(why, func(r wire.Reason) bool { return !slices.Contains(setInPlace, r) })
+	if inPlace && fileType == wire.Regular && target.links > 1 && source.links < 2 {
+		w.sharedInode.Do(func() {
+			w.report.Warn(target.side.root.Join(d.below(source.name)).String() +
+				" has hard links that the source lacks, so a new mode or owner will reach its other names too")
+		})
 	}
 	linked := w.HardLinks && source.links > 1 && !source.isDir()
 	if op == wire.Update && len(why) == 0 && !linked {

@@ -3,9 +3,12 @@ package compare
 import (
 	"cmp"
 	"context"
+	"errors"
+	"sync"
 	"sync/atomic"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/wire"
 )
 
@@ -27,6 +30,8 @@ type walker struct {
 	owners *owners // nil unless the target is far
 	tasks  *stack
 	groups *linkGroups
+
+	unlisted, sharedInode sync.Once // for one warning each
 }
 
 // A dir is one directory, open in each tree that has it: the sources in order,
@@ -76,14 +81,21 @@ func (w *walker) run() (err error) {
 	if err := w.connect(); err != nil {
 		return err
 	}
-	for _, source := range w.Job.Sources {
-		if !w.Rsync.AllowEmptySource && w.hosts.isDir(source.Place) {
-			if err := w.refuseEmpty(w.ctx, w.hosts, source); err != nil {
-				return err
-			}
+	w.warnOfSplitLinks(w.report)
+	unreadable := map[int]bool{}
+	for i, source := range w.Job.Sources {
+		if w.Rsync.AllowEmptySource || !w.hosts.isDir(source.Place) {
+			continue
+		}
+		err := w.refuseEmpty(w.ctx, w.hosts, source)
+		if err != nil && (errors.Is(err, rsync.ErrEmptySource) || !w.standsApart(i)) {
+			return err
+		} else if err != nil {
+			unreadable[i] = true
+			w.report.Fault(err)
 		}
 	}
-	if err := w.start(); err != nil {
+	if err := w.start(unreadable); err != nil {
 		return err
 	}
 	w.tasks.run(w.workers(), min(len(w.hosts), 1)*inFlight)

@@ -28,6 +28,11 @@ func (t *Target) copy(ctx context.Context, tasks []*task) error {
 	for _, task := range tasks {
 		kind := copyKind{task.From, slices.Contains(task.Why, wire.WhyChecksum), slices.Contains(task.Why, wire.WhyNanoseconds)}
 		runs[kind] = append(runs[kind], task)
+		if task.Type == "" && t.options.Has("hard-links") {
+			t.unlinked.Do(func() {
+				t.Log.Warn("a bare path doesn't name its hard links, so -H keeps only those within one batch; use the records of find-diff -H")
+			})
+		}
 	}
 	for kind, tasks := range runs {
 		if err := t.copyRun(ctx, kind, tasks); err != nil {
@@ -59,7 +64,7 @@ func (t *Target) copyCall(kind copyKind, tasks []*task) rsync.Call {
 	if t.loneFile() {
 		call.To = t.Job.Target
 	}
-	return s.list(call, paths)
+	return call.ListFrom(s.Source, paths)
 }
 
 // itemize runs a call and returns what it printed, by path.
@@ -104,6 +109,9 @@ func (t *Target) copyRun(ctx context.Context, kind copyKind, tasks []*task) erro
 	}
 	var unreadable *rsync.ExitError
 	if failure != nil {
+		if err := t.removeLeftovers(ctx, leftovers(failure, tasks)); err != nil {
+			return err
+		}
 		// Its messages name temporary files and whole directories; a dry run
 		// says exactly what is still to do.
 		call.Args = append(call.Args, "--dry-run")

@@ -110,7 +110,7 @@ func (t *Target) finishChunk(ctx context.Context, dirs []string) error {
 			continue
 		}
 		call := rsync.Call{Args: args, To: t.Job.Target.Dir()}
-		if err := rsync.IgnoreVanished(t.client.Run(ctx, s.list(call, covered))); err != nil {
+		if err := rsync.IgnoreVanished(t.client.Run(ctx, call.ListFrom(s.Source, covered))); err != nil {
 			return fmt.Errorf("cannot set the modes and times of the directories: %w", err)
 		}
 	}

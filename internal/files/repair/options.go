@@ -20,8 +20,6 @@ var (
 	filters     = rsync.NameSet("exclude include exclude-from include-from filter F cvs-exclude prune-empty-dirs")
 	changesList = rsync.NameSet("recursive old-dirs old-d no-dirs no-relative no-implied-dirs no-i-d no-from0")
 
-	// follows holds what changes which entries a source has.
-	follows = rsync.NameSet("copy-links copy-dirlinks copy-unsafe-links")
 	// onDelete holds what bears on removing an entry.
 	onDelete = rsync.NameSet("backup no-backup backup-dir suffix keep-dirlinks log-file log-file-format")
 	// passesOver holds what makes rsync leave out a listed file without a word.

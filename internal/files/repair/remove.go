@@ -16,15 +16,10 @@ import (
 // remove carries out delete records. Each entry goes only if the target has it
 // under real directories, and no source has it now.
 func (t *Target) remove(ctx context.Context, tasks []*task) error {
-	if tasks = holdAncestors(tasks); len(tasks) == 0 {
+	if tasks = holdAncestors(tasks, deletesDir); len(tasks) == 0 {
 		return nil
 	}
-	frame, err := t.newSkeleton(tasks)
-	if err != nil {
-		return err
-	}
-	defer frame.close()
-	seen, err := frame.survey(ctx, tasks)
+	seen, err := t.survey(ctx, tasks)
 	if err != nil {
 		return err
 	}
@@ -38,26 +33,41 @@ func (t *Target) remove(ctx context.Context, tasks []*task) error {
 	if err != nil {
 		return err
 	}
-	if err := t.unlink(ctx, frame, tasks); err != nil {
+	if tasks, err = t.removeTrees(ctx, tasks, seen); err != nil {
+		return err
+	}
+	if err := t.unlink(ctx, holdAncestors(tasks, nil)); err != nil {
 		return err
 	}
 	return t.copy(ctx, append(restored, twins...))
 }
 
-// holdAncestors puts off each task that is above another: one run can't both
-// pass through a directory and remove it.
-func holdAncestors(tasks []*task) []*task {
+func deletesDir(t *task) bool { return t.Type == wire.Dir }
+
+// ancestors returns the directories above the tasks.
+func ancestors(tasks []*task) map[string]bool {
 	above := map[string]bool{}
 	for _, task := range tasks {
 		for dir := range files.Ancestors(task.path()) {
+			if above[dir] {
+				break
+			}
 			above[dir] = true
 		}
 	}
+	return above
+}
+
+// holdAncestors puts off each task that is above another, unless exempt, which
+// may be nil: a list of files can't both pass through a directory and remove it.
+func holdAncestors(tasks []*task, exempt func(*task) bool) []*task {
+	above := ancestors(tasks)
 	return slices.DeleteFunc(tasks, func(task *task) bool {
-		if above[task.path()] {
+		waits := above[task.path()] && (exempt == nil || !exempt(task))
+		if waits {
 			task.hold(errNotEmpty)
 		}
-		return above[task.path()]
+		return waits
 	})
 }
 
@@ -131,10 +141,15 @@ func coveredPaths(s *source, tasks []*task) []string {
 	return paths
 }
 
-func (t *Target) unlink(ctx context.Context, frame *skeleton, tasks []*task) error {
+func (t *Target) unlink(ctx context.Context, tasks []*task) error {
 	if len(tasks) == 0 {
 		return nil
 	}
+	frame, err := t.newSkeleton(taskPaths(tasks))
+	if err != nil {
+		return err
+	}
+	defer frame.close()
 	// Noted first: a run that breaks off may have changed the directories too.
 	for _, task := range tasks {
 		if err := t.touched.addAbove(task.path()); err != nil {

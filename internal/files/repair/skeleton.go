@@ -22,7 +22,7 @@ type skeleton struct {
 	path   string
 }
 
-func (t *Target) newSkeleton(tasks []*task) (*skeleton, error) {
+func (t *Target) newSkeleton(paths []string) (*skeleton, error) {
 	path, err := os.MkdirTemp(t.client.Scratch(), "")
 	if err != nil {
 		return nil, err
@@ -34,8 +34,8 @@ func (t *Target) newSkeleton(tasks []*task) (*skeleton, error) {
 	}
 	defer root.Close()
 	made := map[string]bool{}
-	for _, task := range tasks {
-		if dir := files.Parent(task.path()); !made[dir] {
+	for _, doomed := range paths {
+		if dir := files.Parent(doomed); !made[dir] {
 			// The survey fails the task, or finds it gone, if a name is too long to make.
 			if err := root.MkdirAll(dir, 0o700); err != nil && !errors.Is(err, syscall.ENAMETOOLONG) {
 				frame.close()
@@ -68,12 +68,17 @@ type survey struct {
 	failure *rsync.ExitError
 }
 
-func (s *skeleton) survey(ctx context.Context, tasks []*task) (survey, error) {
+func (t *Target) survey(ctx context.Context, tasks []*task) (survey, error) {
 	paths := taskPaths(tasks)
+	frame, err := t.newSkeleton(paths)
+	if err != nil {
+		return survey{}, err
+	}
+	defer frame.close()
 	for _, task := range tasks {
 		paths = append(paths, respellings(task.path())...)
 	}
-	items, err := s.target.itemize(ctx, s.call(paths, "--dry-run"))
+	items, err := t.itemize(ctx, frame.call(paths, "--dry-run"))
 	failure, err := partial(explain(err))
 	return survey{items, failure}, err
 }
@@ -93,6 +98,9 @@ func (s survey) has(path string) bool {
 // admit settles a task that has nothing to remove yet, and then returns false.
 func (s survey) admit(t *Target, task *task) bool {
 	switch {
+	case s.items[task.path()].New && !s.items[files.Parent(task.path())].New:
+		// It stands above another task, and is missing or no directory. A survey without that task will tell.
+		task.hold(errNotEmpty)
 	case !s.has(task.path()) && s.failure != nil:
 		t.blame(task, s.failure)
 	case !s.has(task.path()):

@@ -54,16 +54,16 @@ func (t *Target) findSources(ctx context.Context) error {
 }
 
 func (t *Target) find(ctx context.Context, s *source) error {
-	if !s.Remote() && len(t.options.Only(follows)) == 0 {
+	if !s.Remote() && len(t.options.Only(rsync.Follows)) == 0 {
 		info, err := os.Lstat(s.Path)
 		s.tops[s.Top], s.hasDir = true, err == nil && info.IsDir()
 		return files.Cause(err)
 	}
-	call := t.lookAt(func(item rsync.Item) {
+	call := t.lookup.Call(func(item rsync.Item) {
 		s.tops[item.Path], s.hasDir = true, s.hasDir || item.Type == wire.Dir
 	})
 	if s.Top == files.Root {
-		call = s.list(call, []string{files.Root})
+		call = call.ListFrom(s.Source, []string{files.Root})
 	} else {
 		call.From = s.Place
 	}
@@ -76,7 +76,7 @@ func (t *Target) find(ctx context.Context, s *source) error {
 // behindLink returns a test of whether a local source now has a link above a
 // path. rsync would follow it, and copy what lies outside the tree.
 func (t *Target) behindLink(s *source) func(path string) bool {
-	if s.Remote() || len(t.options.Only(follows)) > 0 {
+	if s.Remote() || len(t.options.Only(rsync.Follows)) > 0 {
 		return func(string) bool { return false }
 	}
 	links := map[string]bool{files.Root: false}

@@ -32,6 +32,7 @@ type Config struct {
 type Target struct {
 	Config
 	client  *rsync.Client
+	lookup  rsync.Lookup
 	options rsync.Options
 	args    []string // of a run that copies
 	touched *touched
@@ -42,7 +43,7 @@ type Target struct {
 
 	listed, vanished atomic.Int64 // records to copy
 	nanoseconds      atomic.Bool  // some record asked for them
-	denied           sync.Once    // for one warning
+	denied, unlinked sync.Once    // for one warning each
 }
 
 // Open returns a Target, which must be closed. It touches neither side yet.
@@ -59,8 +60,11 @@ func Open(config Config) (*Target, error) {
 		return nil, err
 	}
 	client.Share(config.Workers)
+	for _, hazard := range config.Job.Hazards() {
+		config.Log.Warn(hazard)
+	}
 	return &Target{
-		Config: config, client: client, options: options, touched: newTouched(),
+		Config: config, client: client, lookup: client.Lookup(options), options: options, touched: newTouched(),
 		args: copyArgs(options, !config.Rsync.NoRsyncDefaults),
 	}, nil
 }

@@ -3,9 +3,7 @@ package repair
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
@@ -28,12 +26,19 @@ func (t *task) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", t.path(), fmt.Errorf(format, args...))
 }
 
-// hold puts the task off until the input has ended. Deletes then go deepest
-// first, which empties each directory in time, and copies after them.
+// The ranks of held tasks. All deletes share one, so that a batch takes a tree
+// of any depth. A directory whose contents come in a later batch is held again.
+const (
+	rankDelete = iota
+	rankCopy
+)
+
+// hold puts the task off until the input has ended. Deletes then go first,
+// which empties the directories that stand in the way of copies.
 func (t *task) hold(reason error) {
-	rank := uint32(math.MaxUint32)
+	rank := uint32(rankCopy)
 	if t.Op == wire.Delete {
-		rank -= 1 + uint32(strings.Count(t.path(), "/"))
+		rank = rankDelete
 	}
 	t.settle(applier.Hold(rank, t.errorf("%w", reason)))
 }

@@ -63,7 +63,7 @@ func (t *Target) findTwins(ctx context.Context, tasks []*task, seen survey) (doo
 	})
 	refused, distinct := map[*task]bool{}, map[[2]string]bool{}
 	for from, s := range t.sources {
-		found, err := t.trace(ctx, s, coveredPaths(s, suspects), fold)
+		found, err := t.lookup.Trace(ctx, s.Source, coveredPaths(s, suspects), fold)
 		if err != nil {
 			return nil, nil, err
 		}

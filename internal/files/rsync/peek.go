@@ -53,7 +53,10 @@ func peekLocal(path string) (string, error) {
 	return names[0], nil
 }
 
+// ErrEmptySource is in the chain of every EmptySourceError.
+var ErrEmptySource = errors.New("is empty, but the target is not")
+
 // EmptySourceError refuses to take an empty source at its word.
 func EmptySourceError(source files.Source) error {
-	return fmt.Errorf("source %s is empty, but the target is not; is it mounted? If it is meant to be empty, pass --allow-empty-source", source)
+	return fmt.Errorf("source %s %w; is it mounted? If it is meant to be empty, pass --allow-empty-source", source, ErrEmptySource)
 }

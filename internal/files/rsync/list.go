@@ -1,11 +1,10 @@
-package repair
+package rsync
 
 import (
 	"path"
 	"strings"
 
 	"syncpipe/internal/files"
-	"syncpipe/internal/files/rsync"
 )
 
 // phantom is a name that no source has. Listing "./" and then it makes rsync
@@ -16,9 +15,9 @@ const phantom = ".syncpipe-no-such-entry-5d1c7e"
 // backslashes in an entry and not others, so a range stands in for them.
 var asPattern = strings.NewReplacer(`\`, "[Z-^]", "*", `\*`, "?", `\?`, "[", `\[`)
 
-// list returns the call with paths of the source as its list of files. A path
+// ListFrom returns the call with paths of a source as its list of files. A path
 // with a trailing slash also lists what the directory holds.
-func (s *source) list(call rsync.Call, paths []string) rsync.Call {
+func (call Call) ListFrom(s files.Source, paths []string) Call {
 	// Without something in front, rsync drops an entry that starts with '#' or ';'.
 	lead := "/"
 	call.From = s.Base
