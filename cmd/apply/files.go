@@ -18,6 +18,8 @@ type filesCommand struct {
 	Apply    applier.Flags `embed:""`
 	Rsync    rsync.Flags   `embed:""`
 	cli.InputFlags
+
+	rsyncArgs []string
 }
 
 func (*filesCommand) Examples() string {
@@ -33,13 +35,26 @@ Copy, and with --delete remove, what the records on stdin name. RSYNC-OPTIONS
 add to the default, -lptgoD. Records that fail come out on stdout.`
 }
 
+// TakeRest takes RSYNC-OPTIONS.
+func (c *filesCommand) TakeRest(words []string) error {
+	c.rsyncArgs = words
+	return nil
+}
+
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 	open := func(out io.Writer) (applier.Target, error) {
 		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
 			return nil, err
 		}
-		target, err := repair.Open(repair.Config{Job: job, Rsync: c.Rsync, RsyncArgs: env.Rest, Workers: int(c.Jobs), Log: env.Log})
+		if err := env.Check(
+			cli.Rule{Flags: "delete delete-after max-delete", When: c.Null, Why: "a bare path is always one to copy"},
+			maxDeleteRule(env),
+			cli.Rule{Flags: "rsh timeout", When: !job.Remote(), Why: "neither side is remote"},
+		); err != nil {
+			return nil, err
+		}
+		target, err := repair.Open(repair.Config{Job: job, Rsync: c.Rsync, RsyncArgs: c.rsyncArgs, Workers: int(c.Jobs), Log: env.Log})
 		if err != nil {
 			return nil, err
 		}

@@ -27,4 +27,9 @@ Carry out the records on stdin. Those that fail come out on stdout, each with an
 error field, ready to be fed back.`
 }
 
+func maxDeleteRule(env *cli.Env) cli.Rule {
+	deletes := env.Given("delete") || env.Given("delete-after")
+	return cli.Rule{Flags: "max-delete", When: !deletes, Why: "nothing is deleted without --delete"}
+}
+
 func main() { os.Exit(cli.Main("apply", &commands{})) }

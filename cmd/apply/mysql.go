@@ -36,6 +36,14 @@ one transaction for each batch. Records that fail come out on stdout. --dry-run
 prints SQL for the mysql client instead.`
 }
 
+func (*mysqlCommand) flagRules(env *cli.Env) []cli.Rule {
+	return []cli.Rule{
+		maxDeleteRule(env),
+		{Flags: "user password", When: env.Given("target.user"), Why: "--target.user names the account, and doesn't inherit the password"},
+		{Flags: "password", When: env.Given("target.password"), Why: "--target.password is given too"},
+	}
+}
+
 func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 	config := repair.Config{Flags: c.Repair, Workers: int(c.Jobs), Log: env.Log}
 	if c.Apply.DryRun {
@@ -47,6 +55,9 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 			return nil, err
 		}
 		if config.Server, err = known.Target(ctx, c.Target); err != nil {
+			return nil, err
+		}
+		if err := env.Check(append(c.flagRules(env), settings.TLSRules(config.Server)...)...); err != nil {
 			return nil, err
 		}
 		if c.Apply.DryRun {

@@ -25,6 +25,8 @@ type command struct {
 	Jobs    cli.Count    `short:"j" default:"1" placeholder:"JOBS" help:"Run this many COMMANDs at a time (default: ${default})."`
 	cli.InputFlags
 	cli.Common
+
+	program []string // COMMAND; nil without a "--"
 }
 
 func (*command) Examples() string {
@@ -46,7 +48,22 @@ func (c *command) Validate() error {
 	return nil
 }
 
+// TakeRest takes COMMAND.
+func (c *command) TakeRest(words []string) error {
+	c.program = words
+	return nil
+}
+
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
+	if c.program != nil && len(c.program) == 0 {
+		env.Log.Warn("-- has no effect: no COMMAND follows it, so the batches go to stdout")
+	}
+	if err := env.Check(
+		cli.Rule{Flags: "jobs", When: len(c.program) == 0, Why: "there is no COMMAND to run"},
+		cli.Rule{Flags: "rate", When: c.Rate == 0, Why: "0 sets no limit"},
+	); err != nil {
+		return err
+	}
 	style := wire.Style{Framing: cli.Framing(c.Null), Compress: c.Zstd}
 	in, err := env.OpenInput(c.InputFlags, style.Framing)
 	if err != nil {
@@ -57,15 +74,15 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		Queue: int(cmp.Or(c.Queue, 10*c.Records)),
 	}}
 	start := time.Now()
-	if len(env.Rest) > 0 {
-		run := &batcher.Command{Args: env.Rest, Input: style, Stdout: env.Stdout(), Stderr: env.Stderr()}
+	if len(c.program) > 0 {
+		run := &batcher.Command{Args: c.program, Input: style, Stdout: env.Stdout(), Stderr: env.Stderr()}
 		err = stage.Exec(ctx, env.Abort, in.Scanner, run, int(c.Jobs))
 	} else {
 		err = pipe(ctx, env, stage, in, style)
 	}
 	if err == nil && stage.Passed != nil {
 		err = stage.Passed
-		if in.Size == 0 && len(env.Rest) == 0 { // its own stage has told the cause, and so will apply
+		if in.Size == 0 && len(c.program) == 0 { // its own stage has told the cause, and so will apply
 			err = errors.New("an earlier stage failed; its error record is passed on")
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
@@ -45,7 +47,7 @@ missing, changed or extra there. No document is changed.`
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if c.ListTasks {
-		return c.File.List(env.Stdout())
+		return c.listTasks(env)
 	}
 	task, loadErr := c.File.Load()
 	if task != nil {
@@ -65,6 +67,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 				return err
 			}
 		}
+		if err := env.Check(c.flagRules(scan, source, target)...); err != nil {
+			return err
+		}
 		if scan.Source, err = indices.Connect(ctx, env, source); err != nil {
 			return err
 		}
@@ -75,6 +80,31 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		}
 		return scan.Run(ctx, report)
 	})
+}
+
+func (c *command) listTasks(env *cli.Env) error {
+	const why = "--list-tasks only prints the tasks of the file"
+	if err := env.Check(
+		cli.Rule{Flags: "list-tasks", When: c.Source+c.Target+c.File.Task != "", Why: "it runs nothing, so it takes no --task, SOURCE or TARGET", Refuse: true},
+		cli.Rule{Flags: env.FlagsBut("list-tasks", "config", "quiet", "verbose", "log-format"), When: true, Why: why},
+	); err != nil {
+		return err
+	}
+	return c.File.List(env.Stdout())
+}
+
+// flagRules takes the scan and its ends as the config file has completed them.
+func (c *command) flagRules(scan *compare.Scan, source, target indices.Endpoint) []cli.Rule {
+	dump := len(target.Addresses) == 0
+	namesIndices := scan.SourceIndex != "" || len(scan.Pair) > 0
+	names := scan.SourceIndex + strings.Join(scan.Pair, " ")
+	hasPattern := len(scan.IndexPattern) > 0 || strings.ContainsAny(names, "*,") || strings.Contains(names, "_all")
+	return slices.Concat([]cli.Rule{
+		c.SplitRule(),
+		{Flags: indices.AccessFlags("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
+		{Flags: "definition", When: !dump, Why: "it is for a dump; a comparison prints the definition of each index that the target lacks"},
+		{Flags: "dot-indices", When: namesIndices && !hasPattern, Why: "the indices are named, not matched by a pattern"},
+	}, source.Rules(""), target.Rules("target."))
 }
 
 // endpoints returns both ends; the target of a dump has no addresses. task may be nil.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"syncpipe/internal/cli"
@@ -25,6 +26,8 @@ type command struct {
 	Rsync rsync.Flags `embed:""`
 	cli.FinderFlags
 	cli.Common
+
+	rsyncArgs []string
 }
 
 func (*command) Examples() string {
@@ -41,10 +44,35 @@ Print a record for each entry that "rsync -a --delete SRC... DST" would create,
 update or delete. Nothing is changed.`
 }
 
+// TakeRest takes RSYNC-OPTIONS.
+func (c *command) TakeRest(words []string) error {
+	c.rsyncArgs = words
+	return nil
+}
+
+// Accumulates implements cli.Accumulator.
+func (*ruleFlag) Accumulates() {}
+
+func (c *command) flagRules(env *cli.Env, job *files.Job) []cli.Rule {
+	patternFiles := slices.Concat(env.Words("exclude-from"), env.Words("include-from"))
+	fromStdin := slices.DeleteFunc(patternFiles, func(name string) bool { return name != "-" })
+	onlyDeletes := slices.Equal(slices.Compact(slices.Clone(c.Only)), []wire.Op{wire.Delete})
+	return []cli.Rule{
+		c.SplitRule(),
+		{Flags: "exclude-from include-from", When: len(fromStdin) > 1, Why: "stdin can be read for only one list of patterns", Refuse: true},
+		{Flags: "null", When: onlyDeletes && !c.ExitCode, Why: "it prints the paths to copy, and --only=delete leaves none", Refuse: true},
+		{Flags: "remote-bin rsh timeout", When: !job.Remote(), Why: "neither side is remote"},
+		{Flags: "modify-window", When: c.SizeOnly, Why: "--size-only ignores times"},
+	}
+}
+
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	return env.Find(ctx, c.FinderFlags, cli.Framing(c.Null), func(report *cli.Report) error {
 		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
+			return err
+		}
+		if err := env.Check(c.flagRules(env, job)...); err != nil {
 			return err
 		}
 		rules, err := c.rules(env.Stdin)
@@ -56,7 +84,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		}
 		scan := &compare.Scan{
 			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, RemoteBin: c.RemoteBin, Workers: int(c.Jobs),
-			Rsync: c.Rsync, RsyncArgs: env.Rest, Log: env.Log, AtExit: env.AtExit,
+			Rsync: c.Rsync, RsyncArgs: c.rsyncArgs, Log: env.Log, AtExit: env.AtExit,
 		}
 		if c.Split > 0 {
 			marks, err := scan.Marks(ctx, int(c.Split))
@@ -68,7 +96,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if c.Null && (c.Checksum || c.ModifyWindow < 0) {
 			report.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
 		}
-		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(env.Rest) > 0 || !c.Part.Whole()
+		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(c.rsyncArgs) > 0 || !c.Part.Whole()
 		if c.Null && narrowed {
 			return scan.Run(ctx, withoutRoot{report})
 		}

@@ -3,7 +3,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
+	"strings"
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/tables/compare"
@@ -35,6 +37,18 @@ The servers compute checksums, and only rows that differ are fetched. It needs
 SELECT alone, takes no locks and changes nothing.`
 }
 
+// TakeRest takes more TABLEs, whose names may start with a dash.
+func (c *command) TakeRest(words []string) error {
+	for _, word := range words {
+		looksLikeFlag := strings.HasPrefix(word, "--") || strings.HasPrefix(word, "-") && !strings.Contains(word, ".")
+		if looksLikeFlag {
+			return errors.New("only tables may follow --; put the flags before it")
+		}
+	}
+	c.Tables = append(c.Tables, words...)
+	return nil
+}
+
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	return env.Find(ctx, c.FinderFlags, wire.Lines, func(report *cli.Report) error {
 		accounts, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: report.Warn})
@@ -49,7 +63,10 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		scan := &compare.Scan{Flags: c.Flags, Tables: append(c.Tables, env.Rest...), Log: env.Log}
+		if err := env.Check(append(settings.TLSRules(source, target), c.SplitRule())...); err != nil {
+			return err
+		}
+		scan := &compare.Scan{Flags: c.Flags, Tables: c.Tables, Log: env.Log}
 		defer scan.Close()
 		if err := scan.Connect(ctx, source, target); err != nil {
 			return err

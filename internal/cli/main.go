@@ -49,8 +49,6 @@ type Command interface {
 type Env struct {
 	Name string
 	Log  *slog.Logger
-	// Rest holds the arguments after the first "--".
-	Rest []string
 	// Abort ends at the second signal, when work in flight is given up too.
 	Abort   context.Context
 	Stdin   *os.File
@@ -61,6 +59,9 @@ type Env struct {
 	common  Common
 	usage   func()
 	stop    context.CancelCauseFunc
+
+	uses     []use    // the flags on the command line
+	warnedOf []string // those that Check has warned of
 
 	mu       sync.Mutex
 	cleanups []func()

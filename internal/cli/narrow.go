@@ -8,11 +8,6 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// Typed reports whether a flag stands on the command line.
-func Typed(ctx *kong.Context, name string) bool {
-	return slices.ContainsFunc(ctx.Path, func(p *kong.Path) bool { return p.Flag != nil && !p.Resolved && p.Flag.Name == name })
-}
-
 // checkNarrowing guards the flags tagged "narrows". Left empty by an unset
 // variable, or overruled by a second one, they would widen what is deleted.
 func checkNarrowing(ctx *kong.Context) error {

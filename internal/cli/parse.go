@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -54,48 +55,79 @@ var everyLetter = regexp.MustCompile(`^(unknown flag -.), did you mean .*`)
 
 // parse returns the chosen command, or nil and the status to exit with.
 func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
-	if i := slices.Index(args, "--"); i >= 0 {
-		args, e.Rest = args[:i], args[i+1:]
-	}
+	args, rest := cutRest(args)
+	var decoded []use
 	answered := false // by --help, --version or --describe
 	parser := kong.Must(grammar, kong.Name(e.Name), kong.Writers(e.stdout, e.console),
 		kong.Vars{"version": e.Name + " (syncpipe) " + versionString()},
 		kong.Exit(func(int) { answered = true }),
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
 		kong.WithHyphenPrefixedParameters(true),
+		recordUses(&decoded),
 		kong.ConfigureHelp(kong.HelpOptions{NoAppSummary: true, Compact: true, WrapUpperBound: 100}),
 		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error {
+			if err := checkShortHelp(ctx, rest); err != nil {
+				return err
+			}
 			if _, err := fmt.Fprintln(ctx.Stdout, examples(grammar, ctx)); err != nil {
 				return err
 			}
 			return kong.DefaultHelpPrinter(options, ctx)
 		}))
 	ctx, err := parser.Parse(args)
+	if failed, ok := errors.AsType[*kong.ParseError](err); ok {
+		ctx = failed.Context
+	}
+	var warnings []string
 	if answered {
-		return nil, exitDone
+		warnings, err = unusedOperands(ctx, rest), nil
 	} else if err == nil {
-		err = checkNarrowing(ctx)
+		e.uses = typedUses(ctx, decoded)
+		warnings, err = checkArguments(ctx, e.uses, rest)
 	}
 	e.common = grammar.CommonFlags()
+	if e.Given("verbose") && !e.Given("quiet") {
+		e.common.Quiet = false // a flag beats a config file
+	}
 	e.Log, e.Verbose = e.newLogger(), e.common.Verbose && !e.common.Quiet
 	if err != nil {
-		name := e.Name
-		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
-			name += " " + failed.Context.Selected().Name
-		}
-		text := everyLetter.ReplaceAllString(urlAccount.ReplaceAllString(err.Error(), "://...@"), "$1")
-		if strings.HasPrefix(text, "expected") && (slices.Contains(args, "-p") || slices.Contains(args, "--password")) {
-			text += "; a word after -p is the password, so put it last to be asked"
-		}
-		err = fmt.Errorf("%s; see %s --help", text, name)
-		if !isTerminal(e.stdout) { // or an empty plan would look like a clean one
-			_ = wire.NewWriter(e.stdout, wire.Style{Framing: wire.Lines}).Close(e.Incomplete(err))
-		}
-		return nil, e.report(err)
+		return nil, e.refuse(ctx, args, err)
+	}
+	for _, warning := range warnings {
+		e.Log.Warn(warning)
+	}
+	if answered {
+		return nil, exitDone
 	}
 	e.usage = func() { _, _ = io.WriteString(e.console, examples(grammar, ctx)+"\n\n") }
 	command, _ := selected(ctx)
 	return command, exitDone
+}
+
+// checkArguments sees to it that nothing which kong has accepted is lost on its way to the command.
+func checkArguments(ctx *kong.Context, uses []use, rest []string) (warnings []string, err error) {
+	command, _ := selected(ctx)
+	if err := cmp.Or(handOverRest(command, rest), checkNarrowing(ctx), checkOperands(ctx)); err != nil {
+		return nil, err
+	}
+	return checkUses(ctx, uses)
+}
+
+// refuse reports a bad command line, and returns the status to exit with. ctx may be nil.
+func (e *Env) refuse(ctx *kong.Context, args []string, err error) int {
+	name := e.Name
+	if ctx != nil && ctx.Selected() != nil {
+		name += " " + ctx.Selected().Name
+	}
+	text := everyLetter.ReplaceAllString(urlAccount.ReplaceAllString(err.Error(), "://...@"), "$1")
+	if strings.HasPrefix(text, "expected") && (slices.Contains(args, "-p") || slices.Contains(args, "--password")) {
+		text += "; a word after -p is the password, so put it last to be asked"
+	}
+	err = fmt.Errorf("%s; see %s --help", text, name)
+	if !isTerminal(e.stdout) { // or an empty plan would look like a clean one
+		_ = wire.NewWriter(e.stdout, wire.Style{Framing: wire.Lines}).Close(e.Incomplete(err))
+	}
+	return e.report(err)
 }
 
 // selected returns the subcommand on the command line, or the program itself.

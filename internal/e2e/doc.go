@@ -44,6 +44,22 @@
 //	backdate PATH...
 //		Give everything at and under the paths the archive's time again.
 //
+// # Walking a grammar
+//
+// The scenarios named every-flag show that each flag of a command does something.
+//
+//	job LINE...
+//		Set the line of bash that effect and walked run. "$@" marks the flag's place.
+//	[!] effect FLAG [WORD...] PATTERN
+//		Run the job with these words and without. What it prints, `status N` and
+//		the logs of the HTTP proxies must match PATTERN only with them, or after
+//		"!" only without. A warning of no effect, or a usage error, is a failure.
+//	walked COMMAND [SUBCOMMAND]
+//		Every flag in the command's --describe, or a front end's --help, must have
+//		had its effect since the last walked, unless docs/arguments.md says that
+//		it never has one. So must "--", or else the job must refuse words after it.
+//		In the job, each flag with an empty value must be refused or warned of.
+//
 // # Examples from the manual
 //
 //	example FILE PAGE:HEADING:N [OLD=NEW...]

@@ -18,7 +18,9 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 	"as-user":       positive(cmdAsUser),
 	"backdate":      positive(cmdBackdate),
 	"caseblind":     positive(cmdCaseBlind),
+	"effect":        cmdEffect,
 	"example":       positive(cmdExample),
+	"job":           positive(cmdJob),
 	"kill-half-way": positive(cmdKillHalfWay),
 	"need":          positive(cmdNeed),
 	"records":       positive(cmdRecords),
@@ -29,6 +31,7 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 	"sshd":          positive(cmdSSHD),
 	"status":        positive(cmdStatus),
 	"tmpfs":         positive(cmdTmpfs),
+	"walked":        positive(cmdWalked),
 	"workers":       positive(cmdWorkers),
 }
 
@@ -70,6 +73,7 @@ type scenario struct {
 	servers map[string]*lab.Server // by the command that started them
 	tables  *tableScenario         // nil outside tableFolders
 	indices *indexScenario         // nil outside indexFolders
+	walk    grammarWalk
 }
 
 type scenarioKey struct{}

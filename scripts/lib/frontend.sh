@@ -6,6 +6,29 @@ die() {
 	exit 2
 }
 
+# warn MESSAGE... says nothing if the front end has set $quiet.
+warn() {
+	[[ -n ${quiet:-} ]] || printf '%s: warning: %s\n' "${0##*/}" "$*" >&2
+}
+
+# warn_twice OPTION
+warn_twice() {
+	warn "$1 is given twice; the last one counts, and the other has no effect"
+}
+
+# answer QUESTION WORK SCRIPT_DIR PROGRAM answers -h, --help or --version, if QUESTION is one, and
+# exits. WORK is empty unless the command line names a job too. Then -h is a mistake: it is the
+# host to mysql, and --human-readable to rsync.
+answer() {
+	local bin
+	[[ -n $1 ]] || return 0
+	[[ -z $2 || $1 != -h ]] || die "-h prints the help and does no work, so it takes no $2 (see --help)"
+	[[ -z $2 ]] || warn "beside --help or --version the other arguments have no effect; nothing was done"
+	[[ $1 == --version ]] || { usage && exit; }
+	bin=$(programs_dir "$3" "$4") || exit
+	exec "$bin/$4" --version
+}
+
 # require_count OPTION VALUE
 require_count() {
 	[[ $2 =~ ^[1-9][0-9]{0,8}$ ]] || die "$1 needs a whole number from 1 up, not '$2'"
