@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
@@ -51,6 +53,9 @@ func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return nil, err
 		}
+		if err := env.Check(esRules(env, end)...); err != nil {
+			return nil, err
+		}
 		settings := repair.Config{Flags: c.Repair, Apply: c.Apply, Rename: end.Index, Log: env.Log}
 		if c.Apply.DryRun {
 			settings.Script = out
@@ -66,6 +71,14 @@ func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 		return target, nil
 	}
 	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, Ungrouped: 2000, Open: open}.Run(ctx, env)
+}
+
+func esRules(env *cli.Env, end indices.Endpoint) []cli.Rule {
+	rules := slices.Concat([]cli.Rule{maxDeleteRule(env)}, end.Rules(""), end.Rules("target."))
+	for name := range strings.FieldsSeq("user password api-key ssl-ca ssl-cert ssl-key") {
+		rules = append(rules, cli.Rule{Flags: name, When: env.Given("target." + name), Why: "--target." + name + " is given too"})
+	}
+	return rules
 }
 
 func (c *esCommand) endpoint(ctx context.Context, env *cli.Env) (indices.Endpoint, error) {

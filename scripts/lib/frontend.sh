@@ -70,7 +70,9 @@ hold_signals() {
 # After a signal it exits, with 130 or 143. The pipeline runs in the background because bash holds
 # back traps during a foreground command.
 await_pipeline() {
-	last=$! finder=$(jobs -p %%) woken=yes
+	last=$! woken=yes
+	# A pipeline that has ended already, as after a usage error, is no longer the current job.
+	finder=$(jobs -p %% 2>/dev/null) || finder=$last
 	trap 'relay_signal INT 130' INT
 	trap 'relay_signal TERM 143' TERM
 	# As TERM: a background command ignores INT until it asks for it.
