@@ -57,7 +57,7 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 		if config.Server, err = known.Target(ctx, c.Target); err != nil {
 			return nil, err
 		}
-		if err := env.Check(append(c.flagRules(env), settings.TLSRules(config.Server)...)...); err != nil {
+		if err := env.Check(c.flagRules(env)...); err != nil {
 			return nil, err
 		}
 		if c.Apply.DryRun {

@@ -63,7 +63,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		if err := env.Check(append(settings.TLSRules(source, target), c.SplitRule())...); err != nil {
+		if err := env.Check(c.SplitRule()); err != nil {
 			return err
 		}
 		scan := &compare.Scan{Flags: c.Flags, Tables: c.Tables, Log: env.Log}

@@ -27,7 +27,7 @@ var (
 	programNames = []string{"find-diff", "tblhash", "esdump", "batch", "apply"}
 
 	// notHonoured is what a command says of an argument that it does not carry out.
-	notHonoured = regexp.MustCompile(`(?m)no effect|see [a-z -]*--help\)?$`)
+	notHonoured = regexp.MustCompile(`(?m)no effect|is ignored|see [a-z -]*--help\)?$`)
 	// neverHonoured is a row of the table in docs/arguments.md.
 	neverHonoured = regexp.MustCompile("(?m)^\\| `(--[a-z.-]+)` \\| always \\|")
 	refused       = regexp.MustCompile(`(?m)^status 2$`)
