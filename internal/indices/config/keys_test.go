@@ -57,7 +57,8 @@ func choose(key string) string {
 		case strings.HasPrefix(strings.TrimLeft(line, " -"), key+":"):
 			text.WriteString(strings.TrimSuffix(choice.ReplaceAllString(line, "$2"), "#\n") + "\n")
 			if strings.Contains(line, "#") {
-				deeper = line[:strings.Index(line, key)] + " "
+				indent, _, _ := strings.Cut(line, key)
+				deeper = indent + " "
 			}
 		default:
 			text.WriteString(choice.ReplaceAllString(line, "$1"))
