@@ -35,6 +35,8 @@ Copy, and with --delete remove, what the records on stdin name. RSYNC-OPTIONS
 add to the default, -lptgoD. Records that fail come out on stdout.`
 }
 
+var _ cli.RestTaker = (*filesCommand)(nil)
+
 // TakeRest takes RSYNC-OPTIONS.
 func (c *filesCommand) TakeRest(words []string) error {
 	c.rsyncArgs = words

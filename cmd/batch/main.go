@@ -48,6 +48,8 @@ func (c *command) Validate() error {
 	return nil
 }
 
+var _ cli.RestTaker = (*command)(nil)
+
 // TakeRest takes COMMAND.
 func (c *command) TakeRest(words []string) error {
 	c.program = words

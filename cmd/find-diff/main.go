@@ -44,6 +44,8 @@ Print a record for each entry that "rsync -a --delete SRC... DST" would create,
 update or delete. Nothing is changed.`
 }
 
+var _ cli.RestTaker = (*command)(nil)
+
 // TakeRest takes RSYNC-OPTIONS.
 func (c *command) TakeRest(words []string) error {
 	c.rsyncArgs = words

@@ -37,6 +37,8 @@ The servers compute checksums, and only rows that differ are fetched. It needs
 SELECT alone, takes no locks and changes nothing.`
 }
 
+var _ cli.RestTaker = (*command)(nil)
+
 // TakeRest takes more TABLEs, whose names may start with a dash.
 func (c *command) TakeRest(words []string) error {
 	for _, word := range words {
