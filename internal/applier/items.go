@@ -44,25 +44,26 @@ func recordsOf(entries []entry) []wire.Record {
 	return records
 }
 
-// withoutRepeats cuts a batch into several in which no item comes twice. Applied
-// one after another, they keep the order of each item's records.
+// withoutRepeats cuts a batch into several in which no item comes twice. No record
+// moves ahead of a cut, for it may take the place of another item, as a document
+// does that of its id under another routing.
 func withoutRepeats(entries []entry) [][]entry {
-	batches := [][]entry{make([]entry, 0, len(entries))}
-	firstFree := make(map[Item]int, len(entries))
-	for _, e := range entries {
-		n := 0
-		for _, item := range e.items {
-			n = max(n, firstFree[item])
+	var batches [][]entry
+	start := 0
+	lastUse := make(map[Item]int, len(entries))
+	for i, e := range entries {
+		repeats := slices.ContainsFunc(e.items, func(item Item) bool {
+			at, used := lastUse[item]
+			return used && at >= start
+		})
+		if repeats {
+			batches, start = append(batches, entries[start:i:i]), i
 		}
 		for _, item := range e.items {
-			firstFree[item] = n + 1
+			lastUse[item] = i
 		}
-		if n == len(batches) {
-			batches = append(batches, nil)
-		}
-		batches[n] = append(batches[n], e)
 	}
-	return batches
+	return append(batches, entries[start:])
 }
 
 // itemLocks has the items of the batches that are running.

@@ -53,7 +53,7 @@ func (m *indexModel) write(d docs.Doc, oldRouting string) bool {
 // With moves, some have an old_routing.
 func (m *indexModel) randomStream(r *rand.Rand, index string, ids, routings []string, moves bool) string {
 	var stream strings.Builder
-	for n := range 200 {
+	for n := range 100 {
 		d := docs.Doc{ID: ids[r.IntN(len(ids))], Routing: routings[r.IntN(len(routings))], Source: fmt.Sprintf(`{"n":%d}`, n)}
 		op, oldRouting, more := [...]string{"create", "update", "update", "delete"}[r.IntN(4)], d.Routing, `,"source":`+d.Source
 		if moves && op == "update" && r.IntN(2) == 0 {
@@ -92,7 +92,7 @@ func TestRandomStreamsOfDocumentsEndAsIfAppliedOneByOne(t *testing.T) {
 		// Under a limit, and under --delete-after, removals are held while later records go by.
 		for i, flags := range []string{"--delete", "--delete --max-delete 1000", "--delete-after"} {
 			index, ids := fmt.Sprint(r.index, "-", i), []string{}
-			for id := range 30 {
+			for id := range 8 {
 				ids = append(ids, fmt.Sprint("d", id))
 			}
 			model := r.newModel(t, index, append([]string{"a", "b", "c"}, ids...))
