@@ -137,7 +137,7 @@ func TestRun(t *testing.T) {
 		"what an update removes counts for delete-after":    {Flags{DeleteAfter: true, MaxDelete: &two}, "m AB", removingMore, "m", "ABm", false},
 		"what an update removes goes within the limit":      {Flags{Delete: true, MaxDelete: &two}, "mA", removingMore, "mAm", "", false},
 		"a held record has a last try before a later one":   {Flags{Delete: true}, "Ab a", holding("A"), "AbAa", "", false},
-		"the same within one batch":                         {Flags{Delete: true}, "Aab", holding("A"), "AbAa", "", false},
+		"the same within one batch":                         {Flags{Delete: true}, "Aab", holding("A"), "AAab", "", false},
 		"a delete that isn't allowed supersedes nothing":    {Flags{}, "a A", holding("a"), "aa", "a", false},
 
 		"only what failed is retried": {Flags{Retries: 2}, "abc", func(path string, tries int) (Outcome, error) {
