@@ -24,8 +24,10 @@ type backlog struct {
 	reasons  *spill.Log
 	// lastReason spares storing one text for each of a run of entries.
 	lastReason string
-	// byItem has the number of the item's latest entry, or failedEarlier.
+	// byItem has the number of the item's latest entry.
 	byItem *spill.Map
+	// failed has the items of the records that have gone to stdout.
+	failed *spill.Map
 	counts map[state]int64
 }
 
@@ -36,12 +38,10 @@ const (
 	outcomeFields
 )
 
-const failedEarlier = -1
-
 func newBacklog() *backlog {
 	return &backlog{
 		entries: spill.NewLog(backlogMemory), outcomes: spill.NewInts(backlogMemory), reasons: spill.NewLog(backlogMemory),
-		byItem: spill.NewMap(2 * backlogMemory), counts: map[state]int64{},
+		byItem: spill.NewMap(2 * backlogMemory), failed: spill.NewMap(backlogMemory), counts: map[state]int64{},
 	}
 }
 
@@ -50,6 +50,7 @@ func (b *backlog) close() {
 	b.outcomes.Close()
 	b.reasons.Close()
 	b.byItem.Close()
+	b.failed.Close()
 }
 
 // len counts every entry that was ever added.
@@ -136,12 +137,23 @@ func (b *backlog) noteFailed(items Identity) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, item := range items {
-		b.byItem.Put(item, failedEarlier)
+		b.failed.Put(item, 0)
 	}
-	return b.byItem.Err()
+	return b.failed.Err()
 }
 
-// latest returns the number of an item's latest entry, or failedEarlier.
+// hasFailed reports whether noteFailed was given an item.
+func (b *backlog) hasFailed(item Item) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.failed.Len() == 0 {
+		return false
+	}
+	_, found := b.failed.Get(item)
+	return found
+}
+
+// latest returns the number of an item's latest entry.
 func (b *backlog) latest(item Item) (number int64, found bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -155,7 +167,7 @@ func (b *backlog) latest(item Item) (number int64, found bool) {
 func (b *backlog) err() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return cmp.Or(b.outcomes.Err(), b.byItem.Err())
+	return cmp.Or(b.outcomes.Err(), b.byItem.Err(), b.failed.Err())
 }
 
 // An entry is stored as its line number, the count of its items, the items and the record.
@@ -178,7 +190,7 @@ func decodeEntry(data []byte) (entry, error) {
 		items[i], rest = spill.ReadHash(rest), rest[spill.HashSize:]
 	}
 	record, err := wire.Parse(rest, line)
-	return entry{record, items}, err
+	return entry{record: record, items: items}, err
 }
 
 // waits reports whether a record with this outcome belongs in the backlog.

@@ -53,16 +53,21 @@ func (g *gate) admit(rec wire.Record) (Outcome, bool) {
 			return Fail(err), false
 		}
 	}
-	switch {
-	case !g.flags.Deletes():
+	if !g.flags.Deletes() {
 		return Skip(noteNeedsDelete), false
-	case g.flags.DeleteAfter:
-		return Outcome{}, true
-	}
-	if err := g.pass(); err != nil {
-		return Fail(fmt.Errorf("%w: %w", errNotDeleted, err)), false
 	}
 	return Outcome{}, true
+}
+
+// count takes a record that was admitted, and returns an error for a delete that is one too many.
+func (g *gate) count(rec wire.Record) error {
+	if rec.Op != wire.Delete || g.defers(rec) {
+		return nil
+	}
+	if err := g.pass(); err != nil {
+		return fmt.Errorf("%w: %w", errNotDeleted, err)
+	}
+	return nil
 }
 
 // defers reports whether a record that was admitted waits for the end of the input.

@@ -29,6 +29,8 @@ func (id Identity) includes(other Identity) bool {
 type entry struct {
 	record wire.Record
 	items  Identity
+	// refusal is why the gate has failed a delete. It never reaches the target.
+	refusal error
 }
 
 // supersedes reports whether nothing of an earlier record would be left after this one.

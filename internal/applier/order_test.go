@@ -3,8 +3,10 @@ package applier
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"math/rand/v2"
 	"strings"
@@ -110,6 +112,47 @@ func TestHeldRecordFailsIfTheLaterOneDoesLess(t *testing.T) {
 	}
 	if want := `{"kind":"file","op":"create","path":"a","links":["b"],"error":"injected"}` + "\n"; failures.String() != want {
 		t.Errorf("got %s", &failures)
+	}
+}
+
+func TestWarnsOnceIfAFailedRecordCouldUndoALaterOne(t *testing.T) {
+	const (
+		create = `{"kind":"file","op":"create","path":"a"}` + "\n"
+		remove = `{"kind":"file","op":"delete","path":"a"}` + "\n"
+		linked = `{"kind":"file","op":"create","path":"b","links":["a"]}` + "\n"
+	)
+	failingB := func(path string, _ int) (Outcome, error) {
+		if path == "b" {
+			return Fail(errInjected), nil
+		}
+		return Outcome{}, nil
+	}
+	failingBLate := func(path string, tries int) (Outcome, error) {
+		if tries == 1 {
+			return holding("b")(path, tries)
+		}
+		return failingB(path, tries)
+	}
+	for name, c := range map[string]struct {
+		stream   string
+		answer   func(path string, tries int) (Outcome, error)
+		warnings int
+	}{
+		"it failed at once":            {linked + create + create, failingB, 1},
+		"it was still held":            {linked + create, holding("b"), 1},
+		"it failed its last try":       {linked + create, failingBLate, 1},
+		"it was past --max-delete":     {remove + create, holding(""), 1},
+		"and an older one was held":    {create + remove + create, holding("a"), 1},
+		"the later one is what failed": {create + remove, holding(""), 0},
+	} {
+		var log strings.Builder
+		book := newTestLedger(wire.NewWriter(io.Discard, wire.Style{}), slog.NewTextHandler(&log, nil))
+		job := Job{Flags: Flags{Delete: true, MaxDelete: new(int64)}, Workers: 1}
+		in := wire.NewScanner(strings.NewReader(c.stream), wire.Lines, 200)
+		err := errors.Join(job.applyAll(t.Context(), t.Context(), in, &scripted{answer: c.answer}, book), book.out.Close(nil))
+		if err != nil || strings.Count(log.String(), "could undo it") != c.warnings {
+			t.Errorf("%s: error %v, and the log:\n%s", name, err, &log)
+		}
 	}
 }
 

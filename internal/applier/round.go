@@ -76,12 +76,12 @@ func (r *round) takeInput(ctx context.Context, batches *batcher.Batcher) error {
 	}
 }
 
-// admit returns the records of a batch that are for the target, and settles the rest.
-func (r *round) admit(batch *batcher.Batch) []wire.Record {
-	records := make([]wire.Record, 0, batch.Count)
+// admit returns the records of a batch whose items matter, and settles the rest.
+func (r *round) admit(batch *batcher.Batch) []entry {
+	entries := make([]entry, 0, batch.Count)
 	for line, text := range batch.Entries() {
 		if r.ledger.framing == wire.Paths {
-			records = append(records, wire.BarePath(text, line))
+			entries = append(entries, entry{record: wire.BarePath(text, line)})
 			continue
 		}
 		rec, err := wire.Parse(text, line)
@@ -93,35 +93,36 @@ func (r *round) admit(batch *batcher.Batch) []wire.Record {
 			outcome, ok = r.gate.admit(rec)
 		}
 		if ok {
-			records = append(records, rec)
+			entries = append(entries, entry{record: rec, refusal: r.gate.count(rec)})
 		} else if err := r.ledger.settle(rec, outcome); err != nil {
 			r.stop(err)
 			break
 		}
 	}
-	return records
+	return entries
 }
 
 // applyDefinitions applies the records that later ones need, while nothing
 // else runs, and returns the others.
-func (r *round) applyDefinitions(records []wire.Record) []wire.Record {
-	return slices.DeleteFunc(records, func(rec wire.Record) bool {
-		if rec.Kind.Defines() {
+func (r *round) applyDefinitions(entries []entry) []entry {
+	return slices.DeleteFunc(entries, func(e entry) bool {
+		if e.record.Kind.Defines() {
 			r.workers.wait()
-			alone := []entry{{record: rec}}
+			alone := r.failRefused([]entry{e})
 			r.settleAll(alone, r.apply(Batch{}, alone))
 		}
-		return rec.Kind.Defines()
+		return e.record.Kind.Defines()
 	})
 }
 
 // dispatch starts the work on some records, once the earlier ones for their items are out of the way.
-func (r *round) dispatch(records []wire.Record) {
-	if len(records) == 0 {
+func (r *round) dispatch(entries []entry) {
+	if len(entries) == 0 {
 		return
 	}
-	entries, err := r.identify(records)
+	err := r.identify(entries)
 	for _, batch := range withoutRepeats(entries) {
+		batch = r.failRefused(batch)
 		if err == nil {
 			r.locks.wait(batch)
 			err = r.lostStore()
@@ -138,17 +139,27 @@ func (r *round) dispatch(records []wire.Record) {
 	}
 }
 
-// identify returns an entry for each record, even with an error.
-func (r *round) identify(records []wire.Record) ([]entry, error) {
-	identities, err := r.target.Identify(r.abort, records)
-	entries := make([]entry, len(records))
-	for i, rec := range records {
-		entries[i].record = rec
-		if err == nil {
-			entries[i].items = identities[i]
-		}
+// identify gives each entry its items.
+func (r *round) identify(entries []entry) error {
+	identities, err := r.target.Identify(r.abort, recordsOf(entries))
+	if err != nil {
+		return err
 	}
-	return entries, err
+	for i := range entries {
+		entries[i].items = identities[i]
+	}
+	return nil
+}
+
+// failRefused settles the deletes past --max-delete, and returns the other entries. They
+// come this far so that their items are known: fed back, one could undo a later record.
+func (r *round) failRefused(batch []entry) []entry {
+	return slices.DeleteFunc(batch, func(e entry) bool {
+		if e.refusal != nil {
+			r.check(r.settle(e, Fail(e.refusal)))
+		}
+		return e.refusal != nil
+	})
 }
 
 // deferDeletes moves the deletes that must wait to the backlog, and returns the other entries.

@@ -87,9 +87,13 @@ func play(t *testing.T, flags Flags, letters string, target *scripted) (failed s
 	return string(sorted), err
 }
 
+func newTestLedger(out *wire.Writer, log slog.Handler) *ledger {
+	return &ledger{log: slog.New(log), out: out, framing: wire.Lines, applied: map[wire.Op]int64{}, skipped: map[string]int64{}}
+}
+
 func applyStream(t *testing.T, job Job, in io.Reader, target Target, out io.Writer) error {
 	w := wire.NewWriter(out, wire.Style{})
-	book := &ledger{log: slog.New(slog.DiscardHandler), out: w, framing: wire.Lines, applied: map[wire.Op]int64{}, skipped: map[string]int64{}}
+	book := newTestLedger(w, slog.DiscardHandler)
 	return errors.Join(job.applyAll(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200), target, book), w.Close(nil))
 }
 

@@ -49,12 +49,11 @@ func (r *round) findOvertaken(batch []entry) ([]overtaken, error) {
 	seen := map[int64]bool{}
 	for _, later := range batch {
 		for _, item := range later.items {
+			if r.backlog.hasFailed(item) {
+				r.warnOfStaleFailure(later)
+			}
 			number, known := r.backlog.latest(item)
 			if !known || seen[number] {
-				continue
-			}
-			if number == failedEarlier {
-				r.warnOfStaleFailure(later)
 				continue
 			}
 			status := r.backlog.status(number)
@@ -103,6 +102,9 @@ func (r *round) lastTry(group []overtaken) error {
 			}
 		case outcome.state == failed && o.by.supersedes(o.entry):
 			err = r.drop(o)
+		case outcome.state == failed:
+			r.warnOfStaleFailure(o.by)
+			err = r.resolve(o.backlogEntry, outcome)
 		default:
 			err = r.resolve(o.backlogEntry, outcome)
 		}
@@ -117,5 +119,6 @@ func (r *round) drop(o overtaken) error {
 	if o.by.supersedes(o.entry) {
 		return r.resolve(o.backlogEntry, Skip(noteSuperseded))
 	}
+	r.warnOfStaleFailure(o.by)
 	return r.abandon(o.number, errOvertaken)
 }
