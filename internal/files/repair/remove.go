@@ -16,7 +16,7 @@ import (
 // remove carries out delete records. Each entry goes only if the target has it
 // under real directories, and no source has it now.
 func (t *Target) remove(ctx context.Context, tasks []*task) error {
-	if tasks = holdAncestors(tasks, deletesDir); len(tasks) == 0 {
+	if tasks = holdAncestors(tasks, mayDeleteDir); len(tasks) == 0 {
 		return nil
 	}
 	seen, err := t.survey(ctx, tasks)
@@ -42,7 +42,8 @@ func (t *Target) remove(ctx context.Context, tasks []*task) error {
 	return t.copy(ctx, append(restored, twins...))
 }
 
-func deletesDir(t *task) bool { return t.Type == wire.Dir }
+// mayDeleteDir allows for a record that was written by hand, without a type.
+func mayDeleteDir(t *task) bool { return t.Type == wire.Dir || t.Type == "" }
 
 // ancestors returns the directories above the tasks.
 func ancestors(tasks []*task) map[string]bool {
