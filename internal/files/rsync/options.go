@@ -2,6 +2,7 @@ package rsync
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,8 @@ var takesValue = NameSet(`info debug stderr modify-window confine-root chmod max
 	groupmap chown timeout contimeout stop-after time-limit stop-at rsh rsync-path temp-dir iconv copy-as address
 	port sockopts password-file early-input outbuf remote-option protocol checksum-seed config dparam`)
 
+var longOption = regexp.MustCompile(`^--[a-z][a-z0-9-]*`)
+
 // ParseOptions reads RSYNC-OPTIONS. A long option that it doesn't know passes
 // as it is, for a newer rsync.
 func ParseOptions(args []string) (Options, error) {
@@ -55,6 +58,10 @@ func ParseOptions(args []string) (Options, error) {
 		if last := &parsed[len(parsed)-1]; takesValue.Has(*last) && !last.hasValue {
 			if i++; i == len(args) {
 				return nil, fmt.Errorf("rsync option %s needs a value", last)
+			}
+			// After an unset variable, the next --exclude or --backup would be lost.
+			if next := longOption.FindString(args[i]); next != "" && last.Name != "remote-option" {
+				return nil, fmt.Errorf("rsync option %s needs a value, and %s looks like an option; if it is the value, join the two with =", last, next)
 			}
 			last.Value, last.hasValue = args[i], true
 		}
