@@ -98,6 +98,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if c.Null && (c.Checksum || c.ModifyWindow < 0) {
 			report.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
 		}
+		if c.Null && c.HardLinks {
+			report.Warn("a bare path doesn't name its hard links, so what copies it may not keep them; use records, without -0")
+		}
 		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(c.rsyncArgs) > 0 || !c.Part.Whole()
 		if c.Null && narrowed {
 			return scan.Run(ctx, withoutRoot{report})
