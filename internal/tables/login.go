@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -97,7 +98,7 @@ func isHandshakeFailure(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || strings.HasPrefix(err.Error(), "tls: ")
 }
 
-// lowerTLS changes config to the best that the server has, if TLS is only preferred. Otherwise it explains the failure.
+// lowerTLS changes config to the best that the server has and the mode allows, or else explains the failure.
 func lowerTLS(ctx context.Context, config *mysql.Config, failure error) (warning string, err error) {
 	if config.TLS == nil {
 		return "", failure
@@ -105,8 +106,12 @@ func lowerTLS(ctx context.Context, config *mysql.Config, failure error) (warning
 	if config.TLS.MinVersion != 0 {
 		return "", fmt.Errorf("the TLS handshake failed (%w); the server may have none of the versions in tls-version", failure)
 	}
-	version := oldTLSVersion(ctx, config)
+	version, cipher := probeTLS(ctx, config)
 	switch optional := config.AllowFallbackToPlaintext; {
+	case version == tls.VersionTLS12 && !slices.Contains(yaSSLCiphers, cipher):
+		// Its TLS is not outdated. It may have refused our certificate, which the next try will tell.
+		config.TLS.MaxVersion = version
+		return "", nil
 	case optional && version != 0:
 		allowOldTLS(config.TLS, version)
 		return "offers only outdated TLS; going on with " + tls.VersionName(version), nil
@@ -120,28 +125,30 @@ func lowerTLS(ctx context.Context, config *mysql.Config, failure error) (warning
 	return "", fmt.Errorf("the TLS handshake failed (%w); the server may offer only TLS older than 1.2, or ciphers that we lack", failure)
 }
 
-// oldTLSVersion returns the version that the server picks when outdated ones
-// and their ciphers are on offer, or 0. It hangs up before any account is named.
-func oldTLSVersion(ctx context.Context, config *mysql.Config) uint16 {
-	var version uint16
+// probeTLS returns what the server picks when outdated versions and their
+// ciphers are on offer, or 0. It hangs up before any account is named.
+func probeTLS(ctx context.Context, config *mysql.Config) (version, cipher uint16) {
 	probe := config.Clone()
 	probe.AllowFallbackToPlaintext = false
 	probe.TLS = &tls.Config{InsecureSkipVerify: true, VerifyConnection: func(state tls.ConnectionState) error {
-		version = state.Version
+		version, cipher = state.Version, state.CipherSuite
 		return errors.New("only the version was wanted")
 	}}
 	allowOldTLS(probe.TLS, tls.VersionTLS12)
 	_, _ = dial(ctx, probe) // it always fails
-	return version
+	return version, cipher
 }
 
 func allowOldTLS(settings *tls.Config, newest uint16) {
 	settings.MinVersion, settings.MaxVersion, settings.CipherSuites = tls.VersionTLS10, newest, OldCipherSuites()
 }
 
-// OldCipherSuites are the usual ones, and the only two that Go shares with the yaSSL of MySQL 5.7.
+// yaSSLCiphers are the only two that Go shares with the yaSSL of MySQL 5.7.
+var yaSSLCiphers = []uint16{tls.TLS_RSA_WITH_AES_256_CBC_SHA, tls.TLS_RSA_WITH_AES_128_CBC_SHA}
+
+// OldCipherSuites are the usual ones, and those of yaSSL.
 func OldCipherSuites() []uint16 {
-	suites := []uint16{tls.TLS_RSA_WITH_AES_256_CBC_SHA, tls.TLS_RSA_WITH_AES_128_CBC_SHA}
+	suites := slices.Clone(yaSSLCiphers)
 	for _, suite := range tls.CipherSuites() {
 		suites = append(suites, suite.ID)
 	}

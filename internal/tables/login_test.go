@@ -75,7 +75,9 @@ func (s cleartextServer) listen(t *testing.T, network, address string) string {
 	return listener.Addr().String()
 }
 
-func TestClearTextPasswordsTravelOnlyInPrivate(t *testing.T) {
+// serverCertificate also moves to a scratch folder.
+func serverCertificate(t *testing.T) tls.Certificate {
+	t.Helper()
 	t.Chdir(t.TempDir())
 	if err := lab.WriteCertificates("tls"); err != nil {
 		t.Fatal(err)
@@ -84,7 +86,26 @@ func TestClearTextPasswordsTravelOnlyInPrivate(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	secure := cleartextServer{tls: &tls.Config{Certificates: []tls.Certificate{certificate}}}
+	return certificate
+}
+
+// Under TLS 1.2, a client's certificate is refused within the handshake, as our versions are by an old server.
+func TestARefusedCertificateIsNotBlamedOnOldTLS(t *testing.T) {
+	server := cleartextServer{tls: &tls.Config{
+		Certificates: []tls.Certificate{serverCertificate(t)}, MaxVersion: tls.VersionTLS12, ClientAuth: tls.RequireAnyClientCert,
+	}}
+	for _, preferred := range []bool{false, true} {
+		config := mysql.NewConfig()
+		config.Net, config.Addr = "tcp", server.listen(t, "tcp", "127.0.0.1:0")
+		config.TLS, config.AllowFallbackToPlaintext = &tls.Config{InsecureSkipVerify: true}, preferred
+		if _, err := Connect(t.Context(), "target", config, 1); err == nil || !strings.Contains(err.Error(), "remote error: tls:") {
+			t.Errorf("preferred %t: got %v, want the server's alert", preferred, err)
+		}
+	}
+}
+
+func TestClearTextPasswordsTravelOnlyInPrivate(t *testing.T) {
+	secure := cleartextServer{tls: &tls.Config{Certificates: []tls.Certificate{serverCertificate(t)}}}
 	const sent, refused = "received token", "clear text (as for IAM, LDAP or PAM), and this connection has no TLS"
 	for name, c := range map[string]struct {
 		server              cleartextServer
