@@ -41,6 +41,9 @@ func newHeldRecords(refs *references, jobs []*job) *heldRecords {
 
 func (h *heldRecords) add(j *job, r rank, row wire.Row) error {
 	j.heldCount.Add(1)
+	if r == movesAndCascades {
+		j.heldMoves.Add(1)
+	}
 	key := binary.BigEndian.AppendUint32([]byte{byte(r)}, h.places[j])
 	return h.sorter.Add(key, row.AppendJSON(tables.AppendPacked(nil, row.Describe())))
 }
@@ -58,6 +61,7 @@ func (h *heldRecords) release(ctx context.Context, report *cli.Report, failed []
 				j.name, cli.Plural(count, "record", "records")))
 		}
 	}
+	h.warnOfCycles(report, withheld)
 	for entry, err := range h.sorter.All() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
@@ -75,6 +79,23 @@ func (h *heldRecords) release(ctx context.Context, report *cli.Report, failed []
 		}
 	}
 	return nil
+}
+
+// warnOfCycles tells of updates that no order makes safe against a cut.
+func (h *heldRecords) warnOfCycles(report *cli.Report, withheld map[*job]bool) {
+	var moves int64
+	for _, j := range h.jobs {
+		count := j.heldMoves.Load()
+		if count == 0 || withheld[j] || !slices.Contains(h.refs.ancestors([]tables.Name{j.id}), j.id) {
+			continue
+		}
+		moves += count
+		if moves > 1 {
+			report.Warn(j.name + " is in a cycle of foreign keys, and several updates change both a foreign key and a referenced value; " +
+				"cut short among them, apply --cascade could change a child that was yet to move, so save the records to a file first")
+			return
+		}
+	}
 }
 
 // A heldRecord is a row's record, spelled in both ways.

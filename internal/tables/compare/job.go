@@ -42,6 +42,7 @@ type job struct {
 
 	incomplete atomic.Bool
 	heldCount  atomic.Int64
+	heldMoves  atomic.Int64 // those of rank movesAndCascades
 	rows       atomic.Int64
 	tally      cli.Tally
 }
