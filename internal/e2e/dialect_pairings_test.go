@@ -72,6 +72,9 @@ func TestDialectVectors(t *testing.T) {
 		changed := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,2]}}`}
 		loadDocs(t, m.source.Server, m.index, "", []docs.Doc{changed})
 		expectPlantedDocs(t, finder, m.run(t, finder), m.index, []docs.Difference{{From: &changed, To: &old}})
+		if m.source.since("9.2") || m.target.since("9.2") {
+			m.expectSaid(t, finder, 0, "may give its vectors back with other digits")
+		}
 		m.run(t, repairing)
 		expectPlantedDocs(t, dump, m.run(t, dump), m.index, []docs.Difference{{From: &changed}, {From: &other}})
 		m.expectSilence(t, finder)

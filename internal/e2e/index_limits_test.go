@@ -127,3 +127,28 @@ func TestAnAccountThatSeesOnlyAPartIsNamed(t *testing.T) {
 		})
 	}
 }
+
+func TestAWriteDuringTheScanIsToldOnEveryRelease(t *testing.T) {
+	t.Parallel()
+	for _, version := range elastic.Versions {
+		t.Run(string(version), func(t *testing.T) {
+			m := newMigration(t, version, version)
+			m.source.create(t, "logs", `"number_of_shards":1`, "event", `{}`)
+			write := func() {
+				loadDocs(t, m.source.Server, "logs", m.source.typeOr("event"), []docs.Doc{{ID: "1", Source: `{}`}})
+			}
+			write()
+			if got := m.expectSaid(t, `esdump "$SOURCE/logs"`, 0); strings.Contains(got.stderr, "warning") {
+				t.Errorf("a quiet index got %v", got)
+			}
+			busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.Method == http.MethodDelete { // of the scroll
+					write()
+				}
+				m.source.standIn.ServeHTTP(w, r)
+			}))
+			defer busy.Close()
+			m.expectSaid(t, "esdump "+busy.URL+"/logs", 0, "was written to during the scan")
+		})
+	}
+}

@@ -77,10 +77,6 @@ func (d Dialect) SkipsPipeline() bool { return d.since(6, 5) }
 // ChecksSeqNo reports whether an entry of _bulk takes if_seq_no and if_primary_term.
 func (d Dialect) ChecksSeqNo() bool { return d.since(6, 7) }
 
-// countsWrites reports whether an index's statistics are asked for its count of writes.
-// They are asked only of the servers on which that is tested.
-func (d Dialect) countsWrites() bool { return d.OpenSearch && d.Major >= 2 }
-
 // rightsPaths are where a security plugin of this server may tell an account about itself.
 func (d Dialect) rightsPaths() []string {
 	switch {

@@ -153,6 +153,9 @@ func (x *Index) Keeps() Keeping {
 	return keeps
 }
 
+// RebuildsVectors reports whether it has vectors that the server may keep outside _source.
+func (x *Index) RebuildsVectors() bool { return x.WholeSource != "" }
+
 // FinalPipeline returns the ingest pipeline that no write can skip, or "".
 func (x *Index) FinalPipeline() string {
 	if pipeline := cmp.Or(x.Setting("index.final_pipeline"), x.Setting("index.required_pipeline")); pipeline != "_none" {
@@ -163,9 +166,6 @@ func (x *Index) FinalPipeline() string {
 
 // Writes counts the documents that an index has taken and deleted, if the server tells.
 func (c *Cluster) Writes(ctx context.Context, name string) (count int64, known bool) {
-	if !c.countsWrites() {
-		return 0, false
-	}
 	stats, err := Decode[jsontext.Value](ctx, c, func() esapi.Request {
 		return esapi.IndicesStatsRequest{Index: Path(name), Metric: []string{"indexing"}}
 	})
@@ -179,10 +179,14 @@ func (c *Cluster) Writes(ctx context.Context, name string) (count int64, known b
 	return indexing.Indexed + indexing.Deleted, err == nil
 }
 
-// Names lists the indices that a wildcard or _all matches, hidden and closed ones too.
+// Names lists the indices that a wildcard, a list or _all matches, hidden and closed ones too.
 func (c *Cluster) Names(ctx context.Context, wildcard string) ([]string, error) {
 	found, err := Decode[map[string]struct{}](ctx, c, func() esapi.Request {
-		return esapi.IndicesGetSettingsRequest{Index: Path(wildcard), Name: []string{"index.uuid"}, ExpandWildcards: "all"}
+		request := esapi.IndicesGetSettingsRequest{Index: Path(wildcard), Name: []string{"index.uuid"}, ExpandWildcards: "all"}
+		if strings.Contains(wildcard, ",") {
+			request.IgnoreUnavailable = new(true) // else one missing name fails the whole list
+		}
+		return request
 	})
 	return slices.Sorted(maps.Keys(found)), err
 }

@@ -123,13 +123,18 @@ func (j *job) checkVersions(ctx context.Context) {
 	})
 }
 
-// checkPipeline names a likely cause of differences that no repair would end.
-func (j *job) checkPipeline() {
+// explainUpdates names the likely causes of differences that no repair would end.
+func (j *job) explainUpdates() {
 	to := j.sides[target]
 	if to == nil || j.tally.Count(wire.Update) == 0 || len(j.IgnoreField) > 0 {
 		return
 	}
 	if pipeline := to.index.FinalPipeline(); pipeline != "" {
 		j.cautions.once("%s has the final pipeline %s; the fields that it sets differ on every run, unless --ignore-field names them", to, pipeline)
+	}
+	for _, x := range j.sides {
+		if x.index.RebuildsVectors() {
+			j.cautions.once("%s may give its vectors back with other digits than were sent; if they differ on every run, name them with --ignore-field", x)
+		}
 	}
 }

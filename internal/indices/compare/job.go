@@ -99,7 +99,7 @@ func (j *job) run(ctx context.Context) error {
 	}
 	checkWrites()
 	j.checkVersions(ctx)
-	j.checkPipeline()
+	j.explainUpdates()
 	return nil
 }
 

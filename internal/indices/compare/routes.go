@@ -87,10 +87,12 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 		return nil, err
 	}
 	wildcard := strings.ContainsAny(from, "*,") || from == "_all"
-	if wildcard {
-		if found, err = s.siftMatches(ctx, from, found); err != nil {
+	var reached []string
+	if wildcard && len(found) > 0 {
+		if reached, err = s.Source.Names(ctx, from); err != nil {
 			return nil, err
 		}
+		found = s.siftMatches(from, found, reached)
 	}
 	switch {
 	case len(found) == 0:
@@ -111,15 +113,7 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 	if s.Target == nil {
 		return routes, nil
 	}
-	others, err := s.Target.Resolve(ctx, from)
-	for _, x := range others {
-		if !strings.HasPrefix(x.Name, ".") && !slices.ContainsFunc(routes, func(r route) bool { return r.to == x.Name }) {
-			s.warnExtra(x.Name)
-		} else if x.DataStream != "" && !slices.ContainsFunc(routes, func(r route) bool { return r.to == x.Name }) {
-			s.omitted.add(targetIndices, x.Name)
-		}
-	}
-	return routes, err
+	return routes, s.noteTargetMatches(ctx, from, reached)
 }
 
 func (s *Scan) warnExtra(name string) {

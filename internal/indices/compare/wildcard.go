@@ -11,8 +11,8 @@ import (
 )
 
 // siftMatches takes what a wildcard or a list has led to, and returns the indices
-// to read. It notes those that the server or we have passed over.
-func (s *Scan) siftMatches(ctx context.Context, expression string, found []*indices.Index) ([]*indices.Index, error) {
+// to read. It notes the others that it reaches, which the server or we have passed over.
+func (s *Scan) siftMatches(expression string, found []*indices.Index, reached []string) []*indices.Index {
 	terms := strings.Split(expression, ",")
 	if expression == "_all" {
 		terms = []string{"*"}
@@ -22,21 +22,13 @@ func (s *Scan) siftMatches(ctx context.Context, expression string, found []*indi
 			s.checkReach(term)
 		}
 	}
-	if len(found) == 0 {
-		return nil, nil
-	}
-	reached, err := s.Source.Names(ctx, expression)
-	if err != nil {
-		return nil, err
-	}
-	dots := s.DotIndices || strings.HasPrefix(expression, ".")
 	passedOver := map[string]bool{}
 	for _, name := range reached {
 		passedOver[name] = true
 	}
 	var kept []*indices.Index
 	for _, x := range found {
-		if strings.HasPrefix(x.Name, ".") && x.DataStream == "" && !dots {
+		if strings.HasPrefix(x.Name, ".") && x.DataStream == "" && !s.takesDots(expression) {
 			continue
 		}
 		delete(passedOver, x.Name)
@@ -47,7 +39,29 @@ func (s *Scan) siftMatches(ctx context.Context, expression string, found []*indi
 	for _, name := range slices.Sorted(maps.Keys(passedOver)) {
 		s.omitted.addUnmatched(name)
 	}
-	return kept, nil
+	return kept
+}
+
+func (s *Scan) takesDots(expression string) bool {
+	return s.DotIndices || strings.HasPrefix(expression, ".")
+}
+
+// noteTargetMatches names what a wildcard or a list reaches in the target and not in the source.
+func (s *Scan) noteTargetMatches(ctx context.Context, expression string, inSource []string) error {
+	names, err := s.Target.Names(ctx, expression)
+	for _, name := range names {
+		_, shared := slices.BinarySearch(inSource, name)
+		switch {
+		case shared:
+		case indices.StreamOf(name) != "":
+			s.omitted.add(targetIndices, name)
+		case strings.HasPrefix(name, ".") && !s.takesDots(expression):
+			s.omitted.addUnmatched(name)
+		default:
+			s.warnExtra(name)
+		}
+	}
+	return err
 }
 
 // admitThroughAlias guards an index whose own name doesn't match. A server lets a

@@ -121,6 +121,9 @@ func (s *Server) carryOut(w *write) (result string, status int, f *failure) {
 	}
 	w.version, w.seqNo = had.version+1, x.writes
 	x.writes++
+	if w.action == "delete" {
+		x.deletes++
+	}
 	switch {
 	case w.action == "delete" && old == nil:
 		return "not_found", http.StatusNotFound, nil

@@ -1,7 +1,8 @@
 // Package elastic is a strict stand-in for the releases of Elasticsearch, and
 // for OpenSearch 1, that the tests can't run. It keeps documents in memory, in
 // shards, and answers info, health, get and create index, settings, refresh,
-// search, scroll, clear scroll, _mget and _bulk in each release's own shapes.
+// counts of writes, search, scroll, clear scroll, _mget and _bulk in each
+// release's own shapes.
 //
 // It refuses what that release refuses. It also refuses what it doesn't model,
 // such as filter_path, aliases and most queries, so that it can fail a good
@@ -39,5 +40,5 @@
 //
 // From memory, and unchecked: the URL parameters before 8, the releases that
 // brought each setting, field type and parameter, if_seq_no from 6.7, media
-// types, and the wording of most errors.
+// types, the shape of _stats, and the wording of most errors.
 package elastic

@@ -20,7 +20,7 @@ type index struct {
 	mappings map[string]tree // by type
 	// A search sees the documents as they were at the last refresh.
 	latest, refreshed map[place]*document
-	writes            int
+	writes, deletes   int
 }
 
 // A place holds one document. A routing only picks the shard.
@@ -59,6 +59,15 @@ func (x *index) locate(docType, id, routing string) (place, *failure) {
 }
 
 func (x *index) refresh() { x.refreshed = maps.Clone(x.latest) }
+
+func (s *Server) stats(r request) (raw, *failure) {
+	found, f := s.resolve(r)
+	var indexed, deleted int
+	for _, x := range found {
+		indexed, deleted = indexed+x.writes-x.deletes, deleted+x.deletes
+	}
+	return object("_all", object("primaries", object("indexing", object("index_total", indexed, "delete_total", deleted)))), f
+}
 
 func (s *Server) resolve(r request) ([]*index, *failure) {
 	for state := range strings.SplitSeq(r.params.Get("expand_wildcards"), ",") {

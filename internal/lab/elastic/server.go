@@ -77,6 +77,7 @@ var endpoints = []endpoint{
 	{"POST PUT", "/_bulk /INDEX/_bulk", "refresh pipeline timeout wait_for_active_shards", true, (*Server).bulk},
 	{"GET POST", "/INDEX/_search", vectorParams + "scroll preference request_cache allow_partial_search_results@6.3 rest_total_hits_as_int@6.6", true, (*Server).search},
 	{"GET POST", "/_refresh /INDEX/_refresh", lookUpParams, false, (*Server).refresh},
+	{"GET", "/INDEX/_stats/indexing", "", false, (*Server).stats},
 	{"GET", "/_settings /INDEX/_settings /INDEX/_settings/NAME", lookUpParams + masterParams + "flat_settings", false, (*Server).getSettings},
 	{"GET", "/INDEX", lookUpParams + masterParams + "flat_settings include_type_name@6.7..8", false, (*Server).getIndex},
 	{"PUT", "/INDEX", masterParams + "timeout wait_for_active_shards include_type_name@6.7..8", true, (*Server).createIndex},
