@@ -46,6 +46,9 @@ func readClientGroup(options []option, warn func(string)) clientGroup {
 		case slices.Contains(clientValues, o.name) && o.bare && o.name != "password":
 			warn(o.place + ": " + o.name + " is ignored, since it has no value")
 		case slices.Contains(clientValues, o.name):
+			if o.value == "" && strings.HasPrefix(name, "ssl-") {
+				warn(o.place + ": " + name + " is empty, and is taken for not set")
+			}
 			group[name] = o
 		case slices.Contains(clientSwitches, name) && notSwitch != nil:
 			warn(o.place + ": " + notSwitch.Error() + "; it is taken for on")

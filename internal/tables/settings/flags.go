@@ -95,7 +95,7 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 		}
 		values[o.name] = append(values[o.name], o)
 	}
-	f.warnings = overruled(ctx.Flags(), values)
+	f.warnings = withoutEffect(ctx.Flags(), values)
 	ctx.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 		if _, isPassword := f.filed[flag.Name]; isPassword {
 			return nil, nil
@@ -105,16 +105,20 @@ func (f *Flags) BeforeResolve(ctx *kong.Context) error {
 	return nil
 }
 
-// overruled tells of the lines that a later one with another value takes the place of.
-func overruled(flags []*kong.Flag, values map[string][]option) []string {
+// withoutEffect tells of the lines that are empty, or that a later one with another value takes the place of.
+func withoutEffect(flags []*kong.Flag, values map[string][]option) []string {
 	var warnings []string
 	for _, flag := range flags {
 		options := values[flag.Name]
-		if len(options) < 2 || flag.IsSlice() {
+		if len(options) == 0 {
 			continue
 		}
 		last := options[len(options)-1]
-		if i := slices.IndexFunc(options, func(o option) bool { return o.value != last.value }); i >= 0 {
+		emptyIsValue := flag.IsBool() || strings.HasSuffix(flag.Name, "password")
+		if last.value == "" && !emptyIsValue {
+			warnings = append(warnings, fmt.Sprintf("%s: %s is ignored, since it is empty", last.place, flag.Name))
+		}
+		if i := slices.IndexFunc(options, func(o option) bool { return o.value != last.value }); i >= 0 && !flag.IsSlice() {
 			warnings = append(warnings, fmt.Sprintf("%s: %s is ignored, since %s sets it again", options[i].place, flag.Name, last.place))
 		}
 	}
@@ -137,7 +141,8 @@ func resolve(flag *kong.Flag, options []option) (any, error) {
 	if flag.IsSlice() {
 		return strings.Join(values, ","), nil
 	}
-	if len(options) > 1 && flag.Tag.Has("narrows") {
+	disagree := slices.Min(values) != slices.Max(values)
+	if len(options) > 1 && flag.Tag.Has("narrows") || disagree && cli.Guarded(flag) {
 		return nil, fmt.Errorf("%s: %s is given twice, first at %s, and only one would count", options[1].place, flag.Name, options[0].place)
 	}
 	return values[len(values)-1], nil
@@ -161,6 +166,8 @@ func checkValue(flag *kong.Flag, o option) (string, error) {
 	empty := strings.TrimSpace(o.value) == "" || slices.Contains(list, "")
 	if empty && flag.Tag.Has("narrows") {
 		return "", fmt.Errorf("%s is empty; leave it out to take everything", o.name)
+	} else if empty && cli.Guarded(flag) {
+		return "", fmt.Errorf("%s is empty; give it a value, or leave it out", o.name)
 	}
 	return o.value, nil
 }

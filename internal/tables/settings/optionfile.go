@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -135,7 +136,10 @@ func (r *reader) include(line string, depth int) ([]option, error) {
 	case depth >= maxIncludes:
 		return nil, errors.New("files include each other")
 	case directive == "!includedir":
-		paths, _ = filepath.Glob(filepath.Join(paths[0], "*.cnf"))
+		var err error
+		if paths, err = cnfFiles(paths[0]); err != nil {
+			return nil, err
+		}
 	case directive != "!include":
 		return nil, fmt.Errorf("unknown directive %s", directive)
 	}
@@ -148,4 +152,19 @@ func (r *reader) include(line string, depth int) ([]option, error) {
 		options = append(options, included...)
 	}
 	return options, nil
+}
+
+// cnfFiles lists what !includedir takes. A folder that is missing holds no setting, but one that can't be read may.
+func cnfFiles(folder string) ([]string, error) {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var paths []string
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".cnf") {
+			paths = append(paths, filepath.Join(folder, entry.Name()))
+		}
+	}
+	return paths, err
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -47,11 +48,24 @@ func TestValuesInOptionFiles(t *testing.T) {
 	}
 }
 
+func TestAnIncludedFolderIsNoPattern(t *testing.T) {
+	inFolder(t, map[string]string{"file": "!includedir g[1]\n!includedir absent"})
+	for _, folder := range []string{"g[1]", "g1"} {
+		if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(folder+"/a.cnf", []byte("a="+folder), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := myCNF.read("file"); err != nil || len(got) != 1 || got[0].value != "g[1]" {
+		t.Errorf("got %+v, %v; want a=g[1]", got, err)
+	}
+}
+
 func TestBadOptionFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		"\npassword=\"secret": "file:2: the value's quote is not closed",
 		"!include file":       "files include each other",
 		"!include absent":     "file:1: open absent",
+		"!includedir file":    "not a directory",
 		"!import x":           "unknown directive",
 	} {
 		inFolder(t, map[string]string{"file": text})
