@@ -17,13 +17,13 @@ files_ask() {
 }
 
 # option_lines OPTION FILE [SECTION] prints "bare" or "set" for each line that names OPTION.
-# A pipe is left alone, since reading would use it up.
+# A pipe is left alone, since reading would use it up. The stages refuse a file past 4 MiB, so no more is read.
 option_lines() {
 	[[ -f $2 && -r $2 ]] || return 0
-	LC_ALL=C awk -v option="$1" -v wanted="${3:-}" '
+	head -c $((4 << 20)) <"$2" | LC_ALL=C awk -v option="$1" -v wanted="${3:-}" '
 		{ $0 = tolower($0); sub(/[;#].*/, ""); gsub(/[ \t\r]/, "") }
 		/^\[/ { section = $0 }
 		wanted != "" && section != "[" wanted "]" { next }
 		$0 == option { print "bare" }
-		index($0, option "=") == 1 { print "set" }' <"$2"
+		index($0, option "=") == 1 { print "set" }'
 }
