@@ -128,6 +128,29 @@ func TestAnAccountThatSeesOnlyAPartIsNamed(t *testing.T) {
 	}
 }
 
+func TestAnOldReleaseTellsOnlyAnAccountsRoles(t *testing.T) {
+	t.Parallel()
+	m := newMigration(t, elastic.V56, elastic.V56)
+	m.source.create(t, "logs", `"number_of_shards":1`, "event", `{}`)
+	for answer, warned := range map[string]bool{"": false, `{"roles":["sales","superuser"]}`: false, `{"roles":["sales"]}`: true} {
+		secured := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.URL.Path != "/_xpack/security/_authenticate":
+				m.source.standIn.ServeHTTP(w, r)
+			case answer == "":
+				http.Error(w, `{"error":"no such index"}`, http.StatusNotFound)
+			default:
+				_, _ = io.WriteString(w, answer) // the command's result tells
+			}
+		}))
+		got := m.expectSaid(t, "esdump -u reader -p secret "+secured.URL+"/logs", 0)
+		secured.Close()
+		if strings.Contains(got.stderr, "whatever the source hides") != warned {
+			t.Errorf("%s: want a warning: %t, got %v", answer, warned, got)
+		}
+	}
+}
+
 func TestAWriteDuringTheScanIsToldOnEveryRelease(t *testing.T) {
 	t.Parallel()
 	for _, version := range elastic.Versions {

@@ -89,7 +89,7 @@ func (d Dialect) rightsPaths() []string {
 	case d.since(6, 5):
 		return []string{"/_opendistro/_security/authinfo", "/_xpack/security/user/_privileges"}
 	}
-	return nil
+	return []string{"/_xpack/security/_authenticate"} // which names only the roles
 }
 
 // JavaTime reports whether date formats are read by java.time, and not by Joda-Time.

@@ -45,6 +45,8 @@ func (c *Cluster) Rights(ctx context.Context) Rights {
 		switch {
 		case err == nil && answer.Grants != nil:
 			return Rights{listed: true, grants: *answer.Grants}
+		case err == nil && answer.Roles != nil && strings.HasPrefix(path, "/_xpack/") && slices.Contains(*answer.Roles, "superuser"):
+			return Rights{} // of Elasticsearch's roles, the widest counts
 		case err == nil && answer.Roles != nil:
 			return rightsOfRoles(*answer.Roles)
 		case err == nil || lacksPlugin(err):
