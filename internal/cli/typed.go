@@ -19,11 +19,6 @@ func Typed(ctx *kong.Context, name string) bool {
 // warning; these are refused.
 var guarded = strings.Fields("max-delete only config-file defaults-file config task ssl-mode ssl-ca target.ssl-ca")
 
-// Guarded reports whether a flag is refused when it is empty, or is given two different values.
-func Guarded(flag *kong.Flag) bool {
-	return slices.Contains(guarded, flag.Name) || flag.Tag.Has("narrows")
-}
-
 // An Accumulator is a flag's type that keeps the value of every use, as a slice does.
 type Accumulator interface {
 	Accumulates()
@@ -109,7 +104,7 @@ func checkUses(ctx *kong.Context, uses []use) (warnings []string, err error) {
 		name := u.flag.Name
 		earlier, repeated := latest[u.flag]
 		overrules := repeated && earlier != u.value && !u.accumulates()
-		strict := Guarded(u.flag) || u.flag.IsBool()
+		strict := slices.Contains(guarded, name) || u.flag.IsBool() || u.flag.Tag.Has("narrows")
 		latest[u.flag] = u.value
 
 		var warning string

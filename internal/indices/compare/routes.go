@@ -116,9 +116,15 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 	return routes, s.noteTargetMatches(ctx, from, reached)
 }
 
-func (s *Scan) warnExtra(name string) {
-	s.report.Warn("index " + name + " is only in the target, and is left as it is")
-	s.omitted.add(targetIndices, name)
+// warnOfExtras names the target's indices that no pair leads to. One without a
+// namesake in the source may still be written, through an alias.
+func (s *Scan) warnOfExtras(written map[string]*indices.Index) {
+	for _, name := range s.withoutNamesake {
+		if written[name] == nil {
+			s.report.Warn("index " + name + " is only in the target, and is left as it is")
+			s.omitted.add(targetIndices, name)
+		}
+	}
 }
 
 func severalError(c *indices.Cluster, name string, found []*indices.Index) error {
@@ -162,7 +168,7 @@ func (s *Scan) matchPatterns(ctx context.Context) ([]string, error) {
 		})...)
 		others = slices.DeleteFunc(others, func(name string) bool {
 			if !misses(name) && !slices.Contains(names, name) && !slices.ContainsFunc(s.Pair, func(p string) bool { return strings.HasSuffix(p, "="+name) }) {
-				s.warnExtra(name)
+				s.withoutNamesake = append(s.withoutNamesake, name)
 			}
 			return !misses(name)
 		})

@@ -33,6 +33,8 @@ type Scan struct {
 	limits   scrollLimits
 	cautions cautions
 	omitted  omissions
+	// withoutNamesake are the indices that the operands reach in the target and not in the source.
+	withoutNamesake []string
 }
 
 // Run checks every pair, and then reads them.
@@ -123,6 +125,7 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 			return nil, fmt.Errorf("%s would be repaired from %s while it is read for %s; run the two pairs one after the other", r.from.Name, from, r.to)
 		}
 	}
+	s.warnOfExtras(written)
 	return jobs, nil
 }
 

@@ -58,7 +58,7 @@ func (s *Scan) noteTargetMatches(ctx context.Context, expression string, inSourc
 		case strings.HasPrefix(name, ".") && !s.takesDots(expression):
 			s.omitted.addUnmatched(name)
 		default:
-			s.warnExtra(name)
+			s.withoutNamesake = append(s.withoutNamesake, name)
 		}
 	}
 	return err
