@@ -20,6 +20,8 @@ var (
 	// interactiveKeys concern only the mysql client. docs/tables.md lists them.
 	interactiveKeys = strings.Fields(`host database prompt pager tee auto-rehash show-warnings safe-updates
 		local-infile max-allowed-packet`)
+	// sharedGroups are read by every MariaDB client, so their settings may be meant for us too.
+	sharedGroups = strings.Fields(`client-server client-mariadb`)
 )
 
 // A clientGroup holds the last line for each key. A switch is under its plain name, as "1" or "0".
@@ -30,9 +32,17 @@ func (g clientGroup) isOff(name string) bool { return g[name].value == "0" }
 
 func readClientGroup(options []option, warn func(string)) clientGroup {
 	group := clientGroup{}
+	set := func(name string, o option) {
+		if earlier, given := group[name]; given && earlier.value != o.value {
+			warn(earlier.place + ": " + name + " is ignored, since " + o.place + " sets it again")
+		}
+		group[name] = o
+	}
 	for _, o := range options {
 		if o.section == "" {
 			warn(o.place + ": this line is ignored, since it is in no group; put [client] above it")
+		} else if slices.Contains(sharedGroups, o.section) {
+			warn(o.place + ": this line is ignored, since it is in [" + o.section + "]; only [client] is read")
 		}
 		if o.section != "client" {
 			continue
@@ -46,15 +56,15 @@ func readClientGroup(options []option, warn func(string)) clientGroup {
 		case slices.Contains(clientValues, o.name) && o.bare && o.name != "password":
 			warn(o.place + ": " + o.name + " is ignored, since it has no value")
 		case slices.Contains(clientValues, o.name):
-			if o.value == "" && strings.HasPrefix(name, "ssl-") {
+			if o.value == "" && name != "password" {
 				warn(o.place + ": " + name + " is empty, and is taken for not set")
 			}
-			group[name] = o
+			set(name, o)
 		case slices.Contains(clientSwitches, name) && notSwitch != nil:
 			warn(o.place + ": " + notSwitch.Error() + "; it is taken for on")
-			group[name] = o.switched(!negated)
+			set(name, o.switched(!negated))
 		case slices.Contains(clientSwitches, name):
-			group[name] = o.switched(on)
+			set(name, o.switched(on))
 		case slices.Contains(alwaysOn, name) && on:
 		case o.bare: // the line may be a password
 			warn(o.place + ": this option is not supported, and is ignored")

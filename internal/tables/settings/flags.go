@@ -141,14 +141,13 @@ func resolve(flag *kong.Flag, options []option) (any, error) {
 	if flag.IsSlice() {
 		return strings.Join(values, ","), nil
 	}
-	disagree := slices.Min(values) != slices.Max(values)
-	if len(options) > 1 && flag.Tag.Has("narrows") || disagree && cli.Guarded(flag) {
+	if len(options) > 1 && narrows(flag) {
 		return nil, fmt.Errorf("%s: %s is given twice, first at %s, and only one would count", options[1].place, flag.Name, options[0].place)
 	}
 	return values[len(values)-1], nil
 }
 
-// checkValue refuses, while the line is known, what the flag would refuse.
+// checkValue refuses a bad value while its line is known.
 func checkValue(flag *kong.Flag, o option) (string, error) {
 	if flag.IsBool() {
 		on, err := o.isOn()
@@ -164,13 +163,14 @@ func checkValue(flag *kong.Flag, o option) (string, error) {
 	}
 	list, _ := reflect.TypeAssert[[]string](parsed)
 	empty := strings.TrimSpace(o.value) == "" || slices.Contains(list, "")
-	if empty && flag.Tag.Has("narrows") {
+	if empty && narrows(flag) {
 		return "", fmt.Errorf("%s is empty; leave it out to take everything", o.name)
-	} else if empty && cli.Guarded(flag) {
-		return "", fmt.Errorf("%s is empty; give it a value, or leave it out", o.name)
 	}
 	return o.value, nil
 }
+
+// narrows reports whether losing a flag's value would widen the job, and so could add deletes.
+func narrows(flag *kong.Flag) bool { return flag.Tag.Has("narrows") || flag.Name == "only" }
 
 // isOn reads a switch.
 func (o option) isOn() (bool, error) {
