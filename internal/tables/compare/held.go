@@ -62,6 +62,9 @@ func (h *heldRecords) release(ctx context.Context, report *cli.Report, failed []
 		}
 	}
 	h.warnOfCycles(report, withheld)
+	if !report.Wants(wire.Update) {
+		h.warnOfUnseenMoves(report, withheld)
+	}
 	for entry, err := range h.sorter.All() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
@@ -93,6 +96,17 @@ func (h *heldRecords) warnOfCycles(report *cli.Report, withheld map[*job]bool) {
 		if moves > 1 {
 			report.Warn(j.name + " is in a cycle of foreign keys, and several updates change both a foreign key and a referenced value; " +
 				"cut short among them, apply --cascade could change a child that was yet to move, so save the records to a file first")
+			return
+		}
+	}
+}
+
+// warnOfUnseenMoves tells of a parent's deletes that come without the updates of its children.
+func (h *heldRecords) warnOfUnseenMoves(report *cli.Report, withheld map[*job]bool) {
+	for _, j := range h.jobs {
+		if keys := h.refs.to[j.id]; len(keys) > 0 && j.heldCount.Load() > 0 && !withheld[j] {
+			report.Warn(fmt.Sprintf("--only leaves out updates, so apply --cascade would delete the rows of %s that the source has moved to another row of %s; "+
+				"apply the updates first", keys[0].Child, j.name))
 			return
 		}
 	}
