@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"strings"
 	"time"
 
 	"syncpipe/internal/batcher"
@@ -56,9 +58,15 @@ func (c *command) TakeRest(words []string) error {
 	return nil
 }
 
+// guardsWholeRun matches the flags with which apply judges its input as a whole, also behind ssh or sh -c.
+var guardsWholeRun = regexp.MustCompile(`\bapply\b.*\s(--max-delete|--delete-after)\b`)
+
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if c.program != nil && len(c.program) == 0 {
 		env.Log.Warn("-- has no effect: no COMMAND follows it, so the batches go to stdout")
+	}
+	if match := guardsWholeRun.FindStringSubmatch(strings.Join(c.program, " ")); match != nil {
+		env.Log.Warn(match[1] + " holds for each batch alone, since each starts a new apply; to guard the whole run, pipe batch into one apply")
 	}
 	if err := env.Check(
 		cli.Rule{Flags: "jobs", When: len(c.program) == 0, Why: "there is no COMMAND to run"},
