@@ -24,6 +24,8 @@ type Report interface {
 	// Fault takes a part of the tree that couldn't be compared.
 	Fault(err error)
 	Warn(message string)
+	// NotCompared takes, for the summary, a kind of thing that the scan leaves out.
+	NotCompared(what string)
 }
 
 // Criteria are the flags that say what counts as a difference, in both engines.

@@ -186,6 +186,7 @@ func (r *dryRun) take(item rsync.Item) error {
 		return nil
 	case rsync.Unsupported:
 		r.report.Warn("rsync skips " + r.source.Base.Join(item.Path).String() + " for its type")
+		r.report.NotCompared("entries that rsync skips for their type")
 		return nil
 	case rsync.Deleted:
 		// A dry run goes on to "delete" the directories that it has just said stay.

@@ -98,3 +98,9 @@ func (c Criteria) attributes(why []wire.Reason, source, target *entry, u user) [
 	}
 	return why
 }
+
+// ownershipLeftOut reports whether the owners or groups differ, and attributes has not said so in why.
+func ownershipLeftOut(why []wire.Reason, source, target *entry) bool {
+	return source.uid != target.uid && !slices.Contains(why, wire.WhyOwner) ||
+		source.gid != target.gid && !slices.Contains(why, wire.WhyGroup)
+}

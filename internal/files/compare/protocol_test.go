@@ -69,6 +69,7 @@ func (*collected) Wants(wire.Op) bool { return true }
 func (*collected) Scanned(int64)      {}
 func (*collected) Fault(error)        {}
 func (*collected) Warn(string)        {}
+func (*collected) NotCompared(string) {}
 
 func (c *collected) Found(d wire.Difference) error {
 	c.found = append(c.found, d)

@@ -20,6 +20,7 @@ func (t *tally) Found(wire.Difference) error { t.other.Add(1); return nil }
 func (t *tally) Scanned(n int64)             { t.scanned.Add(n) }
 func (t *tally) Fault(error)                 { t.other.Add(1) }
 func (t *tally) Warn(string)                 { t.other.Add(1) }
+func (t *tally) NotCompared(string)          { t.other.Add(1) }
 
 func BenchmarkWalkEqualTrees(b *testing.B) {
 	const size, perDir = 10_000, 50

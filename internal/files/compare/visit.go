@@ -109,6 +109,7 @@ func (w *walker) compare(d *dir, source, target *sighting) {
 	fileType := source.fileType()
 	if fileType == wire.Device && w.lister.user.UID != 0 {
 		w.report.Warn("skipping the device " + source.side.root.Join(d.below(source.name)).String() + ", which only root could copy")
+		w.report.NotCompared("devices")
 		return
 	}
 	op, why := wire.Update, []wire.Reason(nil)
@@ -126,6 +127,9 @@ func (w *walker) compare(d *dir, source, target *sighting) {
 			why = append(why, reason)
 		}
 		why = w.attributes(why, &source.entry, &target.entry, w.lister.user)
+		if ownershipLeftOut(why, &source.entry, &target.entry) {
+			w.otherOwner.Do(func() { w.report.NotCompared("owners or groups that only root could set") })
+		}
 	}
 	inPlace := len(why) > 0 && !slices.ContainsFunc(why, func(r wire.Reason) bool { return !slices.Contains(setInPlace, r) })
 	if inPlace && fileType == wire.Regular && target.links > 1 && source.links < 2 {

@@ -31,7 +31,7 @@ type walker struct {
 	tasks  *stack
 	groups *linkGroups
 
-	unlisted, sharedInode sync.Once // for one warning each
+	unlisted, sharedInode, otherOwner sync.Once // for one notice each
 }
 
 // A dir is one directory, open in each tree that has it: the sources in order,
