@@ -6,20 +6,27 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
+	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/tables/repair"
 	"syncpipe/internal/tables/settings"
 	"syncpipe/internal/wire"
 )
 
 type mysqlCommand struct {
-	Target  string         `arg:"" help:"The server to write to: host, host:port or a socket's path."`
-	Jobs    cli.Count      `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
-	Apply   applier.Flags  `embed:""`
-	Repair  repair.Flags   `embed:""`
-	Connect settings.Flags `embed:""`
+	Target  string           `arg:"" help:"The server to write to: host, host:port or a socket's path."`
+	Jobs    cli.Count        `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
+	Apply   applier.Flags    `embed:""`
+	Repair  mysqlRepairFlags `embed:""`
+	Connect settings.Flags   `embed:""`
 	cli.InputFlags
 	// SourceUser is how db-sync passes on its -u, which ranks below a target.user in the file.
 	SourceUser string `name:"source.user" hidden:""`
+}
+
+type mysqlRepairFlags struct {
+	Create             bool `help:"Create the tables that table records define."`
+	Cascade            bool `xor:"references" help:"Delete a row that others still refer to, and let the foreign keys act on those."`
+	NoForeignKeyChecks bool `xor:"references" help:"Ignore foreign keys: nothing is checked, and nothing cascades."`
 }
 
 func (*mysqlCommand) Examples() string {
@@ -45,30 +52,38 @@ func (*mysqlCommand) flagRules(env *cli.Env) []cli.Rule {
 }
 
 func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
-	config := repair.Config{Flags: c.Repair, Workers: int(c.Jobs), Log: env.Log}
+	workers := int(c.Jobs)
 	if c.Apply.DryRun {
-		config.Workers = 1 // a script has one order
+		workers = 1 // a script has one order
 	}
 	open := func(out io.Writer) (applier.Target, error) {
-		known, err := c.Connect.TargetAlone(c.SourceUser).Load(settings.Terminal{AskSecret: env.AskSecret, Warn: func(message string) { env.Log.Warn(message) }})
+		server, err := c.connect(ctx, env, workers)
 		if err != nil {
 			return nil, err
 		}
-		if config.Server, err = known.Target(ctx, c.Target); err != nil {
-			return nil, err
+		if !c.Apply.DryRun {
+			env.AtExit(server.Close)
+			return repair.New(server, repair.Options(c.Repair), env.Log), nil
 		}
-		if err := env.Check(c.flagRules(env)...); err != nil {
-			return nil, err
-		}
-		if c.Apply.DryRun {
-			config.Script = out
-		}
-		target, err := repair.Open(ctx, config)
-		if err != nil {
-			return nil, err
-		}
-		env.AtExit(target.Close)
-		return target, nil
+		script := mysql.NewScript(server, env.EscapedOnTerminal(out))
+		env.AtExit(script.Close)
+		return repair.New(script, repair.Options(c.Repair), env.Log), nil
 	}
-	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: config.Workers, Ungrouped: 1500, Open: open}.Run(ctx, env)
+	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, Ungrouped: 1500, Open: open}.Run(ctx, env)
+}
+
+func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (*mysql.Target, error) {
+	terminal := settings.Terminal{AskSecret: env.AskSecret, Warn: func(message string) { env.Log.Warn(message) }}
+	known, err := c.Connect.TargetAlone(c.SourceUser).Load(terminal)
+	if err != nil {
+		return nil, err
+	}
+	config, err := known.Target(ctx, c.Target)
+	if err != nil {
+		return nil, err
+	}
+	if err := env.Check(c.flagRules(env)...); err != nil {
+		return nil, err
+	}
+	return mysql.OpenTarget(ctx, config, workers)
 }

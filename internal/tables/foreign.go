@@ -1,6 +1,11 @@
 package tables
 
-import "context"
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+)
 
 // A ForeignKey makes columns of Child refer to columns of Parent.
 type ForeignKey struct {
@@ -8,8 +13,13 @@ type ForeignKey struct {
 	ChildColumns, ParentColumns []string
 }
 
+func (k *ForeignKey) String() string {
+	return fmt.Sprintf("%s %q to %s %q", k.Child, k.ChildColumns, k.Parent, k.ParentColumns)
+}
+
 // Relations holds foreign keys by the tables at either end, under folded names.
 type Relations struct {
+	All      []*ForeignKey
 	From, To map[Name][]*ForeignKey
 	depth    map[Name]int
 }
@@ -17,29 +27,68 @@ type Relations struct {
 // Relations returns the foreign keys of a database's tables, or with "", of all
 // that the user may see.
 func (s *Server) Relations(ctx context.Context, database string) (*Relations, error) {
+	relations, err := s.RelationsOn(ctx, s.DB, database)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return relations, s.Wrap(err)
+}
+
+// RelationsOn is Relations for a caller that holds a connection.
+func (s *Server) RelationsOn(ctx context.Context, link Link, database string) (*Relations, error) {
 	st := SQL(`SELECT TABLE_SCHEMA, TABLE_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME,
 		COLUMN_NAME, REFERENCED_COLUMN_NAME, ORDINAL_POSITION
 		FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL`)
 	if database != "" {
 		st.Add(" AND TABLE_SCHEMA=").Bind(database)
 	}
-	rows, err := s.Strings(ctx, st.Add(" ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), CONSTRAINT_NAME, ORDINAL_POSITION"))
-	if err != nil {
-		return nil, err
-	}
-	r := &Relations{From: map[Name][]*ForeignKey{}, To: map[Name][]*ForeignKey{}, depth: map[Name]int{}}
-	var key *ForeignKey
-	for _, row := range rows {
-		if row[6] == "1" || key == nil {
-			key = &ForeignKey{Child: s.Fold(Name{row[0], row[1]}), Parent: s.Fold(Name{row[2], row[3]})}
-			r.From[key.Child], r.To[key.Parent] = append(r.From[key.Child], key), append(r.To[key.Parent], key)
+	st.Add(" ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), CONSTRAINT_NAME, ORDINAL_POSITION")
+	var keys []*ForeignKey
+	err := st.Query(ctx, link, func(cells []sql.RawBytes) error {
+		if string(cells[6]) == "1" || keys == nil {
+			child, parent := Name{string(cells[0]), string(cells[1])}, Name{string(cells[2]), string(cells[3])}
+			keys = append(keys, &ForeignKey{Child: s.Fold(child), Parent: s.Fold(parent)})
 		}
-		key.ChildColumns, key.ParentColumns = append(key.ChildColumns, row[4]), append(key.ParentColumns, row[5])
+		key := keys[len(keys)-1]
+		key.ChildColumns = append(key.ChildColumns, string(cells[4]))
+		key.ParentColumns = append(key.ParentColumns, string(cells[5]))
+		return nil
+	})
+	return NewRelations(keys), err
+}
+
+// NewRelations takes foreign keys whose tables' names are folded.
+func NewRelations(keys []*ForeignKey) *Relations {
+	r := &Relations{All: keys, From: map[Name][]*ForeignKey{}, To: map[Name][]*ForeignKey{}, depth: map[Name]int{}}
+	for _, key := range keys {
+		r.From[key.Child] = append(r.From[key.Child], key)
+		r.To[key.Parent] = append(r.To[key.Parent], key)
 	}
-	for _, row := range rows {
-		r.measure(s.Fold(Name{row[0], row[1]}))
+	for _, key := range keys {
+		r.measure(key.Child)
 	}
-	return r, nil
+	return r
+}
+
+// Agree reports whether two readings give a table the same foreign keys, at either end.
+func (r *Relations) Agree(other *Relations, table Name) bool {
+	same := func(a, b *ForeignKey) bool { return a.String() == b.String() }
+	return slices.EqualFunc(r.From[table], other.From[table], same) && slices.EqualFunc(r.To[table], other.To[table], same)
+}
+
+// Descendants returns the tables that refer to one, directly or not.
+func (r *Relations) Descendants(table Name) []Name {
+	var found []Name
+	seen := map[Name]bool{}
+	for queue := []Name{table}; len(queue) > 0; queue = queue[1:] {
+		for _, key := range r.To[queue[0]] {
+			if !seen[key.Child] {
+				seen[key.Child] = true
+				found, queue = append(found, key.Child), append(queue, key.Child)
+			}
+		}
+	}
+	return found
 }
 
 // Depth is greater for a table than for those it refers to, except round a cycle.

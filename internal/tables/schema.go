@@ -12,6 +12,8 @@ type Table struct {
 	Columns []*Column
 	// Unique holds the columns of each unique index, the primary key first.
 	Unique [][]*Column
+	// Transactional says that the engine can roll back. Only a repair asks.
+	Transactional bool
 }
 
 const (

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,12 +10,12 @@ import (
 
 // Table returns enough of the schema to write rows for a table that isn't there yet.
 func (d *Definition) Table(database string) *tables.Table {
-	t := &tables.Table{Name: tables.Name{Database: database, Table: d.name}}
+	t := &tables.Table{Name: tables.Name{Database: database, Table: d.name}, Transactional: true}
 	var indexes [][]string
 	for _, item := range d.items {
 		unique := item.find("PRIMARY", "KEY") >= 0 || item.find("UNIQUE") >= 0
 		if isColumn(item) {
-			t.Columns = append(t.Columns, column(item))
+			t.Columns = append(t.Columns, d.column(item))
 		}
 		if unique && isColumn(item) {
 			indexes = append(indexes, []string{tables.Unquote(item[0].text)})
@@ -34,10 +35,42 @@ func (d *Definition) Table(database string) *tables.Table {
 	return t
 }
 
-func column(item tokens) *tables.Column {
-	c := tables.NewColumn(tables.Unquote(item[0].text), strings.TrimSpace(item[1:typeEnd(item)].String()), "")
+func (d *Definition) column(item tokens) *tables.Column {
+	collation, named := item.collation()
+	if !named {
+		collation, _ = d.options.collation()
+	}
+	c := tables.NewColumn(tables.Unquote(item[0].text), strings.TrimSpace(item[1:typeEnd(item)].String()), collation)
 	c.Nullable, c.Generated, c.Stamped = item.find("NOT", "NULL") < 0, item.find("AS") >= 0, item.find("ON", "UPDATE") >= 0
 	return c
+}
+
+// defaultCollations are what a definition means where it names only a character set.
+var defaultCollations = map[string]string{
+	"ascii": "ascii_general_ci", "latin1": "latin1_swedish_ci",
+	"utf8": "utf8_general_ci", "utf8mb3": "utf8mb3_general_ci", "utf8mb4": "utf8mb4_general_ci",
+}
+
+// collation returns the one that a column or a table's options name, or "" if it isn't known.
+func (list tokens) collation() (collation string, named bool) {
+	if collation := list.valueAfter("COLLATE"); collation != "" {
+		return collation, true
+	}
+	charset := cmp.Or(list.valueAfter("CHARSET"), list.valueAfter("CHARACTER", "SET"))
+	return defaultCollations[charset], charset != ""
+}
+
+// valueAfter returns what follows some words and an optional equals sign, in lower case.
+func (list tokens) valueAfter(words ...string) string {
+	at := list.find(words...)
+	if at < 0 {
+		return ""
+	}
+	at += len(words)
+	if list.at(at).is("=") {
+		at++
+	}
+	return strings.ToLower(tables.Unquote(list.at(at).text))
 }
 
 // ForeignKeys returns those that the table would have in a database.

@@ -9,98 +9,103 @@ import (
 
 // A change is a row record, checked against the target's schema.
 type change struct {
-	*shape
-	table       *table // known even if the shape isn't
+	table *tables.LinkedTable // known even if the shape isn't
+	shape *shape
+
 	line        int64
 	op          wire.Op
 	key, oldKey tables.Key
 	values      []wire.Value // of shape.written
-	doubles     [][]double   // for each of the values, or nil
-	size        int          // at most what it adds to a statement
+	valuesSize  int          // at most what they add to a statement
 	alone       bool         // it can't share an UPDATE
 	inPart      bool         // other changes of the job are in other streams
 
+	// Only a held record has a placement.
+	placement placement
+
 	// What locate has found:
-	before  image
+	before  tables.Image
 	renames bool // the row is there under oldKey
 
 	verdict verdict
 	reason  error
 }
 
-// An image is a row's watched columns, or nil if there is no row.
-type image []wire.Value
+// A verdict is what kept a change from being made.
+type verdict int
 
+const (
+	unstopped  verdict = iota
+	needless           // there was nothing to do
+	refused            // it will never go in
+	busy               // someone else holds a lock
+	blocked            // another row is in its way, or missing
+	referenced         // other rows refer to what it would take away
+)
+
+// verdictOf judges an error whose cause is OfStatement.
+func verdictOf(err error) verdict {
+	switch tables.CauseOf(err) {
+	case tables.Locked:
+		return busy
+	case tables.Conflict:
+		return blocked
+	default:
+		return refused
+	}
+}
+
+// stop keeps the first verdict.
 func (c *change) stop(v verdict, reason error) {
-	if c.verdict == clean {
+	if c.verdict == unstopped {
 		c.verdict, c.reason = v, reason
 	}
 }
 
-// isStopped reports a change that is wanted and can't be made.
-func isStopped(c *change) bool { return c.verdict != clean && c.verdict != needless }
+func (c *change) isStopped() bool { return c.verdict != unstopped }
 
 // standing returns the changes that nothing has stopped.
 func standing(changes []*change) []*change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return c.verdict != clean })
+	if !slices.ContainsFunc(changes, (*change).isStopped) {
+		return changes
+	}
+	return slices.DeleteFunc(slices.Clone(changes), (*change).isStopped)
 }
 
-// present is the key that the row has before the change.
-func (c *change) present() tables.Key {
+// presentKey is the key that the row has before the change.
+func (c *change) presentKey() tables.Key {
 	if c.renames {
 		return c.oldKey
 	}
 	return c.key
 }
 
-// after is the row as the change will leave it. A default counts as NULL.
-func (c *change) after() image {
+// after is the row as the change will leave it.
+func (c *change) after() tables.Image {
 	if c.op == wire.Delete {
 		return nil
 	}
-	row := make(image, len(c.table.watched))
-	copy(row, c.before)
-	for i, column := range c.table.watched {
-		if at := slices.Index(c.written, column); at >= 0 {
-			row[i] = c.values[at]
-		}
-	}
-	return row
+	return c.table.Written(c.before, c.shape.written, c.values)
 }
 
-// tuple packs some watched columns of a row. It is empty if one is NULL, for
-// then neither a unique index nor a foreign key applies.
-func (t *table) tuple(row image, columns []*tables.Column) tables.Key {
-	if row == nil {
-		return ""
+// statementOp is what a located change takes, whatever its record says: a row that is there is updated.
+func (c *change) statementOp() wire.Op {
+	switch {
+	case c.op == wire.Delete:
+		return wire.Delete
+	case c.before == nil:
+		return wire.Create
 	}
-	var packed []byte
-	for _, column := range columns {
-		v := row[slices.Index(t.watched, column)]
-		if v.Form == wire.Null {
-			return ""
-		}
-		packed = tables.AppendPacked(packed, column.Canonical(v.Text))
-	}
-	return tables.Key(packed)
+	return wire.Update
 }
 
-// A probe is values that a change gives up or takes, in some columns.
-type probe struct {
-	*change
-	tuple tables.Key
-}
-
-// moves returns what changes of one table give up in some columns, and what they take.
-func moves(changes []*change, columns []*tables.Column, after func(*change) image) (given, taken []probe) {
+func partition(changes []*change, test func(*change) bool) (yes, no []*change) {
 	for _, c := range changes {
-		from, to := c.table.tuple(c.before, columns), c.table.tuple(after(c), columns)
-		if from != to && from != "" {
-			given = append(given, probe{c, from})
-		}
-		if from != to && to != "" {
-			taken = append(taken, probe{c, to})
+		if test(c) {
+			yes = append(yes, c)
+		} else {
+			no = append(no, c)
 		}
 	}
-	return given, taken
+	return yes, no
 }

@@ -2,12 +2,12 @@ package repair
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
@@ -123,8 +123,12 @@ func fitFloat(c *tables.Column, text string) error {
 	return nil
 }
 
-// isRawText reports bytes for a column of text. In a CASE beside them, the
-// other rows' text would turn to bytes too, and not be converted.
-func isRawText(c *tables.Column, v wire.Value) bool {
-	return c.Class != tables.Binary && !utf8.ValidString(v.Text)
+// fitJSON refuses a document with a number that MySQL can't keep in any way.
+func fitJSON(document string) error {
+	for _, number := range tables.FragileNumbers(document) {
+		if _, fits := number.DecimalScale(); !fits && !number.IsDouble() {
+			return fmt.Errorf("the number at %s would be rounded", number.Path)
+		}
+	}
+	return nil
 }

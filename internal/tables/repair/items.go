@@ -59,7 +59,7 @@ type itemNamer struct {
 
 func (t *Target) newItemNamer(ctx context.Context, row wire.Row) (*itemNamer, error) {
 	n := &itemNamer{table: row.Table, key: slices.Clone(row.Key)}
-	l, err := t.catalog.layOut(ctx, wire.Row{Table: row.Table, Key: row.Key})
+	l, err := newLayout(ctx, t.catalogs.current(), wire.Row{Table: row.Table, Key: row.Key})
 	if err != nil || l.shape == nil {
 		return n, err
 	}
@@ -73,8 +73,8 @@ func (t *Target) newItemNamer(ctx context.Context, row wire.Row) (*itemNamer, er
 		names = append(names, n.columns[i].SQL())
 	}
 	key := strings.Join(names, ", ")
-	n.prefix = tables.AppendPacked(tables.AppendPacked(make([]byte, 0, 256), l.table.id.SQL()), key)
-	t.noteKey(l.table.id, key)
+	n.prefix = tables.AppendPacked(tables.AppendPacked(make([]byte, 0, 256), l.table.ID.SQL()), key)
+	t.noteKey(l.table.ID, key)
 	return n, nil
 }
 

@@ -2,9 +2,9 @@ package repair
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
+	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
 )
@@ -12,127 +12,109 @@ import (
 // maxSpares is how many values are tried for one row.
 const maxSpares = 40
 
-// park moves the unique values that updates will give up out of the way, so
-// that the updates may then come in any order. A row that can't be parked is
-// left: if it is in the way, the change that needs its value is stopped.
-func (s *session) park(ctx context.Context, changes []*change) error {
-	lot := &parking{session: s, reserved: map[token]bool{}, highest: map[*tables.Column]int64{}}
-	all := groups(changes)
-	for _, group := range all {
-		for _, index := range group[0].table.Unique {
-			_, taken := moves(group, index, (*change).after)
-			for _, p := range taken {
-				lot.reserved[p.table.place(index).token(offers, blur(index, p.tuple))] = true
+// A parkingLot moves the unique values that updates will give up out of the way,
+// onto spare ones, so that the updates may then come in any order.
+type parkingLot struct {
+	writer *writer
+	// reserved holds the ids of the values that some change will take.
+	reserved *spill.Map
+	// highest is the highest number that each column has had.
+	highest map[*tables.Column]int64
+}
+
+// park takes located changes. A row that can't be parked is left: if it is in
+// the way, the change that needs its value is stopped.
+func (p *parkingLot) park(ctx context.Context, changes []*change) error {
+	for _, group := range groups(changes) {
+		for _, index := range group[0].shape.constraints {
+			column := parkableColumn(group[0].shape, index)
+			if column == nil {
+				continue
 			}
-		}
-	}
-	for _, group := range all {
-		for _, index := range group[0].table.Unique {
-			given, _ := moves(group, index, (*change).after)
-			for _, p := range given {
-				if err := lot.park(ctx, p.change, index); err != nil {
+			givesUp := func(e effect) bool { return e.constraint == index && e.givesUpUniqueValue() }
+			inTheWay, _ := partition(standing(group), func(c *change) bool { return slices.ContainsFunc(c.effects(), givesUp) })
+			for try := 0; try < maxSpares && len(inTheWay) > 0; try++ {
+				var err error
+				if inTheWay, err = p.tryToPark(ctx, inTheWay, column, try); err != nil {
 					return err
 				}
 			}
 		}
 	}
-	if slices.ContainsFunc(changes, isStopped) {
-		return errUndone
-	}
-	for _, st := range lot.unprinted {
-		s.script.print(st)
-	}
 	return nil
 }
 
-type parking struct {
-	*session
-	reserved map[token]bool // wanted by a change, or parked on
-	highest  map[*tables.Column]int64
-	// unprinted waits until nothing can fail, or a script might leave a row parked.
-	unprinted []*tables.Statement
-}
-
-func (p *parking) move(ctx context.Context, c *change, column *tables.Column, to wire.Value) error {
-	st := tables.SQL("UPDATE ", c.table.Name.SQL(), " SET ", column.SQL(), "=").Value(column, to)
-	st = whereNamed(keepStamps(st, c.table, []*tables.Column{column}), []*change{c})
-	if p.script != nil {
-		p.unprinted = append(p.unprinted, st)
+// parkableColumn picks a column of a unique index that the changes will set anyway, or nil.
+func parkableColumn(s *shape, index *tables.Constraint) *tables.Column {
+	if index.Kind != tables.UniqueIndex {
 		return nil
 	}
-	return p.exec(ctx, st)
-}
-
-func (p *parking) park(ctx context.Context, c *change, index []*tables.Column) error {
-	column := parkable(c, index)
-	if column == nil {
-		return nil
-	}
-	row, at := slices.Clone(c.before), slices.Index(c.table.watched, column)
-	for try := range maxSpares {
-		highest, err := p.next(ctx, c.table, column)
-		if err != nil {
-			return err
-		}
-		row[at] = spare(column, c.before[at].Text, highest, try)
-		free, err := p.reserve(ctx, c, index, row)
-		if err == nil && !free {
-			continue
-		} else if err == nil {
-			err = p.move(ctx, c, column, row[at])
-		}
-		if err == nil {
-			return nil
-		}
-		if fatal := p.survive(ctx, err); fatal != nil {
-			return fatal
-		} else if verdictOf(err) == busy {
-			c.stop(busy, err)
-			return errUndone
-		}
-	}
-	return nil
-}
-
-// parkable picks a column of the index that the change will set anyway.
-func parkable(c *change, index []*tables.Column) *tables.Column {
 	var best *tables.Column
-	for _, column := range index {
-		if c.op != wire.Delete && slices.Contains(c.written, column) && !slices.Contains(c.keyColumns, column) &&
-			(best == nil || roominess(column) >= roominess(best)) {
+	for _, column := range index.Columns {
+		willBeSet := slices.Contains(s.written, column) && !slices.Contains(s.keyColumns, column)
+		if willBeSet && (best == nil || roominess(column) >= roominess(best)) {
 			best = column
 		}
 	}
 	return best
 }
 
-// reserve reports whether nobody wants a row's values in an index. Whether a
-// row has them, the UPDATE will tell; only a dry run has to ask.
-func (p *parking) reserve(ctx context.Context, c *change, index []*tables.Column, row image) (bool, error) {
-	at, tuple := c.table.place(index), c.table.tuple(row, index)
-	if tuple == "" {
-		return true, nil
+// tryToPark tries one spare value for each change of a group, and returns those that need another.
+func (p *parkingLot) tryToPark(ctx context.Context, changes []*change, column *tables.Column, try int) (left []*change, err error) {
+	moves, err := p.proposeMoves(ctx, changes, column, try)
+	if err != nil {
+		return nil, err
 	}
-	spot := at.token(offers, blur(index, tuple))
-	if p.reserved[spot] {
-		return false, nil
+	effects, err := foldedEffects(ctx, p.writer.tx, moves)
+	if err != nil {
+		return nil, err
 	}
-	p.reserved[spot] = true
-	if p.script == nil {
-		return true, nil
-	}
-	used, err := p.present(ctx, at, []probe{{c, tuple}})
-	return len(used) == 0 && !p.script.forecast.has(spot), err
-}
-
-// next counts on from the highest number in a column.
-func (p *parking) next(ctx context.Context, t *table, column *tables.Column) (int64, error) {
-	if _, known := p.highest[column]; !known && column.Numeric() && !column.Nullable {
-		st := tables.SQL("SELECT FLOOR(MAX(", column.SQL(), ")+0) FROM ", t.Name.SQL())
-		if err := p.query(ctx, t.id, st, "", func(cells []sql.RawBytes) { p.highest[column] = countFrom(string(cells[0])) }); err != nil {
-			return 0, err
+	for i, move := range moves {
+		// A spare that equals the old value has no effects, and frees nothing.
+		if len(effects[i]) == 0 || slices.ContainsFunc(effects[i], p.isReserved) {
+			move.stop(blocked, nil)
 		}
 	}
-	p.highest[column]++
-	return p.highest[column], nil
+	if err := p.writer.store(ctx, moves); err != nil {
+		return nil, err
+	}
+	for i, move := range moves {
+		switch move.verdict {
+		case unstopped:
+			changes[i].before = move.after()
+		case busy:
+			changes[i].stop(busy, move.reason)
+		default:
+			left = append(left, changes[i])
+		}
+	}
+	return left, nil
+}
+
+func (p *parkingLot) isReserved(e effect) bool {
+	_, reserved := p.reserved.Get(e.id)
+	return reserved && e.takesUniqueValue()
+}
+
+// proposeMoves returns, for each change, an update that sets one column of its row to a spare value.
+func (p *parkingLot) proposeMoves(ctx context.Context, changes []*change, column *tables.Column, try int) ([]*change, error) {
+	table, original := changes[0].table, changes[0].shape
+	if _, known := p.highest[column]; !known && column.Numeric() && (!column.Nullable || try > 0) {
+		highest, err := p.writer.tx.Highest(ctx, table.ID, column)
+		if err != nil {
+			return nil, err
+		}
+		p.highest[column] = highest
+	}
+	oneColumn := &shape{keyColumns: original.keyColumns, written: []*tables.Column{column}, constraints: original.constraints}
+	moves := make([]*change, len(changes))
+	for i, c := range changes {
+		if _, known := p.highest[column]; known {
+			p.highest[column]++
+		}
+		value := spare(column, c.before[slices.Index(table.Watched, column)].Text, p.highest[column], try)
+		moves[i] = &change{table: table, shape: oneColumn, op: wire.Update, key: c.presentKey(), before: c.before, values: []wire.Value{value}}
+		moves[i].valuesSize, moves[i].alone = p.writer.weigh(column, value)
+	}
+	return moves, nil
 }

@@ -104,12 +104,3 @@ func bounds(c *tables.Column) (low, high int64) {
 	}
 	return -high, high
 }
-
-// countFrom reads a number to count on from. One that is too large gives 0.
-func countFrom(text string) int64 {
-	n, err := strconv.ParseInt(text, 10, 62)
-	if err != nil {
-		return 0
-	}
-	return n
-}

@@ -1,83 +1,132 @@
 package repair
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/wire"
 )
 
-// Each statement is for changes of one shape. There is no REPLACE and no ON
-// DUPLICATE KEY UPDATE: through a second unique index, both hit other rows.
+const (
+	// rowsPerCase is small because each row walks a CASE from its start.
+	rowsPerCase = 64
+	// rowsPerInsert bounds the memory that narrow rows take as arguments.
+	rowsPerInsert = 1000
+)
 
-func insertSQL(changes []*change) *tables.Statement {
+// groups sorts changes into those of one shape that all delete, or all don't. First come
+// the deletes, which free unique values, children first; then the others, parents first.
+func groups(changes []*change) [][]*change {
+	type kind struct {
+		shape   *shape
+		deletes bool
+	}
+	var all [][]*change
+	places := map[kind]int{}
+	for _, c := range changes {
+		k := kind{c.shape, c.op == wire.Delete}
+		at, ok := places[k]
+		if !ok {
+			at = len(all)
+			places[k] = at
+			all = append(all, nil)
+		}
+		all[at] = append(all[at], c)
+	}
+	rank := func(c *change) int {
+		if c.op == wire.Delete {
+			return -1 - c.table.Depth
+		}
+		return c.table.Depth
+	}
+	slices.SortStableFunc(all, func(a, b []*change) int { return cmp.Compare(rank(a[0]), rank(b[0])) })
+	return all
+}
+
+// arrange sorts located changes by level. Within a level it keeps each group
+// together, with the updates first, for they may free unique values.
+func arrange(changes []*change) []*change {
+	arranged := make([]*change, 0, len(changes))
+	for _, group := range groups(changes) {
+		updates, others := partition(group, func(c *change) bool { return c.statementOp() == wire.Update })
+		single, joint := partition(updates, (*change).needsOwnStatement)
+		arranged = append(append(append(arranged, single...), joint...), others...)
+	}
+	slices.SortStableFunc(arranged, func(a, b *change) int { return cmp.Compare(a.placement.level, b.placement.level) })
+	return arranged
+}
+
+func (c *change) needsOwnStatement() bool {
+	return c.statementOp() == wire.Update && (c.alone || c.renames)
+}
+
+// statements cuts located changes, in their order, into those that can share a statement.
+func statements(changes []*change, room int) iter.Seq[[]*change] {
+	return func(yield func([]*change) bool) {
+		for len(changes) > 0 {
+			n := 1
+			for n < len(changes) && canShareStatement(changes[0], changes[n]) {
+				n++
+			}
+			most, size := limitsOf(changes[0])
+			for chunk := range tables.Chunks(changes[:n], most, room, size) {
+				if !yield(chunk) {
+					return
+				}
+			}
+			changes = changes[n:]
+		}
+	}
+}
+
+func canShareStatement(a, b *change) bool {
+	return a.shape == b.shape && a.statementOp() == b.statementOp() && !a.needsOwnStatement() && !b.needsOwnStatement()
+}
+
+// limitsOf returns how many changes like this one fit in a statement, and how to size each.
+func limitsOf(c *change) (most int, size func(*change) int) {
+	switch {
+	case c.statementOp() == wire.Create:
+		return rowsPerInsert, insertSize
+	case c.statementOp() == wire.Update:
+		return rowsPerCase, updateSize
+	case c.table.RefersToItself():
+		return rowsPerCase, func(c *change) int { return 2 * keySize(c) }
+	}
+	return tables.KeysPerQuery, keySize
+}
+
+func insertSize(c *change) int { return c.valuesSize }
+
+func keySize(c *change) int {
+	columns := len(c.shape.keyColumns)
+	return c.key.Size(columns) + c.oldKey.Size(columns)
+}
+
+// updateSize counts the key for each column's CASE, the WHERE and the ORDER BY.
+func updateSize(c *change) int {
+	return c.valuesSize + (len(c.shape.written)+2)*c.presentKey().Size(len(c.shape.keyColumns))
+}
+
+// editOf describes the statement that some changes share.
+func editOf(changes []*change) tables.Edit {
 	first := changes[0]
-	st := tables.SQL("INSERT INTO ", first.table.Name.SQL(), " (", tables.NameList(first.written), ") VALUES ").Grow(len(changes) * len(first.written))
+	edit := tables.Edit{
+		Op: first.statementOp(), Table: first.table, KeyColumns: first.shape.keyColumns, Columns: first.shape.written,
+		Rows: make([]tables.RowEdit, len(changes)),
+	}
 	for i, c := range changes {
-		st.Separate(i, ",\n").Add("(")
-		for at := range c.written {
-			c.appendValue(st.Separate(at, ","), at)
-		}
-		st.Add(")")
+		edit.Rows[i] = tables.RowEdit{Key: c.presentKey(), NewKey: c.key, Values: c.values, Before: c.before}
 	}
-	return st
-}
-
-// assigned returns the places of the written columns that an UPDATE sets.
-func (c *change) assigned() []int {
-	var places []int
-	for i, column := range c.written {
-		if c.renames || !slices.Contains(c.keyColumns, column) {
-			places = append(places, i)
-		}
+	switch edit.Op {
+	case wire.Delete:
+		edit.Ordered = first.table.RefersToItself()
+	case wire.Update:
+		moving, _ := partition(changes, func(c *change) bool { return len(c.effects()) > 0 })
+		edit.Ordered = len(moving) > 1
+	default:
 	}
-	return places
-}
-
-// updateSQL takes a change that renames its row only alone.
-func updateSQL(changes []*change) *tables.Statement {
-	first := changes[0]
-	st := tables.SQL("UPDATE ", first.table.Name.SQL(), " SET ")
-	var set []*tables.Column
-	for n, at := range first.assigned() {
-		column := first.written[at]
-		set = append(set, column)
-		st.Separate(n, ", ").Add(column.SQL(), "=")
-		if len(changes) == 1 {
-			first.appendValue(st, at)
-			continue
-		}
-		st.Add("CASE")
-		for _, c := range changes {
-			st.Add("\n  WHEN ").In("", c.keyColumns, c.key).Add(" THEN ").Value(column, c.values[at])
-		}
-		st.Add(" END")
-	}
-	return whereNamed(keepStamps(st, first.table, set), changes)
-}
-
-// keepStamps keeps ON UPDATE CURRENT_TIMESTAMP from the columns that aren't set.
-func keepStamps(st *tables.Statement, t *table, set []*tables.Column) *tables.Statement {
-	for _, column := range t.Columns {
-		if column.Stamped && !slices.Contains(set, column) {
-			st.Add(", ", column.SQL(), "=", column.SQL())
-		}
-	}
-	return st
-}
-
-func deleteSQL(changes []*change) *tables.Statement {
-	return whereNamed(tables.SQL("DELETE FROM ", changes[0].table.Name.SQL()), changes)
-}
-
-func whereNamed(st *tables.Statement, changes []*change) *tables.Statement {
-	keys := make([]tables.Key, len(changes))
-	for i, c := range changes {
-		keys[i] = c.present()
-	}
-	return st.Add(" WHERE ").In("", changes[0].keyColumns, keys...)
-}
-
-// selectSQL reads a list of expressions from the rows that have one of the tuples in a place.
-func selectSQL(list string, from place, tuples []tables.Key) *tables.Statement {
-	return tables.SQL("SELECT ", list, " FROM ", from.table.SQL(), " WHERE ").In("", from.columns, tuples...)
+	return edit
 }

@@ -1,86 +1,85 @@
-// Package repair carries out row and table records on a MySQL server.
+// Package repair carries out row and table records.
 //
 // A batch is one transaction. A record that a unique index or a foreign key
-// stops is held, and comes back after the input has ended, in the order of
-// rank.go. No row is changed that no record names, unless --cascade allows it.
+// stops is held, and goes in after the input has ended: see held.go. No row is
+// changed that no record names, unless Options.Cascade allows it.
 package repair
 
 import (
 	"context"
-	"io"
+	"errors"
 	"log/slog"
-	"strconv"
-	"sync"
-
-	"github.com/go-sql-driver/mysql"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/ddl"
 	"syncpipe/internal/wire"
 )
 
-// Flags say what a repair may do beyond writing the rows that records name.
-type Flags struct {
-	Create             bool `help:"Create the tables that table records define."`
-	Cascade            bool `xor:"references" help:"Delete a row that others still refer to, and let the foreign keys act on those."`
-	NoForeignKeyChecks bool `xor:"references" help:"Ignore foreign keys: nothing is checked, and nothing cascades."`
+// Options say what a repair may do beyond writing the rows that records name.
+type Options struct {
+	// Create makes the tables that table records define.
+	Create bool
+	// Cascade lets foreign keys act on rows that no record names.
+	Cascade bool
+	// NoForeignKeyChecks ignores foreign keys.
+	NoForeignKeyChecks bool
 }
 
-// Config is what Open needs.
-type Config struct {
-	Flags
-	Server  *mysql.Config
-	Workers int
-	Log     *slog.Logger
-	// Script, if not nil, gets the SQL in place of the server. It takes one worker.
-	Script io.Writer
+// A Store is the server, or the script of a dry run. Its errors have a tables.Cause.
+type Store interface {
+	// Label names it in messages.
+	Label() string
+	// FoldName returns a table's name as the server tells it from others.
+	FoldName(name tables.Name) tables.Name
+	// MaxPacket bounds one value, and MaxStatement a statement of several rows.
+	MaxPacket() int
+	MaxStatement() int
+	// Weigh returns at most how much a value adds to a statement, and whether its row needs an UPDATE of its own.
+	Weigh(column *tables.Column, value wire.Value) (size int, alone bool)
+
+	// Table returns nil if there is no such table.
+	Table(ctx context.Context, name tables.Name) (*tables.Table, error)
+	// Relations returns all the foreign keys that the account can see.
+	Relations(ctx context.Context) (*tables.Relations, error)
+	// SeesAll reports whether the account sees every table of a database, or with "", of the server.
+	SeesAll(ctx context.Context, database string) (bool, error)
+	// CreateTable returns what it had to change in the definition.
+	CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error)
+
+	// Begin starts a transaction. Until that ends, the caller asks the Store nothing that takes a context.
+	Begin(ctx context.Context, mode tables.TxMode) (tables.Tx, error)
+	// Settle follows the last transaction of a round.
+	Settle() error
 }
 
-// A Target is an applier.Target.
+// A Target is an applier.Target and an applier.Orderer.
 type Target struct {
-	flags    Flags
-	log      *slog.Logger
-	server   *tables.Server
-	catalog  *catalog
-	script   *script // nil unless in a dry run
-	pending  pendingUpdates
-	prepared prepared
+	options Options
+	log     *slog.Logger
+	store   Store
+
+	catalogs      *catalogCache
+	transactions  *transactor
+	hidden        *hiddenReferences
+	failedUpdates failedUpdates
 	// keys has the columns by which records first named the rows of each table. Only Identify uses it.
 	keys map[tables.Name]string
-
-	readCommitted bool
-	patience      int // seconds to wait for a lock
-	// turn is held alone by a batch that has met a deadlock.
-	turn sync.RWMutex
 }
 
-// maxPatience bounds a wait for a lock, during which we hold locks of our own.
-const maxPatience = 10
-
-// Open connects to the target.
-func Open(ctx context.Context, config Config) (*Target, error) {
-	server, err := tables.Connect(ctx, "target", config.Server, config.Workers+1)
-	if err != nil {
-		return nil, err
+// New returns a Target that writes to a store.
+func New(store Store, options Options, log *slog.Logger) *Target {
+	hidden := &hiddenReferences{store: store, log: log, ignored: options.NoForeignKeyChecks}
+	return &Target{
+		options: options, log: log, store: store,
+		catalogs:     &catalogCache{store: store, foreignKeys: !options.NoForeignKeyChecks},
+		transactions: &transactor{store: store, log: log, hidden: hidden},
+		hidden:       hidden,
+		keys:         map[tables.Name]string{},
 	}
-	t := &Target{flags: config.Flags, log: config.Log, server: server, catalog: newCatalog(server, !config.NoForeignKeyChecks), keys: map[tables.Name]string{}}
-	facts, err := server.Strings(ctx, tables.SQL("SELECT @@log_bin AND @@binlog_format='STATEMENT', @@innodb_lock_wait_timeout"))
-	if err != nil {
-		t.Close()
-		return nil, err
-	}
-	// READ COMMITTED locks no gaps, but a log of statements can't record it.
-	t.readCommitted = facts[0][0] != "1"
-	t.patience, _ = strconv.Atoi(facts[0][1])
-	t.patience = max(1, min(t.patience, maxPatience))
-	if config.Script != nil {
-		t.script = &script{out: config.Script, forecast: newForecast()}
-	}
-	return t, nil
 }
 
-// Close ends the connections.
-func (t *Target) Close() { _ = t.server.DB.Close() }
+var errNotYet = errors.New("not deleted: a row that others may refer to is deleted last, and the run ended before that")
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
@@ -88,40 +87,81 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		outcome, err := t.create(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, forApplier(err)
 	}
-	changes, err := t.catalog.decode(ctx, batch.Records)
+	changes, err := t.decodeBatch(ctx, batch.Records)
 	if err != nil {
 		return nil, forApplier(err)
 	}
-	stage := stageOf(batch)
-	t.postpone(changes, stage)
-	// A server with GTIDs refuses a transaction that mixes the two kinds of engine.
-	safe, unsafe := partition(standing(changes), func(c *change) bool { return c.table.transactional })
-	if stage == knotted {
-		err = t.untie(ctx, safe)
-	} else {
-		err = t.write(ctx, safe, stage)
+	if err := t.hidden.probe(ctx, changes); err != nil {
+		return nil, forApplier(err)
 	}
-	if err == nil {
-		err = t.write(ctx, unsafe, stage)
+	for _, c := range standing(changes) {
+		// Later records may move the row's children to another parent.
+		if c.op == wire.Delete && c.table.IsReferenced() && !batch.Late {
+			c.stop(referenced, errNotYet)
+		}
 	}
-	if err != nil {
-		return nil, forApplier(t.server.Wrap(err))
-	}
-	supersede(changes)
-	if t.flags.Cascade {
-		t.pending.note(changes)
+	if err := t.transactions.each(ctx, t.usualMode(), changes, (*writer).writeUnordered); err != nil {
+		return nil, forApplier(err)
 	}
 	outcomes := make([]applier.Outcome, len(changes))
 	for i, c := range changes {
-		outcomes[i] = outcomeOf(c, stage, t.flags.Cascade && batch.Whole)
+		outcomes[i] = t.outcomeOf(c)
 	}
-	return outcomes, t.script.failure()
+	return outcomes, nil
+}
+
+// decodeBatch reads the schemas again before it refuses a record for a column that they lack.
+func (t *Target) decodeBatch(ctx context.Context, records []wire.Record) ([]*change, error) {
+	catalog := t.catalogs.current()
+	changes, err := decode(ctx, catalog, records)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		if _, lacking := errors.AsType[noColumnError](c.reason); lacking {
+			catalog.forget(c.table.ID)
+			return decode(ctx, catalog, records)
+		}
+	}
+	return changes, nil
+}
+
+func (t *Target) usualMode() tables.TxMode {
+	if t.options.NoForeignKeyChecks {
+		return tables.Unchecked
+	}
+	return tables.Checked
+}
+
+// outcomeOf says what has become of a change.
+func (t *Target) outcomeOf(c *change) applier.Outcome {
+	if t.options.Cascade {
+		t.failedUpdates.note(c)
+	}
+	switch c.verdict {
+	case needless:
+		return applier.Skip(c.reason.Error())
+	case refused:
+		return applier.Fail(c.reason)
+	case busy:
+		return applier.Retry(c.reason)
+	case blocked, referenced:
+		return applier.Hold(0, c.reason)
+	default:
+		return applier.Outcome{}
+	}
 }
 
 // Finish implements applier.Target.
 func (t *Target) Finish(context.Context) error {
-	if t.script != nil {
-		t.script.commit()
+	t.catalogs.expire()
+	return forApplier(t.store.Settle())
+}
+
+// forApplier marks the errors that another try won't cure.
+func forApplier(err error) error {
+	if cause := tables.CauseOf(err); cause == tables.Fatal || cause == tables.Denied {
+		return applier.Permanent(err)
 	}
-	return t.script.failure()
+	return err
 }

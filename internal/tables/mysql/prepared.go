@@ -1,26 +1,24 @@
-package repair
+package mysql
 
 import (
 	"context"
 	"database/sql"
 	"sync"
-
-	"syncpipe/internal/tables"
 )
 
 // maxPrepared bounds what each connection keeps on the server.
 const maxPrepared = 8
 
-// prepared holds the INSERTs that keep coming, as in filling a table. Without
-// parsing each, a server takes rows in three fifths of the time.
-type prepared struct {
+// preparedInserts holds the INSERTs that keep coming, as in filling a table.
+// Without parsing each, a server takes rows in three fifths of the time.
+type preparedInserts struct {
 	mu sync.Mutex
 	// byText has nil for a statement that has come once.
 	byText map[string]*sql.Stmt
 }
 
 // get returns nil for a statement that is not worth preparing, or can't be.
-func (p *prepared) get(ctx context.Context, db *sql.DB, text string) *sql.Stmt {
+func (p *preparedInserts) get(ctx context.Context, db *sql.DB, text string) *sql.Stmt {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	stmt, seen := p.byText[text]
@@ -36,16 +34,4 @@ func (p *prepared) get(ctx context.Context, db *sql.DB, text string) *sql.Stmt {
 	}
 	p.byText[text] = stmt
 	return stmt
-}
-
-// insert is exec for a statement that may come again with other values. MySQL
-// would convert a bound value by rules of its own, so only MariaDB gets any.
-func (s *session) insert(ctx context.Context, st *tables.Statement) error {
-	if text, args, ok := st.Unbound(); ok && s.server.MariaDB {
-		if stmt := s.prepared.get(ctx, s.server.DB, text); stmt != nil {
-			_, err := s.tx.StmtContext(ctx, stmt).ExecContext(ctx, args...)
-			return err
-		}
-	}
-	return s.exec(ctx, st)
 }

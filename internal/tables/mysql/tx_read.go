@@ -1,0 +1,129 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"maps"
+	"slices"
+	"strconv"
+
+	"syncpipe/internal/tables"
+)
+
+// The locks that a query may take.
+const (
+	noLock        = ""
+	exclusiveLock = " FOR UPDATE"
+	sharedLock    = " LOCK IN SHARE MODE"
+)
+
+func (x *serverTx) query(ctx context.Context, st *tables.Statement, lock string, each func([]sql.RawBytes)) error {
+	if x.tx != nil {
+		st.Add(lock)
+	}
+	return st.Query(ctx, x.link, func(cells []sql.RawBytes) error {
+		each(cells)
+		return nil
+	})
+}
+
+// selectSQL reads a list of expressions from the rows that have one of the values in a place.
+func selectSQL(list string, from tables.Place, values []tables.Key) *tables.Statement {
+	return tables.SQL("SELECT ", list, " FROM ", from.Table.SQL(), " WHERE ").In("", from.Columns, values...)
+}
+
+func (x *serverTx) Lock(ctx context.Context, table *tables.LinkedTable, keyColumns []*tables.Column, keys []tables.Key) (map[tables.Key]tables.Image, error) {
+	x.undoable = table.Transactional
+	rows := make(map[tables.Key]tables.Image, len(keys))
+	st := selectSQL(tables.SelectList(slices.Concat(keyColumns, table.Watched)), tables.Place{Table: table.ID, Columns: keyColumns}, keys)
+	err := x.query(ctx, st, exclusiveLock, func(cells []sql.RawBytes) {
+		row := make(tables.Image, len(table.Watched))
+		for i, cell := range cells[len(keyColumns):] {
+			if cell != nil {
+				row[i] = table.Watched[i].Value(string(cell))
+			}
+		}
+		rows[tables.KeyOf(keyColumns, cells)] = row
+	})
+	return rows, x.judge(ctx, err)
+}
+
+func (x *serverTx) Count(ctx context.Context, in tables.Place, values []tables.Key) ([]int64, error) {
+	byValue := make(map[tables.Key]int64, len(values))
+	size := func(value tables.Key) int { return value.Size(len(in.Columns)) }
+	for chunk := range tables.Chunks(values, tables.KeysPerQuery, x.target.MaxStatement(), size) {
+		err := x.countInto(ctx, byValue, in, chunk)
+		if isMissingTable(err) { // a foreign key may name a table that isn't there
+			break
+		} else if err != nil {
+			return nil, x.judge(ctx, err)
+		}
+	}
+	counts := make([]int64, len(values))
+	for i, value := range values {
+		counts[i] = byValue[value]
+	}
+	return counts, nil
+}
+
+// countInto asks about many values at once. The server answers in its own
+// spelling, and only it knows which spellings a collation takes as equal. So
+// where an answer can't be matched with a question, it asks about fewer.
+func (x *serverTx) countInto(ctx context.Context, counts map[tables.Key]int64, in tables.Place, values []tables.Key) error {
+	found := map[tables.Key]int64{}
+	st := selectSQL(tables.SelectList(in.Columns)+",COUNT(*)", in, values).Add(" GROUP BY ", tables.NameList(in.Columns))
+	var total int64
+	err := x.query(ctx, st, sharedLock, func(cells []sql.RawBytes) {
+		count, _ := strconv.ParseInt(string(cells[len(in.Columns)]), 10, 64)
+		found[tables.KeyOf(in.Columns, cells)] += count
+		total += count
+	})
+	if err != nil || total == 0 {
+		return err
+	}
+	if len(values) == 1 {
+		counts[values[0]] = total
+		return nil
+	}
+	var unanswered []tables.Key
+	var matched int64
+	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
+		matched += found[value]
+		if found[value] == 0 {
+			unanswered = append(unanswered, value)
+		}
+	}
+	if matched < total {
+		if err := x.countInto(ctx, counts, in, values[:len(values)/2]); err != nil {
+			return err
+		}
+		return x.countInto(ctx, counts, in, values[len(values)/2:])
+	}
+	maps.Copy(counts, found)
+	isNotNumeric := func(c *tables.Column) bool { return !c.Numeric() }
+	if len(unanswered) > 0 && slices.ContainsFunc(in.Columns, isNotNumeric) {
+		// Their rows may have been counted under another of the values.
+		return x.countInto(ctx, counts, in, unanswered)
+	}
+	return nil
+}
+
+func (x *serverTx) Highest(ctx context.Context, table tables.Name, column *tables.Column) (int64, error) {
+	var highest int64
+	st := tables.SQL("SELECT FLOOR(MAX(", column.SQL(), ")+0) FROM ", table.SQL())
+	err := x.query(ctx, st, noLock, func(cells []sql.RawBytes) {
+		// A number that leaves no room to count on is of no use.
+		if n, err := strconv.ParseInt(string(cells[0]), 10, 62); err == nil {
+			highest = n
+		}
+	})
+	return highest, x.judge(ctx, err)
+}
+
+func (x *serverTx) Relations(ctx context.Context) (*tables.Relations, error) {
+	relations, err := x.target.server.RelationsOn(ctx, x.link, "")
+	if err != nil {
+		return nil, x.spoiled(err)
+	}
+	return relations, nil
+}

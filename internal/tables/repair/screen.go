@@ -1,0 +1,81 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/order"
+	"syncpipe/internal/wire"
+)
+
+// screen stops the located changes that would break a constraint, or set off a
+// foreign key's action, if they were made one after the other.
+func (w *writer) screen(ctx context.Context, changes []*change) error {
+	effects := make([][]effect, len(changes))
+	for i, c := range changes {
+		effects[i] = slices.DeleteFunc(c.effects(), func(e effect) bool {
+			return w.mode == tables.Unchecked && e.constraint.Kind != tables.UniqueIndex
+		})
+	}
+	if err := foldEffects(ctx, w.tx, effects); err != nil {
+		return err
+	}
+	rows, err := takeTally(ctx, w.tx, effects)
+	if err != nil {
+		return err
+	}
+	for i, c := range changes {
+		rows.add(effects[i], 1)
+		w.stopIfBroken(c, effects[i], rows)
+		if c.isStopped() {
+			rows.add(effects[i], -1)
+		}
+	}
+	return nil
+}
+
+// stopIfBroken judges a change by a tally that counts it as done.
+func (w *writer) stopIfBroken(c *change, effects []effect, rows *tally) {
+	for _, e := range effects {
+		if e.givesUpReferencedValue() && rows.referrers[e.id] > 0 && w.mode != tables.Cascading {
+			c.stop(referenced, errReferenced(c, e))
+		}
+	}
+	for _, e := range effects {
+		switch {
+		case e.takesUniqueValue() && rows.holders[e.id] > 1:
+			c.stop(blocked, duplicateError{e})
+		case e.action == order.Refer && rows.holders[e.id] <= 0:
+			c.stop(blocked, errOrphan(e))
+		}
+	}
+}
+
+func errReferenced(c *change, e effect) error {
+	children := e.constraint.Referrers
+	if c.op == wire.Delete {
+		return fmt.Errorf("not deleted: the row is still referenced by %s (%s); delete or move those rows, or see --cascade",
+			children.Table, tables.NameList(children.Columns))
+	}
+	return fmt.Errorf("not updated: its old %s is still referenced by %s (%s); update those rows too, or see --cascade",
+		tables.NameList(e.constraint.Columns), children.Table, tables.NameList(children.Columns))
+}
+
+func errOrphan(e effect) error {
+	return fmt.Errorf("a foreign key fails: %s has no row for the value of %s", e.constraint.Holders.Table, tables.NameList(e.constraint.Columns))
+}
+
+// A duplicateError starts as the server's own message does.
+type duplicateError struct{ taken effect }
+
+func (e duplicateError) Error() string {
+	var texts []string
+	for _, field := range e.taken.value.Fields(e.taken.constraint.Columns) {
+		texts = append(texts, field.Text)
+	}
+	return fmt.Sprintf("Duplicate entry %.64q: another row keeps that value of the unique index on %s",
+		strings.Join(texts, "-"), tables.NameList(e.taken.constraint.Columns))
+}

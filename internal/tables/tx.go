@@ -1,0 +1,73 @@
+package tables
+
+import (
+	"context"
+
+	"syncpipe/internal/wire"
+)
+
+// A TxMode says what a transaction does about foreign keys.
+type TxMode int
+
+const (
+	// Reading takes no locks, and writes nothing.
+	Reading TxMode = iota
+	// Checked has the server check foreign keys. The caller sees to it that none cascades.
+	Checked
+	// Cascading is Checked, but lets foreign keys act on other rows.
+	Cascading
+	// Unchecked has the server ignore foreign keys.
+	Unchecked
+)
+
+// A Tx is one transaction on the target or, in a dry run, a part of the script.
+// It goes on after an error whose Cause is OfStatement, and must be rolled back after any other.
+type Tx interface {
+	// Lock returns the rows that the keys may mean, each under its key as it is stored.
+	Lock(ctx context.Context, table *LinkedTable, keyColumns []*Column, keys []Key) (map[Key]Image, error)
+	// Count returns how many rows have each value in a place. A missing table has none.
+	Count(ctx context.Context, in Place, values []Key) ([]int64, error)
+	// Fold spells alike those values that the columns' collations take as equal.
+	Fold(ctx context.Context, columns []*Column, values []Key) ([]Key, error)
+	// Highest returns the whole part of a column's highest number, or 0.
+	Highest(ctx context.Context, table Name, column *Column) (int64, error)
+	// Relations reads the foreign keys as they are now.
+	Relations(ctx context.Context) (*Relations, error)
+	// Write makes an edit in one statement.
+	Write(ctx context.Context, edit Edit) error
+	// Enforces reports whether Write refuses an edit that breaks a constraint. A script can't.
+	Enforces() bool
+	Commit() error
+	Rollback()
+}
+
+// An Edit inserts, updates or deletes some rows of a table.
+type Edit struct {
+	Op         wire.Op
+	Table      *LinkedTable
+	KeyColumns []*Column
+	// Columns are those that each row has a value for.
+	Columns []*Column
+	Rows    []RowEdit
+	// Ordered says that the rows must be updated or deleted in this order. Inserts always are.
+	Ordered bool
+	// Bulk says that more inserts of this size are likely to follow.
+	Bulk bool
+}
+
+// A RowEdit is one row of an Edit.
+type RowEdit struct {
+	// Key names the row before the edit, and NewKey after it. An update that makes them differ has one row.
+	Key, NewKey Key
+	Values      []wire.Value
+	// Before is the row as Lock gave it.
+	Before Image
+}
+
+// After returns a row as the edit leaves it.
+func (e Edit) After(row RowEdit) Image {
+	if e.Op == wire.Delete {
+		return nil
+	}
+	return e.Table.Written(row.Before, e.Columns, row.Values)
+}
