@@ -151,6 +151,27 @@ func TestAnOldReleaseTellsOnlyAnAccountsRoles(t *testing.T) {
 	}
 }
 
+func TestAnAnonymousClientThatSeesOnlyAPartIsNamed(t *testing.T) {
+	t.Parallel()
+	m := newMigration(t, elastic.V717, elastic.V717)
+	m.source.create(t, "logs", `"number_of_shards":1`, "", `{}`)
+	for status, warned := range map[int]bool{http.StatusOK: true, http.StatusForbidden: false, http.StatusInternalServerError: false} {
+		secured := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path != "/_security/user/_privileges" {
+				m.source.standIn.ServeHTTP(w, r)
+				return
+			}
+			w.WriteHeader(status)
+			_, _ = io.WriteString(w, `{"indices":[{"names":["logs"],"privileges":["all"]}]}`) // the command's result tells
+		}))
+		got := m.expectSaid(t, "esdump "+secured.URL, 0)
+		secured.Close()
+		if strings.Contains(got.stderr, "the source hides") != warned {
+			t.Errorf("status %d: want a warning: %t, got %v", status, warned, got)
+		}
+	}
+}
+
 func TestAWriteDuringTheScanIsToldOnEveryRelease(t *testing.T) {
 	t.Parallel()
 	for _, version := range elastic.Versions {

@@ -32,11 +32,9 @@ type grant struct {
 	} `json:"field_security"`
 }
 
-// Rights asks whichever security plugin the server may have. With no account, it asks nothing.
+// Rights asks whichever security plugin the server may have. A client without
+// an account has rights too: the anonymous user's, or those that a proxy lends it.
 func (c *Cluster) Rights(ctx context.Context) Rights {
-	if !c.hasAccount {
-		return Rights{}
-	}
 	for _, path := range c.rightsPaths() {
 		answer, err := Decode[struct {
 			Grants *[]grant  `json:"indices"`
@@ -50,6 +48,7 @@ func (c *Cluster) Rights(ctx context.Context) Rights {
 		case err == nil && answer.Roles != nil:
 			return rightsOfRoles(*answer.Roles)
 		case err == nil || lacksPlugin(err):
+		case !c.hasAccount: // a cluster that let us in without one most likely has no plugin
 		default:
 			return Rights{Unknown: "its privileges can't be read: " + err.Error()}
 		}

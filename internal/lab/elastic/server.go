@@ -104,6 +104,12 @@ func (e endpoint) match(r *http.Request) (found request, ok bool) {
 	return found, false
 }
 
+// pluginPaths are where a client looks for a security plugin. There is none, but to ask is no mistake.
+var pluginPaths = []string{
+	"/_plugins/_security/authinfo", "/_opendistro/_security/authinfo",
+	"/_security/user/_privileges", "/_xpack/security/user/_privileges", "/_xpack/security/_authenticate",
+}
+
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, f := readBody(r)
 	s.mu.Lock()
@@ -114,7 +120,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status := http.StatusOK
 	if f != nil {
 		status, answer = f.status, object("error", f.withRoot(), "status", f.status)
-		if status != http.StatusNotFound && !strings.HasSuffix(f.kind, "already_exists_exception") {
+		if status != http.StatusNotFound && !strings.HasSuffix(f.kind, "already_exists_exception") && !slices.Contains(pluginPaths, r.URL.Path) {
 			s.refused = append(s.refused, r.Method+" "+r.URL.RequestURI()+": "+f.reason)
 		}
 	}
