@@ -24,6 +24,7 @@ var tableRows = []row{
 	{name: "table-100", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: besidePercona(few, 3, 5)},
 	{name: "table-1pc", memoryLimit: tableMemory, prepare: besidePercona(func(rows int) int { return max(1, rows/100) }, 8, 12)},
 	{name: "table-fill", memoryLimit: tableMemory, prepare: fillEmptyTable},
+	{name: "table-chain", memoryLimit: chainMemory, prepare: chainedRows},
 	{name: "table-text-key", memoryLimit: tableMemory, prepare: besideIntegerKey(textKey)},
 	{name: "table-composite-key", memoryLimit: tableMemory, prepare: besideIntegerKey(compositeKey)},
 	{name: "table-slow-link", memoryLimit: tableMemory, prepare: overSlowLink},
