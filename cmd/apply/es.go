@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
@@ -19,13 +20,13 @@ import (
 type esCommand struct {
 	Target       string               `arg:"" optional:"" help:"http://host:9200, or http://host:9200/index to write there whatever the records say. Several nodes stand with commas between them."`
 	Jobs         cli.Count            `short:"j" default:"4" placeholder:"JOBS" help:"Have this many requests under way at a time (default: ${default})."`
-	Apply        applier.Flags        `embed:""`
+	Apply        stream.ApplyFlags    `embed:""`
 	Repair       repair.Flags         `embed:""`
 	File         config.Flags         `embed:""`
 	Access       indices.Access       `embed:"" group:"Connecting:"`
 	Link         indices.LinkFlags    `embed:"" group:"Connecting:"`
 	TargetAccess indices.TargetAccess `embed:"" group:"The same, as esdump spells it:"`
-	cli.InputFlags
+	stream.InputFlags
 }
 
 func (*esCommand) Examples() string {
@@ -56,7 +57,7 @@ func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 		if err := env.Check(esRules(env, end)...); err != nil {
 			return nil, err
 		}
-		settings := repair.Config{Flags: c.Repair, Apply: c.Apply, Rename: end.Index, Log: env.Log}
+		settings := repair.Config{Flags: c.Repair, Deletes: c.Apply.Deletes().Allowed, Rename: end.Index, Log: env.Log}
 		if c.Apply.DryRun {
 			settings.Script = out
 		}
@@ -70,7 +71,7 @@ func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 		env.AtExit(target.Close)
 		return target, nil
 	}
-	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, Ungrouped: 2000, Open: open}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 2000, Open: open}.Run(ctx, env)
 }
 
 func esRules(env *cli.Env, end indices.Endpoint) []cli.Rule {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
@@ -12,12 +13,12 @@ import (
 )
 
 type filesCommand struct {
-	Operands []string      `arg:"" name:"src-dst" help:"SRC... DST, exactly as the finder was given them."`
-	Jobs     cli.Count     `short:"j" default:"4" placeholder:"JOBS" help:"Run this many rsync processes at a time (default: ${default})."`
-	Null     bool          `short:"0" help:"Read NUL-terminated paths to copy, not records."`
-	Apply    applier.Flags `embed:""`
-	Rsync    rsync.Flags   `embed:""`
-	cli.InputFlags
+	Operands []string          `arg:"" name:"src-dst" help:"SRC... DST, exactly as the finder was given them."`
+	Jobs     cli.Count         `short:"j" default:"4" placeholder:"JOBS" help:"Run this many rsync processes at a time (default: ${default})."`
+	Null     bool              `short:"0" help:"Read NUL-terminated paths to copy, not records."`
+	Apply    stream.ApplyFlags `embed:""`
+	Rsync    rsync.Flags       `embed:""`
+	stream.InputFlags
 
 	rsyncArgs []string
 }
@@ -66,5 +67,5 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		}
 		return target, nil
 	}
-	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: cli.Framing(c.Null), Workers: int(c.Jobs), Open: open}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open}.Run(ctx, env)
 }

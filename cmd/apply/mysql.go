@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/tables/mysql"
@@ -13,12 +14,12 @@ import (
 )
 
 type mysqlCommand struct {
-	Target  string           `arg:"" help:"The server to write to: host, host:port or a socket's path."`
-	Jobs    cli.Count        `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
-	Apply   applier.Flags    `embed:""`
-	Repair  mysqlRepairFlags `embed:""`
-	Connect settings.Flags   `embed:""`
-	cli.InputFlags
+	Target  string            `arg:"" help:"The server to write to: host, host:port or a socket's path."`
+	Jobs    cli.Count         `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
+	Apply   stream.ApplyFlags `embed:""`
+	Repair  mysqlRepairFlags  `embed:""`
+	Connect settings.Flags    `embed:""`
+	stream.InputFlags
 	// SourceUser is how db-sync passes on its -u, which ranks below a target.user in the file.
 	SourceUser string `name:"source.user" hidden:""`
 }
@@ -69,7 +70,7 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 		env.AtExit(script.Close)
 		return repair.New(script, repair.Options(c.Repair), env.Log), nil
 	}
-	return applier.Job{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, Ungrouped: 1500, Open: open}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 1500, Open: open}.Run(ctx, env)
 }
 
 func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (*mysql.Target, error) {

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/batcher"
 	"syncpipe/internal/cli"
+	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
@@ -25,7 +27,7 @@ type command struct {
 	Null    bool         `short:"0" help:"Read and write NUL-terminated paths."`
 	Zstd    bool         `short:"z" help:"Compress the output, or each COMMAND's input."`
 	Jobs    cli.Count    `short:"j" default:"1" placeholder:"JOBS" help:"Run this many COMMANDs at a time (default: ${default})."`
-	cli.InputFlags
+	stream.InputFlags
 	cli.Common
 
 	program []string // COMMAND; nil without a "--"
@@ -74,8 +76,8 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	); err != nil {
 		return err
 	}
-	style := wire.Style{Framing: cli.Framing(c.Null), Compress: c.Zstd}
-	in, err := env.OpenInput(c.InputFlags, style.Framing)
+	style := wire.Style{Framing: stream.Framing(c.Null), Compress: c.Zstd}
+	in, err := c.Open(env, style.Framing)
 	if err != nil {
 		return err
 	}
@@ -97,8 +99,8 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		}
 	}
 	onlyError := stage.Passed != nil && stage.Records == 1
-	if err == nil || stage.Records > 0 && !onlyError && !errors.Is(err, cli.ErrClosed) {
-		env.Log.Info(fmt.Sprintf("%s in %s", cli.Plural(stage.Records, "record", "records"), cli.Plural(stage.Batches, "batch", "batches")),
+	if err == nil || stage.Records > 0 && !onlyError && !errors.Is(err, wire.ErrClosed) {
+		env.Log.Info(fmt.Sprintf("%s in %s", report.Plural(stage.Records, "record", "records"), report.Plural(stage.Batches, "batch", "batches")),
 			"records", stage.Records, "batches", stage.Batches, "seconds", time.Since(start).Seconds())
 	}
 	return err

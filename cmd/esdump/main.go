@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare"
 	"syncpipe/internal/indices/config"
@@ -25,7 +27,7 @@ type command struct {
 	Link         indices.LinkFlags    `embed:"" group:"Connecting to both:"`
 	File         config.Flags         `embed:""`
 	ListTasks    bool                 `group:"From ela's YAML:" help:"Print each task's name, action and action_size, with tabs between."`
-	cli.FinderFlags
+	stream.FinderFlags
 	cli.Common
 }
 
@@ -53,7 +55,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if task != nil {
 		task.SetLevel(ctx, env)
 	}
-	return env.Find(ctx, c.FinderFlags, wire.Lines, func(report *cli.Report) error {
+	return stream.Find(ctx, env, c.FinderFlags, wire.Lines, func(sink *finder.Sink) error {
 		if loadErr != nil {
 			return loadErr // from here it reaches the next stage too
 		}
@@ -78,7 +80,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 				return err
 			}
 		}
-		return scan.Run(ctx, report)
+		return scan.Run(ctx, sink)
 	})
 }
 

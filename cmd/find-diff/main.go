@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/compare"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/wire"
 )
 
@@ -24,7 +26,7 @@ type command struct {
 	compare.Criteria
 	ruleFlags
 	Rsync rsync.Flags `embed:""`
-	cli.FinderFlags
+	stream.FinderFlags
 	cli.Common
 
 	rsyncArgs []string
@@ -69,7 +71,7 @@ func (c *command) flagRules(env *cli.Env, job *files.Job) []cli.Rule {
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
-	return env.Find(ctx, c.FinderFlags, cli.Framing(c.Null), func(report *cli.Report) error {
+	return stream.Find(ctx, env, c.FinderFlags, stream.Framing(c.Null), func(sink *finder.Sink) error {
 		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
 			return err
@@ -82,7 +84,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		for _, pattern := range rules.Spaced() {
-			report.Warn(strconv.Quote(pattern) + " ends in white space, which counts as part of the name")
+			sink.Warn(strconv.Quote(pattern) + " ends in white space, which counts as part of the name")
 		}
 		scan := &compare.Scan{
 			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, RemoteBin: c.RemoteBin, Workers: int(c.Jobs),
@@ -93,33 +95,33 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			if err != nil {
 				return err
 			}
-			return report.Split(marks, "the source has too few entries")
+			return sink.Split(marks, "the source has too few entries")
 		}
 		if c.Null && (c.Checksum || c.ModifyWindow < 0) {
-			report.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
+			sink.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
 		}
 		if c.Null && c.HardLinks {
-			report.Warn("a bare path doesn't name its hard links, so what copies it may not keep them; use records, without -0")
+			sink.Warn("a bare path doesn't name its hard links, so what copies it may not keep them; use records, without -0")
 		}
 		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(c.rsyncArgs) > 0 || !c.Part.Whole()
 		if c.Null && narrowed {
-			return scan.Run(ctx, withoutRoot{report})
+			return scan.Run(ctx, withoutRoot{sink})
 		}
-		return scan.Run(ctx, report)
+		return scan.Run(ctx, sink)
 	})
 }
 
 // withoutRoot drops the path ".", for which rsync --files-from would copy all
 // that the top directory holds, wanted or not.
 type withoutRoot struct {
-	*cli.Report
+	*finder.Sink
 }
 
 func (r withoutRoot) Found(d wire.Difference) error {
 	if f, ok := d.(wire.File); ok && f.Path == files.Root {
 		return nil
 	}
-	return r.Report.Found(d)
+	return r.Sink.Found(d)
 }
 
 func main() {

@@ -7,7 +7,9 @@ import (
 	"os"
 	"strings"
 
+	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/tables/compare"
 	"syncpipe/internal/tables/settings"
 	"syncpipe/internal/wire"
@@ -19,7 +21,7 @@ type command struct {
 	Tables []string `arg:"" name:"table" help:"db.table, or 'db.*' for every table of a database."`
 	compare.Flags
 	Connect settings.Flags `embed:""`
-	cli.FinderFlags
+	stream.FinderFlags
 	cli.Common
 }
 
@@ -52,8 +54,8 @@ func (c *command) TakeRest(words []string) error {
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
-	return env.Find(ctx, c.FinderFlags, wire.Lines, func(report *cli.Report) error {
-		accounts, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: report.Warn})
+	return stream.Find(ctx, env, c.FinderFlags, wire.Lines, func(sink *finder.Sink) error {
+		accounts, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: sink.Warn})
 		if err != nil {
 			return err
 		}
@@ -73,7 +75,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err := scan.Connect(ctx, source, target); err != nil {
 			return err
 		}
-		return scan.Run(ctx, report)
+		return scan.Run(ctx, sink)
 	})
 }
 

@@ -4,30 +4,19 @@ import (
 	"errors"
 	"fmt"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
-// Flags are the flags that every subcommand of apply has.
-type Flags struct {
-	Delete      bool   `help:"Carry out delete records. Without it they are only counted."`
-	DeleteAfter bool   `help:"As --delete, but only when the input has ended without an error. Past --max-delete, none is done."`
-	MaxDelete   *int64 `placeholder:"N" help:"Carry out at most N deletes; the rest fail."`
-	DryRun      bool   `short:"n" help:"Print what would be done, and change nothing."`
-	Retries     uint16 `default:"5" placeholder:"N" help:"Try again this often after a transient fault (default: ${default})."`
-	Progress    bool   `help:"Show a status line even when reading from a pipe."`
+// Deletes say which delete records are carried out.
+type Deletes struct {
+	// Allowed is false if they are only counted.
+	Allowed bool
+	// AfterInput makes them wait for the end of a round whose input was whole. If there are more than Most, none is done.
+	AfterInput bool
+	// Most, if set, limits those of a round.
+	Most *int64
 }
-
-// Validate is called by kong.
-func (f *Flags) Validate() error {
-	if f.MaxDelete != nil && *f.MaxDelete < 0 {
-		return errors.New("--max-delete must be 0 or more")
-	}
-	return nil
-}
-
-// Deletes reports whether anything may be deleted at all.
-func (f Flags) Deletes() bool { return f.Delete || f.DeleteAfter }
 
 const noteNeedsDelete = "not deleted (needs --delete)"
 
@@ -35,8 +24,8 @@ var errNotDeleted = errors.New("not deleted")
 
 // A gate decides which deletes reach the target. It sees them in input order.
 type gate struct {
-	flags  Flags
-	passed int64
+	deletes Deletes
+	passed  int64
 }
 
 // admit returns false, and why, for a record that must not be applied.
@@ -48,12 +37,12 @@ func (g *gate) admit(rec wire.Record) (Outcome, bool) {
 		return Outcome{}, true
 	}
 	// The target would catch damage behind the head, but it sees these late or never.
-	if !g.flags.Delete || g.flags.DeleteAfter {
+	if !g.deletes.Allowed || g.deletes.AfterInput {
 		if err := rec.Check(); err != nil {
 			return Fail(err), false
 		}
 	}
-	if !g.flags.Deletes() {
+	if !g.deletes.Allowed {
 		return Skip(noteNeedsDelete), false
 	}
 	return Outcome{}, true
@@ -71,16 +60,16 @@ func (g *gate) count(rec wire.Record) error {
 }
 
 // defers reports whether a record that was admitted waits for the end of the input.
-func (g *gate) defers(rec wire.Record) bool { return g.flags.DeleteAfter && rec.Op == wire.Delete }
+func (g *gate) defers(rec wire.Record) bool { return g.deletes.AfterInput && rec.Op == wire.Delete }
 
 // isOpen reports whether deletes are allowed at any time and in any number.
 func (g *gate) isOpen() bool {
-	return g.flags.Delete && !g.flags.DeleteAfter && g.flags.MaxDelete == nil
+	return g.deletes.Allowed && !g.deletes.AfterInput && g.deletes.Most == nil
 }
 
 // pass counts one delete, or says why there is no room for it.
 func (g *gate) pass() error {
-	if limit := g.flags.MaxDelete; limit != nil && g.passed >= *limit {
+	if limit := g.deletes.Most; limit != nil && g.passed >= *limit {
 		return fmt.Errorf("--max-delete %d is reached", *limit)
 	}
 	g.passed++
@@ -88,18 +77,18 @@ func (g *gate) pass() error {
 }
 
 // passEarly counts a delete that was waiting, if it may be done before the input has ended.
-func (g *gate) passEarly() bool { return !g.flags.DeleteAfter && g.pass() == nil }
+func (g *gate) passEarly() bool { return !g.deletes.AfterInput && g.pass() == nil }
 
 // checkAll says why, under --delete-after, none of the deletes that have waited may be done.
 func (g *gate) checkAll(waiting int64, wholeInput bool) error {
-	limit := g.flags.MaxDelete
+	limit := g.deletes.Most
 	switch {
-	case !g.flags.DeleteAfter:
+	case !g.deletes.AfterInput:
 		return nil
 	case !wholeInput:
 		return errors.New("--delete-after needs the whole input, and some of it is missing")
 	case limit != nil && g.passed+waiting > *limit:
-		return fmt.Errorf("the input has %s, more than --max-delete %d", cli.Plural(g.passed+waiting, "delete", "deletes"), *limit)
+		return fmt.Errorf("the input has %s, more than --max-delete %d", report.Plural(g.passed+waiting, "delete", "deletes"), *limit)
 	}
 	return nil
 }

@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"strings"
+	"os"
 	"sync"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
@@ -24,6 +21,12 @@ const (
 	maxMalformed = 20
 )
 
+// An interruption is the error with which a signal ends a run.
+type interruption interface {
+	error
+	Signal() os.Signal
+}
+
 // A ledger counts what became of each record, and prints those that failed.
 type ledger struct {
 	log     *slog.Logger
@@ -32,7 +35,7 @@ type ledger struct {
 	dryRun  bool // stdout is then taken by what would be done
 
 	mu        sync.Mutex
-	applied   map[wire.Op]int64
+	applied   report.Tally
 	skipped   map[string]int64
 	settled   int64
 	failed    int64
@@ -47,7 +50,7 @@ func (l *ledger) settle(rec wire.Record, outcome Outcome) error {
 	l.settled++
 	switch outcome.state {
 	case applied:
-		l.applied[rec.Op]++
+		l.applied.Add(rec.Op)
 		return nil
 	case skipped:
 		l.skipped[outcome.note]++
@@ -61,13 +64,15 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	placed := fmt.Errorf("%s: %w", l.framing.Place(rec.Line), cause)
 	line, notRecord := wire.WithError(rec.Raw, cause.Error())
 	l.failed++
-	_, interrupted := errors.AsType[*cli.Interrupt](cause) // which is said once, at the end
-	if l.failed <= loggedFailures && !interrupted || notRecord != nil || l.dryRun {
+	_, interrupted := errors.AsType[interruption](cause) // which is said once, at the end
+	onStdout := notRecord == nil && !l.dryRun
+	if !onStdout || l.failed <= loggedFailures && !interrupted {
 		l.log.Error(placed.Error())
 	}
 	if notRecord != nil {
 		l.firstBad = cmp.Or(l.firstBad, placed)
-		if l.malformed++; l.malformed >= maxMalformed {
+		l.malformed++
+		if l.malformed >= maxMalformed {
 			return fmt.Errorf("stopped after %d malformed lines, the first at %w", l.malformed, l.firstBad)
 		}
 		return nil
@@ -84,7 +89,7 @@ func (l *ledger) lost() error {
 	if l.malformed == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s, the first at %w", cli.Plural(l.malformed, "malformed line", "malformed lines"), l.firstBad)
+	return fmt.Errorf("%s, the first at %w", report.Plural(l.malformed, "malformed line", "malformed lines"), l.firstBad)
 }
 
 // failure returns an error if any record failed.
@@ -93,33 +98,13 @@ func (l *ledger) failure() error {
 	case l.failed == 0:
 		return nil
 	case l.dryRun:
-		return fmt.Errorf("%s would fail", cli.Plural(l.failed, "record", "records"))
+		return fmt.Errorf("%s would fail", report.Plural(l.failed, "record", "records"))
 	}
-	return fmt.Errorf("%s failed; see the error field of each on stdout", cli.Plural(l.failed, "record", "records"))
+	return fmt.Errorf("%s failed; see the error field of each on stdout", report.Plural(l.failed, "record", "records"))
 }
 
-func (l *ledger) progress() cli.Progress {
+func (l *ledger) progress() report.Progress {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return cli.Progress{Items: l.settled, Text: fmt.Sprintf("%s done, %s failed", humanize.Comma(l.settled-l.failed), humanize.Comma(l.failed))}
-}
-
-func (l *ledger) summarise(start time.Time, complete bool) {
-	parts := []string{
-		humanize.Comma(l.applied[wire.Create]) + " created",
-		humanize.Comma(l.applied[wire.Update]) + " updated",
-		humanize.Comma(l.applied[wire.Delete]) + " deleted",
-	}
-	for _, note := range slices.Sorted(maps.Keys(l.skipped)) {
-		parts = append(parts, humanize.Comma(l.skipped[note])+" "+note)
-	}
-	if l.failed > 0 {
-		parts = append(parts, humanize.Comma(l.failed)+" failed")
-	}
-	text := fmt.Sprintf("%s in %s", strings.Join(parts, ", "), cli.Elapsed(start))
-	if l.dryRun {
-		text = "dry run, nothing was changed: " + text
-	}
-	l.log.Info(text, "create", l.applied[wire.Create], "update", l.applied[wire.Update], "delete", l.applied[wire.Delete],
-		"skipped", l.skipped, "failed", l.failed, "dry_run", l.dryRun, "complete", complete, "seconds", time.Since(start).Seconds())
+	return report.Progress{Items: l.settled, Text: fmt.Sprintf("%s done, %s failed", humanize.Comma(l.settled-l.failed), humanize.Comma(l.failed))}
 }

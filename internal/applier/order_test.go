@@ -68,7 +68,7 @@ func (s *moodyStore) begin(batch Batch) time.Duration {
 	return time.Duration(s.random.IntN(50)) * time.Millisecond
 }
 
-func (*moodyStore) Finish(context.Context) error { return nil }
+func (*moodyStore) Settle(context.Context) error { return nil }
 
 func applyFile(sizes map[string]int64, f wire.File) {
 	if f.Op == wire.Delete {
@@ -92,9 +92,9 @@ func TestLaterRecordWins(t *testing.T) {
 			}
 		}
 		store := &moodyStore{t: t, random: random, sizes: map[string]int64{}, inUse: map[string]bool{}}
-		job := Job{Flags: Flags{Delete: true, DeleteAfter: seed%2 == 0, Retries: 20}, Workers: 8}
+		options := Options{Deletes: Deletes{Allowed: true, AfterInput: seed%2 == 0}, Retries: 20, Workers: 8}
 		synctest.Test(t, func(t *testing.T) {
-			if err := applyStream(t, job, &in, store, &failures); err != nil {
+			if err := applyStream(t, options, &in, store, &failures); err != nil {
 				t.Error(err)
 			}
 		})
@@ -107,7 +107,7 @@ func TestLaterRecordWins(t *testing.T) {
 func TestHeldRecordFailsIfTheLaterOneDoesLess(t *testing.T) {
 	const stream = `{"kind":"file","op":"create","path":"a","links":["b"]}` + "\n" + `{"kind":"file","op":"create","path":"b"}` + "\n"
 	var failures strings.Builder
-	if err := applyStream(t, Job{Workers: 1}, strings.NewReader(stream), &scripted{answer: holding("a")}, &failures); err != nil {
+	if err := applyStream(t, Options{Workers: 1}, strings.NewReader(stream), &scripted{answer: holding("a")}, &failures); err != nil {
 		t.Fatal(err)
 	}
 	if want := `{"kind":"file","op":"create","path":"a","links":["b"],"error":"injected"}` + "\n"; failures.String() != want {
@@ -146,10 +146,11 @@ func TestWarnsOnceIfAFailedRecordCouldUndoALaterOne(t *testing.T) {
 		"the later one is what failed": {create + remove, holding(""), 0},
 	} {
 		var log strings.Builder
-		book := newTestLedger(wire.NewWriter(io.Discard, wire.Style{}), slog.NewTextHandler(&log, nil))
-		job := Job{Flags: Flags{Delete: true, MaxDelete: new(int64)}, Workers: 1}
+		out := wire.NewWriter(io.Discard, wire.Style{})
+		options := Options{Deletes: Deletes{Allowed: true, Most: new(int64)}, Workers: 1}
 		in := wire.NewScanner(strings.NewReader(c.stream), wire.Lines, 200)
-		err := errors.Join(job.applyAll(t.Context(), t.Context(), in, &scripted{answer: c.answer}, book), book.out.Close(nil))
+		applier := New(&scripted{answer: c.answer}, out, slog.New(slog.NewTextHandler(&log, nil)), options)
+		err := errors.Join(applier.Round(t.Context(), t.Context(), in), out.Close(nil))
 		if err != nil || strings.Count(log.String(), "could undo it") != c.warnings {
 			t.Errorf("%s: error %v, and the log:\n%s", name, err, &log)
 		}
@@ -191,7 +192,7 @@ func TestOrdererGetsWhatIsStillHeld(t *testing.T) {
 	}
 	target := &backwardOrderer{scripted: &scripted{answer: holding("abc")}}
 	synctest.Test(t, func(t *testing.T) {
-		if err := applyStream(t, Job{Flags: Flags{Retries: 1}, Workers: 1}, strings.NewReader(in.String()), target, io.Discard); err != nil {
+		if err := applyStream(t, Options{Retries: 1, Workers: 1}, strings.NewReader(in.String()), target, io.Discard); err != nil {
 			t.Error(err)
 		}
 	})

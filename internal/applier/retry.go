@@ -82,8 +82,8 @@ func (r retrying) applyHeld(ctx context.Context, orderer Orderer, held *Held) er
 	return err
 }
 
-func (r retrying) Finish(ctx context.Context) error {
-	return r.repeat(ctx, func() error { return r.inner.Finish(ctx) })
+func (r retrying) Settle(ctx context.Context) error {
+	return r.repeat(ctx, func() error { return r.inner.Settle(ctx) })
 }
 
 func (r retrying) repeat(ctx context.Context, try func() error) error {

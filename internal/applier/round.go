@@ -14,7 +14,7 @@ import (
 )
 
 // A round takes records, waits for the workers, replays what was held, and lets
-// the target finish.
+// the target settle.
 //
 // It keeps the rule of order: of two records for one item, the later wins. Three
 // things see to that. A batch that names an item twice is cut in two
@@ -42,10 +42,10 @@ func (r *round) run(ctx context.Context, batches *batcher.Batcher) error {
 	r.workers.wait()
 	// Bad input doesn't spoil the records before it, so held ones are still applied.
 	r.replay(ctx, inputErr == nil && r.ledger.lost() == nil)
-	finishErr := r.target.Finish(r.abort)
-	first := cmp.Or(context.Cause(ctx), inputErr, finishErr)
-	if finishErr != nil && !errors.Is(first, finishErr) && r.abort.Err() == nil {
-		r.ledger.log.Error(finishErr.Error())
+	settleErr := r.target.Settle(r.abort)
+	first := cmp.Or(context.Cause(ctx), inputErr, settleErr)
+	if settleErr != nil && !errors.Is(first, settleErr) && r.abort.Err() == nil {
+		r.ledger.log.Error(settleErr.Error())
 	}
 	return first
 }

@@ -19,9 +19,9 @@ import (
 // A scripted target injects faults: it answers each path as told, given how
 // often it has seen it.
 type scripted struct {
-	answer   func(path string, tries int) (Outcome, error)
-	seen     []string
-	finished bool
+	answer  func(path string, tries int) (Outcome, error)
+	seen    []string
+	settled bool
 }
 
 func (*scripted) Identify(_ context.Context, records []wire.Record) ([]Identity, error) {
@@ -54,14 +54,14 @@ func (s *scripted) Apply(_ context.Context, batch Batch) ([]Outcome, error) {
 	return outcomes, nil
 }
 
-func (s *scripted) Finish(context.Context) error {
-	s.finished = true
+func (s *scripted) Settle(context.Context) error {
+	s.settled = true
 	return nil
 }
 
 // play applies a record for each letter: a delete for a capital, a batch's end
 // for a space, and an error record for "!". It returns the paths of the records that failed.
-func play(t *testing.T, flags Flags, letters string, target *scripted) (failed string, err error) {
+func play(t *testing.T, options Options, letters string, target *scripted) (failed string, err error) {
 	t.Helper()
 	var in, out bytes.Buffer
 	for _, letter := range letters {
@@ -76,7 +76,8 @@ func play(t *testing.T, flags Flags, letters string, target *scripted) (failed s
 			fmt.Fprintf(&in, `{"kind":"file","op":"create","path":"%c"}`+"\n", letter)
 		}
 	}
-	synctest.Test(t, func(t *testing.T) { err = applyStream(t, Job{Flags: flags, Workers: 1}, &in, target, &out) })
+	options.Workers = 1
+	synctest.Test(t, func(t *testing.T) { err = applyStream(t, options, &in, target, &out) })
 	for line := range bytes.Lines(out.Bytes()) {
 		f, _ := wire.Record{Head: wire.Head{Kind: wire.KindFile}, Raw: line}.File()
 		failed += string(f.Path)
@@ -87,14 +88,26 @@ func play(t *testing.T, flags Flags, letters string, target *scripted) (failed s
 	return string(sorted), err
 }
 
-func newTestLedger(out *wire.Writer, log slog.Handler) *ledger {
-	return &ledger{log: slog.New(log), out: out, framing: wire.Lines, applied: map[wire.Op]int64{}, skipped: map[string]int64{}}
+func applyStream(t *testing.T, options Options, in io.Reader, target Target, out io.Writer) error {
+	w := wire.NewWriter(out, wire.Style{})
+	applier := New(target, w, slog.New(slog.DiscardHandler), options)
+	return errors.Join(applier.Round(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200)), w.Close(nil))
 }
 
-func applyStream(t *testing.T, job Job, in io.Reader, target Target, out io.Writer) error {
-	w := wire.NewWriter(out, wire.Style{})
-	book := newTestLedger(w, slog.DiscardHandler)
-	return errors.Join(job.applyAll(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200), target, book), w.Close(nil))
+func TestNothingHeldCrossesARound(t *testing.T) {
+	target := &scripted{answer: holding("a")}
+	applier := New(target, wire.NewWriter(io.Discard, wire.Style{}), slog.New(slog.DiscardHandler), Options{Workers: 1})
+	for _, path := range []string{"a", "b"} {
+		target.settled = false
+		in := strings.NewReader(`{"kind":"file","op":"create","path":"` + path + `"}` + "\n")
+		if err := applier.Round(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200)); err != nil || !target.settled {
+			t.Fatalf("the round of %s: error %v, settled %t", path, err, target.settled)
+		}
+	}
+	summary := applier.Summary(true)
+	if seen := strings.Join(target.seen, ""); seen != "aab" || summary.Counts.Create != 1 || summary.Repair.Failed != 1 {
+		t.Errorf("the target saw %q; the summary is %q", seen, summary.Text())
+	}
 }
 
 // holding holds these paths whenever it sees them.
@@ -121,42 +134,41 @@ func TestRun(t *testing.T) {
 	two := int64(2)
 	fine := func(string, int) (Outcome, error) { return Outcome{}, nil }
 	for name, c := range map[string]struct {
-		flags        Flags
+		options      Options
 		in           string
 		answer       func(path string, tries int) (Outcome, error)
 		seen, failed string
 		stops        bool
 	}{
-		"no deletes unasked": {Flags{}, "aBc", fine, "ac", "", false},
-		"max-delete":         {Flags{Delete: true, MaxDelete: &two}, "Ab C Dd", fine, "AbCd", "D", false},
+		"no deletes unasked": {Options{}, "aBc", fine, "ac", "", false},
+		"max-delete":         {Options{Deletes: Deletes{Allowed: true, Most: &two}}, "Ab C Dd", fine, "AbCd", "D", false},
 
-		"delete-after waits for the end":        {Flags{DeleteAfter: true, MaxDelete: &two}, "Ab C d", fine, "bdAC", "", false},
-		"delete-after does none past the limit": {Flags{DeleteAfter: true, MaxDelete: &two}, "Ab C Ef", fine, "bf", "ACE", false},
-		"delete-after needs the whole input":    {Flags{DeleteAfter: true}, "Ab!", fine, "b", "A", true},
-		"delete-after beats delete":             {Flags{Delete: true, DeleteAfter: true}, "Ab", fine, "bA", "", false},
+		"delete-after waits for the end":        {Options{Deletes: Deletes{Allowed: true, AfterInput: true, Most: &two}}, "Ab C d", fine, "bdAC", "", false},
+		"delete-after does none past the limit": {Options{Deletes: Deletes{Allowed: true, AfterInput: true, Most: &two}}, "Ab C Ef", fine, "bf", "ACE", false},
+		"delete-after needs the whole input":    {Options{Deletes: Deletes{Allowed: true, AfterInput: true}}, "Ab!", fine, "b", "A", true},
 		"a later record cancels a waiting delete, which then doesn't count": {
-			Flags{DeleteAfter: true, MaxDelete: &two}, "ABC a", fine, "aBC", "", false,
+			Options{Deletes: Deletes{Allowed: true, AfterInput: true, Most: &two}}, "ABC a", fine, "aBC", "", false,
 		},
-		"what an update removes gets the rest of the limit": {Flags{Delete: true, MaxDelete: &two}, "mAB", removingMore, "mAB", "m", false},
-		"what an update removes counts for delete-after":    {Flags{DeleteAfter: true, MaxDelete: &two}, "m AB", removingMore, "m", "ABm", false},
-		"what an update removes goes within the limit":      {Flags{Delete: true, MaxDelete: &two}, "mA", removingMore, "mAm", "", false},
-		"a held record has a last try before a later one":   {Flags{Delete: true}, "Ab a", holding("A"), "AbAa", "", false},
-		"the same within one batch":                         {Flags{Delete: true}, "Aab", holding("A"), "AAab", "", false},
-		"a delete that isn't allowed supersedes nothing":    {Flags{}, "a A", holding("a"), "aa", "a", false},
+		"what an update removes gets the rest of the limit": {Options{Deletes: Deletes{Allowed: true, Most: &two}}, "mAB", removingMore, "mAB", "m", false},
+		"what an update removes counts for delete-after":    {Options{Deletes: Deletes{Allowed: true, AfterInput: true, Most: &two}}, "m AB", removingMore, "m", "ABm", false},
+		"what an update removes goes within the limit":      {Options{Deletes: Deletes{Allowed: true, Most: &two}}, "mA", removingMore, "mAm", "", false},
+		"a held record has a last try before a later one":   {Options{Deletes: Deletes{Allowed: true}}, "Ab a", holding("A"), "AbAa", "", false},
+		"the same within one batch":                         {Options{Deletes: Deletes{Allowed: true}}, "Aab", holding("A"), "AAab", "", false},
+		"a delete that isn't allowed supersedes nothing":    {Options{}, "a A", holding("a"), "aa", "a", false},
 
-		"only what failed is retried": {Flags{Retries: 2}, "abc", func(path string, tries int) (Outcome, error) {
+		"only what failed is retried": {Options{Retries: 2}, "abc", func(path string, tries int) (Outcome, error) {
 			if path == "b" && tries < 2 || path == "c" {
 				return Retry(errInjected), nil
 			}
 			return Outcome{}, nil
 		}, "abcbcc", "c", false},
-		"a lost store ends the run": {Flags{Retries: 1}, "ab c", func(string, int) (Outcome, error) {
+		"a lost store ends the run": {Options{Retries: 1}, "ab c", func(string, int) (Outcome, error) {
 			return Outcome{}, errInjected
 		}, "aa", "ab", true},
-		"a permanent error isn't retried": {Flags{Retries: 5}, "a", func(string, int) (Outcome, error) {
+		"a permanent error isn't retried": {Options{Retries: 5}, "a", func(string, int) (Outcome, error) {
 			return Outcome{}, Permanent(errInjected)
 		}, "a", "a", true},
-		"held records come back by rank until none settles": {Flags{}, "ab cd", func(path string, tries int) (Outcome, error) {
+		"held records come back by rank until none settles": {Options{}, "ab cd", func(path string, tries int) (Outcome, error) {
 			if rank := strings.Index("cba", path); rank >= 0 && (tries == 1 || path == "b") {
 				return Hold(uint32(rank), errInjected), nil
 			}
@@ -165,9 +177,9 @@ func TestRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			target := &scripted{answer: c.answer}
-			failed, err := play(t, c.flags, c.in, target)
-			if !slices.Equal(target.seen, strings.Split(c.seen, "")) || failed != c.failed || (err != nil) != c.stops || !target.finished {
-				t.Errorf("the target saw %v; %q failed; error %v; finished %t", target.seen, failed, err, target.finished)
+			failed, err := play(t, c.options, c.in, target)
+			if !slices.Equal(target.seen, strings.Split(c.seen, "")) || failed != c.failed || (err != nil) != c.stops || !target.settled {
+				t.Errorf("the target saw %v; %q failed; error %v; settled %t", target.seen, failed, err, target.settled)
 			}
 		})
 	}

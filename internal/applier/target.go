@@ -1,5 +1,4 @@
-// Package applier is the core of apply: it gets records to a store in an order
-// that is safe, and accounts for each. It knows no kind of store.
+// Package applier gets records to a store in an order that is safe. It knows no kind of store.
 package applier
 
 import (
@@ -17,8 +16,9 @@ type Target interface {
 	// Apply returns an outcome for each record, in order. No two records of the
 	// batch, or of batches that run at the same time, share an item.
 	Apply(ctx context.Context, batch Batch) ([]Outcome, error)
-	// Finish is called after the last batch, even of a run that was cut short.
-	Finish(ctx context.Context) error
+	// Settle ends a round, even one that was cut short. It does what was left for
+	// last, and forgets what it has read of the store. Another round may follow.
+	Settle(ctx context.Context) error
 }
 
 // An Orderer is a Target that works out the order of its held records itself,

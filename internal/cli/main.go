@@ -1,5 +1,5 @@
-// Package cli is what every command shares: parsing, signals, the exit status,
-// the log and the status line.
+// Package cli runs a command as a well-behaved Unix process. It knows the
+// command line, signals and the terminal, but nothing of what the command does.
 package cli
 
 import (
@@ -30,12 +30,8 @@ const ballast = 56 << 20
 // abortGrace is how long a command gets to kill its children after a second signal.
 const abortGrace = time.Second
 
-var (
-	// ErrDifferences ends a command quietly with status 1.
-	ErrDifferences = errors.New("differences found")
-	// ErrClosed means that nothing reads stdout any more.
-	ErrClosed = errors.New("stdout is closed")
-)
+// ErrDifferences ends a command quietly with status 1.
+var ErrDifferences = errors.New("differences found")
 
 // A Command is the flags of a program or subcommand, as kong fills them in.
 type Command interface {
@@ -118,7 +114,7 @@ func Main(name string, grammar Grammar) int {
 
 // conclude returns the exit status of a command that has ended, perhaps after a signal.
 func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) int {
-	status := e.report(err)
+	status := e.logEnding(err)
 	if first == nil && status == exitTrouble {
 		first = lateInterrupt(signals)
 	}
@@ -131,14 +127,14 @@ func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) in
 	return first.status()
 }
 
-// report logs how the command ended and returns the exit status for it.
-func (e *Env) report(err error) int {
+// logEnding logs how the command ended and returns the exit status for it.
+func (e *Env) logEnding(err error) int {
 	switch {
 	case err == nil:
 		return exitDone
 	case errors.Is(err, ErrDifferences):
 		return exitDifferences
-	case errors.Is(err, ErrClosed):
+	case errors.Is(err, wire.ErrClosed):
 		return exitClosed
 	}
 	e.Log.Error(err.Error())

@@ -127,7 +127,7 @@ func (e *Env) refuse(ctx *kong.Context, args []string, err error) int {
 	if !isTerminal(e.stdout) { // or an empty plan would look like a clean one
 		_ = wire.NewWriter(e.stdout, wire.Style{Framing: wire.Lines}).Close(e.Incomplete(err))
 	}
-	return e.report(err)
+	return e.logEnding(err)
 }
 
 // selected returns the subcommand on the command line, or the program itself.

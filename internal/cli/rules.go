@@ -69,9 +69,3 @@ func (e *Env) FlagsBut(names ...string) string {
 	}
 	return strings.Join(others, " ")
 }
-
-// SplitRule names the flags that shape the records, of which --split prints none.
-// Those that say what is compared may stay, so that one list serves --split and --part.
-func (f PartFlags) SplitRule() Rule {
-	return Rule{Flags: "only format zstd null exit-code", When: f.Split > 0, Why: "--split prints parts, and compares nothing"}
-}

@@ -11,7 +11,7 @@ import (
 
 // An Interrupt is the cause of a context that a signal ended.
 type Interrupt struct {
-	Signal syscall.Signal
+	signal syscall.Signal
 }
 
 func newInterrupt(sig os.Signal) *Interrupt {
@@ -29,9 +29,12 @@ func lateInterrupt(signals <-chan os.Signal) *Interrupt {
 	}
 }
 
-func (i *Interrupt) Error() string { return "interrupted by " + unix.SignalName(i.Signal) }
+// Signal returns the signal that came.
+func (i *Interrupt) Signal() os.Signal { return i.signal }
 
-func (i *Interrupt) status() int { return 128 + int(i.Signal) }
+func (i *Interrupt) Error() string { return "interrupted by " + unix.SignalName(i.signal) }
+
+func (i *Interrupt) status() int { return 128 + int(i.signal) }
 
 func notify() <-chan os.Signal {
 	// Catching SIGPIPE turns it into a failed write, which leaves time to clean

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"sync/atomic"
 	"syscall"
@@ -14,11 +13,6 @@ import (
 
 	"syncpipe/internal/wire"
 )
-
-// InputFlags are the flags of a command that reads records.
-type InputFlags struct {
-	MaxRecord Size `default:"256MiB" placeholder:"SIZE" help:"Refuse a record longer than this (default: ${default})."`
-}
 
 // An Input is stdin, read as records or paths.
 type Input struct {
@@ -45,7 +39,7 @@ func (in *Input) Done() float64 {
 }
 
 // OpenInput returns stdin. It prints the usage rather than wait on a terminal.
-func (e *Env) OpenInput(flags InputFlags, framing wire.Framing) (*Input, error) {
+func (e *Env) OpenInput(framing wire.Framing, maxRecord int) (*Input, error) {
 	if isTerminal(e.Stdin) {
 		e.usage()
 		return nil, errors.New("stdin is a terminal; pipe records in, or redirect them from a file")
@@ -54,23 +48,15 @@ func (e *Env) OpenInput(flags InputFlags, framing wire.Framing) (*Input, error) 
 	if info, err := e.Stdin.Stat(); err == nil && info.Mode().IsRegular() {
 		in.Size = info.Size()
 	}
-	in.Scanner = wire.NewScanner(in, framing, int(min(flags.MaxRecord, math.MaxInt32)))
+	in.Scanner = wire.NewScanner(in, framing, maxRecord)
 	return in, nil
-}
-
-// Framing is the framing that the flag -0 chooses.
-func Framing(null bool) wire.Framing {
-	if null {
-		return wire.Paths
-	}
-	return wire.Lines
 }
 
 type writerFunc func(p []byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-// Stdout returns the standard output. Writes fail with ErrClosed once its reader is gone.
+// Stdout returns the standard output. Writes fail with wire.ErrClosed once its reader is gone.
 func (e *Env) Stdout() io.Writer {
 	write := e.stdout.Write
 	if isTerminal(e.stdout) {
@@ -79,13 +65,16 @@ func (e *Env) Stdout() io.Writer {
 	return writerFunc(func(p []byte) (int, error) {
 		n, err := write(p)
 		if errors.Is(err, syscall.EPIPE) {
-			err = ErrClosed
+			err = wire.ErrClosed
 		} else if err != nil {
 			err = fmt.Errorf("cannot write the output: %w", err)
 		}
 		return n, err
 	})
 }
+
+// StdoutIsTerminal reports whether a person reads the output.
+func (e *Env) StdoutIsTerminal() bool { return isTerminal(e.stdout) }
 
 // Stderr returns the standard error, for the output of a child process.
 func (e *Env) Stderr() io.Writer { return e.console }
@@ -98,7 +87,7 @@ func (e *Env) OpenOutput(style wire.Style) (*wire.Writer, error) {
 	return wire.NewWriter(e.Stdout(), style), nil
 }
 
-// WatchStdout ends the command's context with ErrClosed when the next stage
+// WatchStdout ends the command's context with wire.ErrClosed when the next stage
 // has gone, which a scan that finds nothing would else not notice for days.
 func (e *Env) WatchStdout() (stop func()) {
 	if info, err := e.stdout.Stat(); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
@@ -107,7 +96,7 @@ func (e *Env) WatchStdout() (stop func()) {
 	fds := []unix.PollFd{{Fd: int32(e.stdout.Fd()), Events: unix.POLLOUT}}
 	return repeat(250*time.Millisecond, func() {
 		if _, err := unix.Poll(fds, 0); err == nil && fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
-			e.stop(ErrClosed)
+			e.stop(wire.ErrClosed)
 		}
 	})
 }

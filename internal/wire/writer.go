@@ -14,6 +14,9 @@ import (
 // flushAfter is the longest that a record waits in a Writer.
 const flushAfter = 20 * time.Millisecond
 
+// ErrClosed means that nothing reads the output any more.
+var ErrClosed = errors.New("stdout is closed")
+
 // A Style says how a Writer spells its output.
 type Style struct {
 	Framing  Framing

@@ -40,5 +40,5 @@ func (p Preview) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	return outcomes, classify(err)
 }
 
-// Finish implements applier.Target.
-func (Preview) Finish(context.Context) error { return nil }
+// Settle implements applier.Target.
+func (Preview) Settle(context.Context) error { return nil }

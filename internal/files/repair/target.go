@@ -1,7 +1,7 @@
 // Package repair applies file records, with rsync.
 //
 // Runs side by side share directories, so they leave each one writable and its
-// time alone; Finish sets both. A kill at any moment leaves only differences
+// time alone; Settle sets both. A kill at any moment leaves only differences
 // that the next scan finds.
 package repair
 
@@ -131,8 +131,8 @@ func (t *Target) makeRoot(ctx context.Context) error {
 	return nil
 }
 
-// Finish implements applier.Target.
-func (t *Target) Finish(ctx context.Context) error {
+// Settle implements applier.Target.
+func (t *Target) Settle(ctx context.Context) error {
 	if t.vanished.Load() > 0 {
 		if t.listed.Load() == 0 {
 			return applier.Permanent(errors.New("none of the paths is in the source; " +

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"syncpipe/internal/indices"
-	"syncpipe/internal/wire"
 )
 
 // cautions tells of each kind of hazard once in a run, however many indices have it.
@@ -31,8 +30,8 @@ func (s *Scan) askRights(ctx context.Context) {
 		}
 		s.rights[place] = cluster.Rights(ctx)
 		if why := s.rights[place].Unknown; why != "" {
-			s.report.Warn(fmt.Sprintf("%s may hide indices, documents or fields from the account, and what is hidden counts as absent: %s", cluster.Label, why))
-			s.report.NotCompared("whatever the " + roles[place] + " hides from the account")
+			s.sink.Warn(fmt.Sprintf("%s may hide indices, documents or fields from the account, and what is hidden counts as absent: %s", cluster.Label, why))
+			s.sink.NotCompared("whatever the " + roles[place] + " hides from the account")
 		}
 	}
 }
@@ -41,7 +40,7 @@ func (s *Scan) askRights(ctx context.Context) {
 func (s *Scan) checkReach(wildcard string) {
 	if s.rights[source].HidesIndices(wildcard) {
 		s.cautions.once("%s shows the account only the indices that it has privileges on, and %s may match more", s.Source.Label, wildcard)
-		s.report.NotCompared("any index that the source hides from the account")
+		s.sink.NotCompared("any index that the source hides from the account")
 	}
 }
 
@@ -70,9 +69,9 @@ func (j *job) warnOfEmptySource() {
 	switch {
 	case !j.sourceEmpty.Load() || len(j.IDs) > 0:
 	case j.query == "":
-		j.report.Warn(fmt.Sprintf("%s is empty, so every document of %s in the target is extra; apply --delete would empty it", from, j.name))
+		j.sink.Warn(fmt.Sprintf("%s is empty, so every document of %s in the target is extra; apply --delete would empty it", from, j.name))
 	default:
-		j.report.Warn(fmt.Sprintf("%s has no document that matches the query; apply --delete would remove all that match and are only in the target's %s", from, j.name))
+		j.sink.Warn(fmt.Sprintf("%s has no document that matches the query; apply --delete would remove all that match and are only in the target's %s", from, j.name))
 	}
 }
 
@@ -126,7 +125,7 @@ func (j *job) checkVersions(ctx context.Context) {
 // explainUpdates names the likely causes of differences that no repair would end.
 func (j *job) explainUpdates() {
 	to := j.sides[target]
-	if to == nil || j.tally.Count(wire.Update) == 0 || len(j.IgnoreField) > 0 {
+	if to == nil || j.tally.Counts().Update == 0 || len(j.IgnoreField) > 0 {
 		return
 	}
 	if pipeline := to.index.FinalPipeline(); pipeline != "" {

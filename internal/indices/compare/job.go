@@ -14,8 +14,8 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
-	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
@@ -38,7 +38,7 @@ type job struct {
 
 	same    int64
 	cleared atomic.Int64 // suspects that proved to be the same
-	tally   cli.Tally
+	tally   report.Tally
 }
 
 // plan checks all that can be checked before the scrolls open.
@@ -50,7 +50,7 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 			return nil, err
 		}
 	} else if len(r.from.Types) > 1 {
-		s.report.Warn(fmt.Sprintf("%s has the types %s; where they share an id, only Elasticsearch 5 can take them into one index", r.from.Name, strings.Join(r.from.Types, ", ")))
+		s.sink.Warn(fmt.Sprintf("%s has the types %s; where they share an id, only Elasticsearch 5 can take them into one index", r.from.Name, strings.Join(r.from.Types, ", ")))
 	}
 	for place, x := range j.sides {
 		if x == nil {
@@ -88,8 +88,11 @@ func (j *job) findTarget(ctx context.Context) error {
 	return nil
 }
 
-// run prints the job's records, and then tells of the hazards that they have shown.
-func (j *job) run(ctx context.Context) error {
+// Name implements finder.Unit.
+func (j *job) Name() string { return j.sides[source].index.Name }
+
+// Compare prints the job's records, and then tells of the hazards that they have shown.
+func (j *job) Compare(ctx context.Context) error {
 	checkWrites := j.watchWrites(ctx)
 	if err := j.printRecords(ctx); err != nil {
 		return err
@@ -125,7 +128,7 @@ func (j *job) printRecords(ctx context.Context) error {
 	switch {
 	case j.sides[target] != nil || mayCollide:
 		return j.compare(ctx)
-	case !j.report.Wants(wire.Create):
+	case !j.sink.Wants(wire.Create):
 		return nil
 	}
 	return j.read(ctx, []int{source}, "", func() pageWorker {
@@ -138,7 +141,7 @@ func (j *job) compare(ctx context.Context) error {
 	if j.sides[target] == nil {
 		places = places[:1]
 	}
-	if !j.report.Wants(wire.Update) {
+	if !j.sink.Wants(wire.Update) {
 		wanted = indices.NoSource
 	}
 	pairs := newJoin(int(j.Memory) / j.sharers)
@@ -225,19 +228,19 @@ func (j *job) record(op wire.Op, hit *indices.Hit) wire.Doc {
 		_ = hit.Source.Compact() // it is valid; numbers and strings stay as they are
 	}
 	d.Source = hit.Source
-	if j.firstCopied.Load() == nil && j.report.Wants(op) {
+	if j.firstCopied.Load() == nil && j.sink.Wants(op) {
 		j.firstCopied.Store(&indices.Ref{Index: j.sides[source].index.Name, ID: hit.ID, Routing: hit.Routing, Type: hit.Type})
 	}
 	return d
 }
 
-func (j *job) found(d wire.Doc) error { return j.tally.Found(j.report, d) }
+func (j *job) found(d wire.Doc) error { return j.sink.FoundIn(&j.tally, d) }
 
 func (j *job) summarise() {
 	from := j.sides[source].index.Name
-	same, missing, changed, extra := j.same+j.cleared.Load(), j.tally.Count(wire.Create), j.tally.Count(wire.Update), j.tally.Count(wire.Delete)
+	same, missing, changed, extra := j.same+j.cleared.Load(), j.tally.Counts().Create, j.tally.Counts().Update, j.tally.Counts().Delete
 	if j.Target == nil {
-		j.report.Note(fmt.Sprintf("%s: %s dumped", from, humanize.Comma(missing)), slog.String("source", from), slog.Int64("dumped", missing))
+		j.sink.Note(fmt.Sprintf("%s: %s dumped", from, humanize.Comma(missing)), slog.String("source", from), slog.Int64("dumped", missing))
 		return
 	}
 	text := fmt.Sprintf("%s -> %s: ", from, j.name)
@@ -247,9 +250,9 @@ func (j *job) summarise() {
 		n     int64
 		needs wire.Op
 	}{{"same", same, wire.Update}, {"missing", missing, wire.Create}, {"changed", changed, wire.Update}, {"extra", extra, wire.Delete}} {
-		if j.report.Wants(count.needs) {
+		if j.sink.Wants(count.needs) {
 			text, attrs = text+humanize.Comma(count.n)+" "+count.word+", ", append(attrs, slog.Int64(count.word, count.n))
 		}
 	}
-	j.report.Note(strings.TrimSuffix(text, ", "), attrs...)
+	j.sink.Note(strings.TrimSuffix(text, ", "), attrs...)
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/report"
 )
 
 // An omission is a kind of thing that a scan leaves out, as the summary words it after a count.
@@ -63,7 +64,7 @@ func (o *omissions) addUnmatched(index string) {
 }
 
 // tell is for when every job has ended.
-func (o *omissions) tell(report *cli.Report) {
+func (o *omissions) tell(sink *finder.Sink) {
 	const shown = 3
 	for _, kind := range o.kinds {
 		names := slices.Sorted(maps.Keys(o.names[kind]))
@@ -71,7 +72,7 @@ func (o *omissions) tell(report *cli.Report) {
 		if count > shown {
 			names = append(names[:shown], "...")
 		}
-		report.NotCompared(fmt.Sprintf("%s (%s)", cli.Plural(count, kind.one, kind.many), strings.Join(names, ", ")))
+		sink.NotCompared(fmt.Sprintf("%s (%s)", report.Plural(count, kind.one, kind.many), strings.Join(names, ", ")))
 	}
 }
 

@@ -30,5 +30,5 @@ func (s *Scan) split(ctx context.Context, jobs []*job) error {
 		marks = append(marks, parts.Mark{At: parts.Position{j.name}, Weight: answer.Count})
 	}
 	slices.SortFunc(marks, func(a, b parts.Mark) int { return parts.Compare(a.At, b.At) })
-	return s.report.Split(marks, "an index is never cut; --slices reads one in parallel")
+	return s.sink.Split(marks, "an index is never cut; --slices reads one in parallel")
 }

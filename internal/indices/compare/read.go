@@ -96,7 +96,7 @@ func (j *job) runScrolls(ctx context.Context, todo <-chan *scroll, pages chan<- 
 	for s := range todo {
 		err := s.run(ctx, pages, func(total int64) {
 			if s.place == source {
-				j.report.Expect(total)
+				j.sink.Expect(total)
 			}
 		})
 		if err != nil {
@@ -117,7 +117,7 @@ func (j *job) work(ctx context.Context, pages <-chan page, wanted string, w page
 		})
 		p.Close()
 		if p.of.read.Add(hits); p.of.place == source {
-			j.report.Scanned(hits)
+			j.sink.Scanned(hits)
 		}
 		if err = cmp.Or(err, context.Cause(ctx)); err == nil && w.finish != nil {
 			err = w.finish(ctx, p.of.place)

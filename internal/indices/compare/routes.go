@@ -36,7 +36,7 @@ func (s *Scan) routes(ctx context.Context) ([]route, error) {
 		// Under a pattern, a pair that is lost would leave its source to be paired with a namesake.
 		pairIsLost := !implied && len(s.Pair) > 1 && len(s.IndexPattern) == 0 && indices.Status(err) != 0
 		if err != nil && ctx.Err() == nil && (implied || pairIsLost) {
-			s.report.Fault(fmt.Errorf("%s: %w", from, err))
+			s.sink.Fault(fmt.Errorf("%s: %w", from, err))
 			return nil
 		}
 		for _, r := range found {
@@ -121,7 +121,7 @@ func (s *Scan) resolve(ctx context.Context, from, to string) ([]route, error) {
 func (s *Scan) warnOfExtras(written map[string]*indices.Index) {
 	for _, name := range s.withoutNamesake {
 		if written[name] == nil {
-			s.report.Warn("index " + name + " is only in the target, and is left as it is")
+			s.sink.Warn("index " + name + " is only in the target, and is left as it is")
 			s.omitted.add(targetIndices, name)
 		}
 	}

@@ -4,15 +4,13 @@ package compare
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
-	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/parts"
+	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
@@ -26,7 +24,7 @@ type Scan struct {
 	// Warnings are about the config file, and are told first.
 	Warnings []string
 
-	report   *cli.Report
+	sink     *finder.Sink
 	query    string
 	sharers  int // the jobs that run at once, and so share the memory
 	rights   [2]indices.Rights
@@ -38,51 +36,40 @@ type Scan struct {
 }
 
 // Run checks every pair, and then reads them.
-func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
-	s.report, s.cautions.warn = report, report.Warn
+func (s *Scan) Run(ctx context.Context, sink *finder.Sink) error {
+	s.sink, s.cautions.warn = sink, sink.Warn
 	s.limits.cautions, s.limits.fixedTime = &s.cautions, s.ScrollTime != 0
-	defer s.omitted.tell(report)
+	defer s.omitted.tell(sink)
 	for _, warning := range s.Warnings {
-		report.Warn(warning)
+		sink.Warn(warning)
 	}
-	s.Source.WaitWhileBusy(report.Warn)
+	s.Source.WaitWhileBusy(sink.Warn)
 	if s.fillDefaults(); s.Target == nil {
-		report.Dumping()
+		sink.Dumping()
 	} else {
-		s.Target.WaitWhileBusy(report.Warn)
+		s.Target.WaitWhileBusy(sink.Warn)
 	}
 	jobs, err := s.planAll(ctx)
 	if err != nil {
 		return err
-	} else if report.Splitting() > 0 {
+	} else if sink.Splitting() > 0 {
 		return s.split(ctx, jobs)
 	}
 	for _, j := range jobs {
 		if j.sides[target] != nil || s.Target == nil && !s.Definition {
 			continue
 		}
-		if err := report.Found(wire.Index{Index: j.name, Server: s.Source.String(), Definition: j.sides[source].index.Definition}); err != nil {
+		if err := sink.Found(wire.Index{Index: j.name, Server: s.Source.String(), Definition: j.sides[source].index.Definition}); err != nil {
 			return err
 		}
 	}
 	s.sharers = min(int(s.Parallelism), len(jobs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(s.sharers)
-	for _, j := range jobs {
-		group.Go(func() error {
-			err := j.run(ctx)
-			switch {
-			case err == nil:
-				j.summarise()
-			case len(jobs) > 1 && ctx.Err() == nil && !errors.Is(err, cli.ErrClosed):
-				report.Fault(fmt.Errorf("%s: %w", j.sides[source].index.Name, err))
-			default:
-				return fmt.Errorf("%s: %w", j.sides[source].index.Name, err)
-			}
-			return nil
-		})
-	}
-	if err = group.Wait(); err == nil {
+	loop := finder.Loop[*job]{Sink: sink, AtOnce: s.sharers, Finished: func(j *job, failed bool) {
+		if !failed {
+			j.summarise()
+		}
+	}}
+	if err = loop.Run(ctx, jobs); err == nil {
 		s.checkIDs(jobs)
 	}
 	return err
@@ -92,7 +79,7 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 	if s.query, err = ReadQuery(s.Query); err != nil {
 		return nil, fmt.Errorf("--query: %w", err)
 	} else if s.query == "" && s.Query != "" {
-		s.report.Warn("the query is an empty object, so it leaves no document out")
+		s.sink.Warn("the query is an empty object, so it leaves no document out")
 	}
 	s.askRights(ctx)
 	routes, err := s.routes(ctx)
@@ -101,7 +88,7 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 	}
 	targets, written := map[string]string{}, map[string]*indices.Index{}
 	for _, r := range routes {
-		if !s.report.Part().Has(parts.Position{r.to}) {
+		if !s.sink.Part().Has(parts.Position{r.to}) {
 			continue
 		}
 		j, err := s.plan(ctx, r)
@@ -109,7 +96,7 @@ func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
 			return nil, err
 		} else if err != nil {
 			// One odd index should not keep all the others from being read.
-			s.report.Fault(err)
+			s.sink.Fault(err)
 			continue
 		}
 		// Through aliases, each pair would take the other's documents for extra.
@@ -138,9 +125,9 @@ func sameIndex(a, b *indices.Index) bool {
 func (s *Scan) checkIDs(jobs []*job) {
 	unseen := int64(len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
 	for _, j := range jobs {
-		unseen -= j.same + j.cleared.Load() + j.tally.Total()
+		unseen -= j.same + j.cleared.Load() + j.tally.Counts().Total()
 	}
-	if unseen > 0 && s.report.Part().Whole() && !slices.ContainsFunc(wire.Ops[:], func(op wire.Op) bool { return !s.report.Wants(op) }) {
-		s.report.Warn(cli.Plural(unseen, "id", "ids") + " of those given matched no document; --ids takes commas between them, and no spaces")
+	if unseen > 0 && s.sink.Part().Whole() && !slices.ContainsFunc(wire.Ops[:], func(op wire.Op) bool { return !s.sink.Wants(op) }) {
+		s.sink.Warn(report.Plural(unseen, "id", "ids") + " of those given matched no document; --ids takes commas between them, and no spaces")
 	}
 }

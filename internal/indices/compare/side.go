@@ -103,7 +103,7 @@ func (s *Scan) checkSource(x *side) error {
 		}
 		s.omitted.add(partialSources, x.index.Name)
 	case indices.Rebuilt:
-		s.report.Warn(fmt.Sprintf("%s has a synthetic _source: documents come back reordered and reworded, and may differ from what was sent", x))
+		s.sink.Warn(fmt.Sprintf("%s has a synthetic _source: documents come back reordered and reworded, and may differ from what was sent", x))
 	case indices.Whole:
 	}
 	return nil
@@ -116,7 +116,7 @@ func (s *Scan) refresh(ctx context.Context, x *side) error {
 	}
 	err := x.Refresh(ctx, x.index.Name)
 	if indices.Status(err) == http.StatusForbidden {
-		s.report.Warn(fmt.Sprintf("a refresh of %s is not permitted, so its latest writes may be missed: %v", x.index.Name, err))
+		s.sink.Warn(fmt.Sprintf("a refresh of %s is not permitted, so its latest writes may be missed: %v", x.index.Name, err))
 		return nil
 	}
 	return err

@@ -29,7 +29,7 @@ func (j *job) grouped(suspects iter.Seq2[suspect, error]) iter.Seq2[[]suspect, e
 				yield(nil, err)
 				return
 			}
-			if !j.report.Wants(wire.Update) && (s.routings[source] == nil || !j.report.Wants(wire.Create)) && (s.routings[target] == nil || !j.report.Wants(wire.Delete)) {
+			if !j.sink.Wants(wire.Update) && (s.routings[source] == nil || !j.sink.Wants(wire.Create)) && (s.routings[target] == nil || !j.sink.Wants(wire.Delete)) {
 				continue
 			}
 			if group, bytes = append(group, s), bytes+s.bytes; len(group) == verifyDocs || bytes >= verifyBytes {
@@ -72,7 +72,7 @@ func (j *job) verify(ctx context.Context, suspects []suspect, h *hasher) error {
 			return h.hash(a.Source) == h.hash(b.Source) && j.parent(a) == j.parent(b)
 		})
 		if err != nil {
-			j.report.Fault(fmt.Errorf("%s: %w", j.sides[source].index.Name, err))
+			j.sink.Fault(fmt.Errorf("%s: %w", j.sides[source].index.Name, err))
 		}
 		for _, v := range verdicts {
 			if v.op == wire.Create && v.from.Source == nil {
@@ -82,7 +82,7 @@ func (j *job) verify(ctx context.Context, suspects []suspect, h *hasher) error {
 			}
 		}
 	}
-	if s := j.sides[source]; j.report.Wants(wire.Create) {
+	if s := j.sides[source]; j.sink.Wants(wire.Create) {
 		return s.Get(ctx, unread, s.index.WholeSource, func(_ int, hit *indices.Hit) error { return j.found(j.record(wire.Create, hit)) })
 	}
 	return nil
@@ -134,7 +134,7 @@ func (j *job) ask(ctx context.Context, place int, inquiries []*inquiry) (bool, e
 		return false, nil
 	}
 	wanted := s.index.WholeSource
-	if !j.report.Wants(wire.Update) {
+	if !j.sink.Wants(wire.Update) {
 		wanted = indices.NoSource // the scroll had none either, so their size is unknown
 	}
 	return true, s.Get(ctx, refs, wanted, func(i int, hit *indices.Hit) error {
@@ -155,7 +155,7 @@ func (j *job) pass(v verdict, h *hasher) error {
 		if j.mayHide {
 			return nil // that the account can't see it is no proof of absence
 		}
-		if j.report.Wants(wire.Delete) {
+		if j.sink.Wants(wire.Delete) {
 			j.firstDelete.Do(j.warnOfEmptySource)
 		}
 		return j.found(d)
@@ -164,7 +164,7 @@ func (j *job) pass(v verdict, h *hasher) error {
 		if v.to.Routing != v.from.Routing {
 			d.OldRouting = &v.to.Routing
 		}
-		if j.report.Text() {
+		if j.sink.Text() {
 			d.Differing = h.differing(v.from.Source, v.to.Source)
 		}
 		return j.found(d)

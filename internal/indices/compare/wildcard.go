@@ -81,13 +81,13 @@ func (s *Scan) admitThroughAlias(terms []string, x *indices.Index) bool {
 			filtered = alias
 		default:
 			if !slices.Contains(terms, alias) {
-				s.report.Warn(fmt.Sprintf("index %s is taken because its alias %s matches", x.Name, alias))
+				s.sink.Warn(fmt.Sprintf("index %s is taken because its alias %s matches", x.Name, alias))
 			}
 			return true
 		}
 	}
 	if filtered != "" {
-		s.report.Fault(fmt.Errorf("%s: %s is an alias with a filter, which hides part of %s; name the index, and narrow it with --query", s.Source.Label, filtered, x.Name))
+		s.sink.Fault(fmt.Errorf("%s: %s is an alias with a filter, which hides part of %s; name the index, and narrow it with --query", s.Source.Label, filtered, x.Name))
 	}
 	return filtered == ""
 }

@@ -22,7 +22,7 @@ func (w *writer) removeOldCopies(ctx context.Context, moved []*change) error {
 		old := routedBy(occupants[c], *c.OldRouting)
 		switch {
 		case c.settled || len(old) == 0:
-		case !w.config.Apply.Deletes():
+		case !w.config.Deletes:
 			c.settle(applier.Skip(noteOldStays))
 		case !w.mayDelete:
 			c.settle(applier.AwaitDelete(c.name(fmt.Errorf("written, but the copy with %s is not deleted", spellRouting(*c.OldRouting)))))

@@ -12,6 +12,7 @@ import (
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
@@ -24,7 +25,8 @@ type Flags struct {
 // A Config says where to write, and how.
 type Config struct {
 	Flags
-	Apply   applier.Flags
+	// Deletes says that the run may delete at all.
+	Deletes bool
 	Cluster *indices.Cluster
 	// Rename, if not "", takes the place of the index that the records name.
 	Rename string
@@ -151,8 +153,8 @@ func (t *Target) applyTo(ctx context.Context, name string, changes []*change, ba
 	return nil
 }
 
-// Finish makes what was written visible to searches.
-func (t *Target) Finish(ctx context.Context) error {
+// Settle makes what was written visible to searches.
+func (t *Target) Settle(ctx context.Context) error {
 	if t.config.Script == nil {
 		if err := t.catalog.refresh(ctx); transient(err) {
 			return err
@@ -161,7 +163,7 @@ func (t *Target) Finish(ctx context.Context) error {
 		}
 	}
 	if n := t.oldCopies.Load(); n > 0 && t.config.Script == nil {
-		t.config.Log.Info(cli.Plural(n, "copy under an old routing was", "copies under old routings were")+" deleted", "old_copies", n)
+		t.config.Log.Info(report.Plural(n, "copy under an old routing was", "copies under old routings were")+" deleted", "old_copies", n)
 	}
 	if t.numbers.suspicious() {
 		t.config.Log.Warn("all the records' integers past 2^53 look rounded, as by jq 1.6; if a filter stood before apply, compare again without it")

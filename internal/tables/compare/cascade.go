@@ -226,5 +226,5 @@ func (w *watch) rankDelete() rank {
 
 // mayCascade reports whether any record of this run can. Those of a part never do.
 func (s *Scan) mayCascade() bool {
-	return s.report.Part().Whole() && (s.report.Wants(wire.Update) || s.report.Wants(wire.Delete))
+	return s.sink.Part().Whole() && (s.sink.Wants(wire.Update) || s.sink.Wants(wire.Delete))
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/report"
 	"syncpipe/internal/tables"
 )
 
@@ -47,8 +47,8 @@ func (s *Scan) noteHiddenTables(ctx context.Context, server *tables.Server, role
 	if err != nil || all {
 		return err
 	}
-	s.report.Warn(fmt.Sprintf("%s: the account has no SELECT on %s.* as a whole, so it may not see all the tables", server.Label, name))
-	s.report.NotCompared(fmt.Sprintf("any tables of %s that the %s's account can't see", name, role))
+	s.sink.Warn(fmt.Sprintf("%s: the account has no SELECT on %s.* as a whole, so it may not see all the tables", server.Label, name))
+	s.sink.NotCompared(fmt.Sprintf("any tables of %s that the %s's account can't see", name, role))
 	return nil
 }
 
@@ -67,8 +67,8 @@ func (j *job) noteHiddenColumns(ctx context.Context) error {
 	if tables.ErrorNumber(err) != errTableDenied {
 		return err
 	}
-	j.report.Warn(fmt.Sprintf("%s: the account has its rights on %s column by column, so it may not see all the columns", j.Source.Label, name))
-	j.report.NotCompared(fmt.Sprintf("any columns of %s that the source's account can't see", name))
+	j.sink.Warn(fmt.Sprintf("%s: the account has its rights on %s column by column, so it may not see all the columns", j.Source.Label, name))
+	j.sink.NotCompared(fmt.Sprintf("any columns of %s that the source's account can't see", name))
 	return nil
 }
 
@@ -81,7 +81,7 @@ func (s *Scan) noteOtherObjects(ctx context.Context, name string, contents liste
 	}
 	var routines, events int64
 	if err != nil { // as with system tables that await an upgrade
-		s.report.NotCompared("any routines and events of " + name)
+		s.sink.NotCompared("any routines and events of " + name)
 	} else {
 		routines, _ = strconv.ParseInt(counts[0][0], 10, 64)
 		events, _ = strconv.ParseInt(counts[0][1], 10, 64)
@@ -97,7 +97,7 @@ func (s *Scan) noteOtherObjects(ctx context.Context, name string, contents liste
 		{contents.versioned, "versioned table's history", "versioned tables' history"},
 	} {
 		if kind.count > 0 {
-			s.report.NotCompared(cli.Plural(kind.count, kind.one, kind.many) + " of " + name)
+			s.sink.NotCompared(report.Plural(kind.count, kind.one, kind.many) + " of " + name)
 		}
 	}
 	return nil

@@ -31,14 +31,14 @@ type stock struct {
 func (j *job) examine(ctx context.Context, suspects [2][]tables.Key) error {
 	inSource := setOf(suspects[source])
 	extra := slices.DeleteFunc(suspects[target], func(key tables.Key) bool { return inSource[key] })
-	if j.report.Wants(wire.Create) || j.report.Wants(wire.Update) || j.respellable {
+	if j.sink.Wants(wire.Create) || j.sink.Wants(wire.Update) || j.respellable {
 		for keys := range chunks(suspects[source]) {
 			if err := j.settle(ctx, keys, source); err != nil {
 				return err
 			}
 		}
 	}
-	if !j.report.Wants(wire.Delete) {
+	if !j.sink.Wants(wire.Delete) {
 		return nil
 	}
 	return j.settleExtra(ctx, extra)
@@ -171,7 +171,7 @@ func (j *job) settle(ctx context.Context, keys []tables.Key, listedBy int) error
 }
 
 func (j *job) printDeletes(ctx context.Context, keys []tables.Key) (err error) {
-	if len(keys) == 0 || !j.report.Wants(wire.Delete) {
+	if len(keys) == 0 || !j.sink.Wants(wire.Delete) {
 		return nil
 	}
 	j.firstDelete.Do(func() { err = j.warnIfEmptied(ctx) })

@@ -17,9 +17,9 @@ func (j *job) warnIfEmptied(ctx context.Context) error {
 		return err
 	}
 	if j.Where == "" && j.TargetWhere == "" {
-		j.report.Warn(fmt.Sprintf("%s is empty in the source, so apply --delete would remove every row of %s from the target", s.table.Name, j.name))
+		j.sink.Warn(fmt.Sprintf("%s is empty in the source, so apply --delete would remove every row of %s from the target", s.table.Name, j.name))
 	} else {
-		j.report.Warn(fmt.Sprintf("the selection from %s is empty in the source, so apply --delete would remove every selected row of %s from the target", s.table.Name, j.name))
+		j.sink.Warn(fmt.Sprintf("the selection from %s is empty in the source, so apply --delete would remove every selected row of %s from the target", s.table.Name, j.name))
 	}
 	return nil
 }
@@ -27,7 +27,7 @@ func (j *job) warnIfEmptied(ctx context.Context) error {
 // warnOfWrites is called when the second look at a row contradicts the first.
 func (j *job) warnOfWrites() {
 	j.writesSeen.Do(func() {
-		j.report.Warn(j.name + " is being written to, and the scan is no snapshot; repeat the run until it finds nothing, with writes stopped for the last one")
+		j.sink.Warn(j.name + " is being written to, and the scan is no snapshot; repeat the run until it finds nothing, with writes stopped for the last one")
 	})
 }
 
@@ -41,7 +41,7 @@ func (s *Scan) warnOfParts(ctx context.Context, jobs []*job) error {
 		return len(refs.from[j.id])+len(refs.to[j.id]) > 0 || len(j.sides[target].table.Unique) > 1
 	})
 	if i >= 0 {
-		s.report.Warn(jobs[i].name + " has a foreign key or a second unique index: a record that needs another part's row fails, and a part's records never cascade; " +
+		s.sink.Warn(jobs[i].name + " has a foreign key or a second unique index: a record that needs another part's row fails, and a part's records never cascade; " +
 			"rerun the parts that fail, and end with a whole run")
 	}
 	return nil

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
+	"syncpipe/internal/report"
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
@@ -50,20 +51,20 @@ func (h *heldRecords) add(j *job, r rank, row wire.Row) error {
 
 // release prints the records, but for those that could cascade into a table that failed:
 // its children may have moved, and a stream that is cut loses the error record that says so.
-func (h *heldRecords) release(ctx context.Context, report *cli.Report, failed []tables.Name) error {
+func (h *heldRecords) release(ctx context.Context, sink *finder.Sink, failed []tables.Name) error {
 	withheld := map[*job]bool{}
 	endangering := h.refs.ancestors(failed)
 	for _, j := range h.jobs {
 		endangers := slices.Contains(endangering, j.id) || h.refs.partial && len(failed) > 0
-		if count := j.heldCount.Load(); endangers && count > 0 && !report.Text() {
+		if count := j.heldCount.Load(); endangers && count > 0 && !sink.Text() {
 			withheld[j] = true
-			report.Warn(fmt.Sprintf("%s: left out %s that could cascade into a table that was not fully compared; mend that table's error, or name only the other tables",
-				j.name, cli.Plural(count, "record", "records")))
+			sink.Warn(fmt.Sprintf("%s: left out %s that could cascade into a table that was not fully compared; mend that table's error, or name only the other tables",
+				j.name, report.Plural(count, "record", "records")))
 		}
 	}
-	h.warnOfCycles(report, withheld)
-	if !report.Wants(wire.Update) {
-		h.warnOfUnseenMoves(report, withheld)
+	h.warnOfCycles(sink, withheld)
+	if !sink.Wants(wire.Update) {
+		h.warnOfUnseenMoves(sink, withheld)
 	}
 	for entry, err := range h.sorter.All() {
 		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
@@ -77,7 +78,7 @@ func (h *heldRecords) release(ctx context.Context, report *cli.Report, failed []
 			record.op = wire.Delete
 		}
 		record.description, record.json = tables.CutPacked(string(entry.Value))
-		if err := j.tally.Found(report, record); err != nil {
+		if err := sink.FoundIn(&j.tally, record); err != nil {
 			return err
 		}
 	}
@@ -85,7 +86,7 @@ func (h *heldRecords) release(ctx context.Context, report *cli.Report, failed []
 }
 
 // warnOfCycles tells of updates that no order makes safe against a cut.
-func (h *heldRecords) warnOfCycles(report *cli.Report, withheld map[*job]bool) {
+func (h *heldRecords) warnOfCycles(sink *finder.Sink, withheld map[*job]bool) {
 	var moves int64
 	for _, j := range h.jobs {
 		count := j.heldMoves.Load()
@@ -94,7 +95,7 @@ func (h *heldRecords) warnOfCycles(report *cli.Report, withheld map[*job]bool) {
 		}
 		moves += count
 		if moves > 1 {
-			report.Warn(j.name + " is in a cycle of foreign keys, and several updates change both a foreign key and a referenced value; " +
+			sink.Warn(j.name + " is in a cycle of foreign keys, and several updates change both a foreign key and a referenced value; " +
 				"cut short among them, apply --cascade could change a child that was yet to move, so save the records to a file first")
 			return
 		}
@@ -102,10 +103,10 @@ func (h *heldRecords) warnOfCycles(report *cli.Report, withheld map[*job]bool) {
 }
 
 // warnOfUnseenMoves tells of a parent's deletes that come without the updates of its children.
-func (h *heldRecords) warnOfUnseenMoves(report *cli.Report, withheld map[*job]bool) {
+func (h *heldRecords) warnOfUnseenMoves(sink *finder.Sink, withheld map[*job]bool) {
 	for _, j := range h.jobs {
 		if keys := h.refs.to[j.id]; len(keys) > 0 && j.heldCount.Load() > 0 && !withheld[j] {
-			report.Warn(fmt.Sprintf("--only leaves out updates, so apply --cascade would delete the rows of %s that the source has moved to another row of %s; "+
+			sink.Warn(fmt.Sprintf("--only leaves out updates, so apply --cascade would delete the rows of %s that the source has moved to another row of %s; "+
 				"apply the updates first", keys[0].Child, j.name))
 			return
 		}

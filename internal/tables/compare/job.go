@@ -11,8 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/parts"
+	"syncpipe/internal/report"
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
@@ -44,7 +45,7 @@ type job struct {
 	heldCount  atomic.Int64
 	heldMoves  atomic.Int64 // those of rank movesAndCascades
 	rows       atomic.Int64
-	tally      cli.Tally
+	tally      report.Tally
 }
 
 // plan checks all that can be checked before a row is read.
@@ -57,7 +58,7 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 	if j.layout, err = s.layOut(from, to); err != nil {
 		return nil, err
 	}
-	if !s.report.Wants(wire.Update) {
+	if !s.sink.Wants(wire.Update) {
 		j.compared = j.key
 	}
 	j.sides[source] = newSide(s.Source, from, s.Where, s.Hash, j.key, j.compared)
@@ -70,7 +71,7 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 		j.sortsAlike = j.sortsAlike && p.sortsAlike(s.Source.MariaDB == s.Target.MariaDB && s.Source.Version == s.Target.Version)
 		j.respellable = j.respellable || p.own.Class == tables.Text
 	}
-	if err := j.narrow(s.report.Part()); err != nil {
+	if err := j.narrow(s.sink.Part()); err != nil {
 		return nil, err
 	}
 	if err := j.onBoth(ctx, j.check); err != nil {
@@ -123,7 +124,7 @@ func (j *job) check(ctx context.Context, i int, s *side) error {
 		}
 	}
 	if !s.table.Enforces(s.key) {
-		j.report.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; the scan may be slow%s",
+		j.sink.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; the scan may be slow%s",
 			s.Label, s.table.Name, tables.NameList(s.key), [...]string{source: "", target: ", and apply will refuse the records"}[i]))
 	}
 	if err := s.checkOrder(ctx); err != nil {
@@ -132,7 +133,11 @@ func (j *job) check(ctx context.Context, i int, s *side) error {
 	return s.checkUnique(ctx)
 }
 
-func (j *job) run(ctx context.Context) error {
+// Name implements finder.Unit.
+func (j *job) Name() string { return j.name }
+
+// Compare implements finder.Unit.
+func (j *job) Compare(ctx context.Context) error {
 	empty := j.definition != ""
 	if !empty {
 		unfiltered := *j.sides[target]
@@ -143,7 +148,7 @@ func (j *job) run(ctx context.Context) error {
 		}
 		empty = len(rows) == 0
 	}
-	if empty && !j.report.Wants(wire.Create) {
+	if empty && !j.sink.Wants(wire.Create) {
 		return nil
 	} else if empty {
 		return j.copyAll(ctx)
@@ -158,32 +163,29 @@ func (j *job) run(ctx context.Context) error {
 
 func (j *job) scanned(rows int) {
 	j.rows.Add(int64(rows))
-	j.report.Scanned(int64(rows))
+	j.sink.Scanned(int64(rows))
 }
 
 // fault notes that some of the table can't be compared or copied.
 func (j *job) fault(err error) {
 	j.incomplete.Store(true)
-	j.report.Fault(err)
+	j.sink.Fault(err)
 }
 
 func (j *job) found(row wire.Row, r rank) error {
-	if part := j.report.Part(); !part.Whole() && row.Op != wire.Create {
+	if part := j.sink.Part(); !part.Whole() && row.Op != wire.Create {
 		row.Part = part.Name()
 	}
 	var err error
 	if r == immediate {
-		err = j.tally.Found(j.report, row)
-	} else if j.report.Wants(row.Op) {
+		err = j.sink.FoundIn(&j.tally, row)
+	} else if j.sink.Wants(row.Op) {
 		err = j.held.add(j, r, row)
 	}
-	if err != nil {
-		return outputError{err}
-	}
-	return nil
+	return finder.Fatal(err)
 }
 
 func (j *job) summarise() {
 	attrs := []slog.Attr{slog.String("table", j.name), slog.Int64("scanned", j.rows.Load())}
-	j.report.Note(fmt.Sprintf("%s: %s scanned, %s", j.name, humanize.Comma(j.rows.Load()), &j.tally), append(attrs, j.tally.Attrs()...)...)
+	j.sink.Note(fmt.Sprintf("%s: %s scanned, %s", j.name, humanize.Comma(j.rows.Load()), j.tally.Counts()), append(attrs, j.tally.Counts().Attrs()...)...)
 }

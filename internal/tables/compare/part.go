@@ -62,12 +62,12 @@ func (s *Scan) split(ctx context.Context, jobs []*job) error {
 	for _, j := range jobs {
 		total += j.estimate
 	}
-	wanted := marksPerPart * s.report.Splitting()
+	wanted := marksPerPart * s.sink.Splitting()
 	step := min(max(int(total)/wanted, 1), maxStep)
 	var marks []parts.Mark
 	for _, j := range jobs {
 		if !j.sortsAlike {
-			s.report.Warn(j.name + " stays in one part: its key may sort otherwise in the target")
+			s.sink.Warn(j.name + " stays in one part: its key may sort otherwise in the target")
 			marks = append(marks, parts.Mark{At: j.at, Weight: j.estimate})
 			continue
 		}
@@ -77,7 +77,7 @@ func (s *Scan) split(ctx context.Context, jobs []*job) error {
 		}
 		marks = append(marks, found...)
 	}
-	return s.report.Split(marks, "the source has too few rows or tables")
+	return s.sink.Split(marks, "the source has too few rows or tables")
 }
 
 // marks takes longer steps after each run of wanted, since the estimate may be far too low.
@@ -99,7 +99,7 @@ func (j *job) marks(ctx context.Context, step, wanted int) ([]parts.Mark, error)
 			return append(marks, parts.Mark{At: j.at, Weight: rows}), err
 		}
 		rest.lo, marks = bound, append(marks, parts.Mark{At: parts.Position{j.at[0], j.order(), string(bound)}, Weight: int64(step)})
-		if j.report.Scanned(int64(step)); len(marks)%(2*wanted) == 0 {
+		if j.sink.Scanned(int64(step)); len(marks)%(2*wanted) == 0 {
 			step = min(4*step, maxStep)
 		}
 	}

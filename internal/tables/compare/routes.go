@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/report"
 	"syncpipe/internal/tables"
 )
 
@@ -89,11 +89,11 @@ func (s *Scan) expand(ctx context.Context, from, to string) ([]route, error) {
 	for _, name := range others.base {
 		if !claimed[s.Target.Fold(name)] {
 			unclaimed++
-			s.report.Warn(fmt.Sprintf("table %s is only in the target, and is left as it is", name))
+			s.sink.Warn(fmt.Sprintf("table %s is only in the target, and is left as it is", name))
 		}
 	}
 	if unclaimed > 0 {
-		s.report.NotCompared(fmt.Sprintf("%s of %s seen only in the target", cli.Plural(unclaimed, "table", "tables"), to))
+		s.sink.NotCompared(fmt.Sprintf("%s of %s seen only in the target", report.Plural(unclaimed, "table", "tables"), to))
 	}
 	return routes, cmp.Or(
 		s.noteHiddenTables(ctx, s.Source, "source", from),

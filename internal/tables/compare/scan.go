@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"sync"
 
-	"syncpipe/internal/cli"
+	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
 )
@@ -24,7 +24,7 @@ type Scan struct {
 	Tables []string
 	Log    *slog.Logger
 
-	report   *cli.Report
+	sink     *finder.Sink
 	throttle *throttle
 	held     *heldRecords
 	// failed are the target's folded names of the tables that were not fully compared.
@@ -35,13 +35,13 @@ type Scan struct {
 }
 
 // Run checks every schema, and then compares the tables one after another.
-func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
-	s.report, s.wholeDatabases = report, map[database]bool{}
-	s.throttle = &throttle{servers: [...]*tables.Server{s.Source, s.Target}, limits: s.MaxLoad, warn: report.Warn}
+func (s *Scan) Run(ctx context.Context, sink *finder.Sink) error {
+	s.sink, s.wholeDatabases = sink, map[database]bool{}
+	s.throttle = &throttle{servers: [...]*tables.Server{s.Source, s.Target}, limits: s.MaxLoad, warn: sink.Warn}
 	jobs, err := s.planAll(ctx)
 	if err != nil {
 		return err
-	} else if report.Splitting() > 0 {
+	} else if sink.Splitting() > 0 {
 		return s.split(ctx, jobs)
 	}
 	refs, err := s.watchAll(ctx, jobs)
@@ -54,7 +54,7 @@ func (s *Scan) Run(ctx context.Context, report *cli.Report) error {
 		if j.definition == "" {
 			continue
 		}
-		if err := report.Found(wire.Table{Table: j.name, Definition: wire.Bytes(j.definition)}); err != nil {
+		if err := sink.Found(wire.Table{Table: j.name, Definition: wire.Bytes(j.definition)}); err != nil {
 			return err
 		}
 	}
@@ -80,27 +80,23 @@ func (s *Scan) watchAll(ctx context.Context, jobs []*job) (*references, error) {
 
 func (s *Scan) compareAll(ctx context.Context, jobs []*job) error {
 	var waiting []*job // for their summaries, until their held records are out
-	for _, j := range jobs {
-		err := j.run(ctx)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", j.name, err)
-			if len(jobs) == 1 || !s.canGoOn(ctx, err) {
-				return err
-			}
-			j.fault(err)
-		}
-		if j.incomplete.Load() {
+	loop := s.loop()
+	loop.Finished = func(j *job, failed bool) {
+		if failed || j.incomplete.Load() {
 			s.failed = append(s.failed, j.id)
 		}
 		switch {
-		case len(jobs) == 1 || err != nil:
+		case len(jobs) == 1 || failed:
 		case j.heldCount.Load() > 0:
 			waiting = append(waiting, j)
 		default:
 			j.summarise()
 		}
 	}
-	if err := s.held.release(ctx, s.report, s.failed); err != nil {
+	if err := loop.Run(ctx, jobs); err != nil {
+		return err
+	}
+	if err := s.held.release(ctx, s.sink, s.failed); err != nil {
 		return err
 	}
 	for _, j := range waiting {
@@ -109,17 +105,11 @@ func (s *Scan) compareAll(ctx context.Context, jobs []*job) error {
 	return nil
 }
 
-// An outputError is a record that could not be printed or held.
-type outputError struct{ cause error }
+func (s *Scan) loop() finder.Loop[*job] {
+	return finder.Loop[*job]{Sink: s.sink, AtOnce: 1, StoresAnswer: s.serversAnswer}
+}
 
-func (e outputError) Error() string { return e.cause.Error() }
-func (e outputError) Unwrap() error { return e.cause }
-
-// canGoOn reports whether an error is one table's alone. With a server gone, each of the others would wait for it in vain.
-func (s *Scan) canGoOn(ctx context.Context, err error) bool {
-	if _, ofOutput := errors.AsType[outputError](err); ofOutput || ctx.Err() != nil {
-		return false
-	}
+func (s *Scan) serversAnswer(ctx context.Context) bool {
 	for _, server := range [...]*tables.Server{s.Source, s.Target} {
 		if _, err := server.Strings(ctx, tables.SQL("SELECT 1")); err != nil {
 			return false
@@ -139,27 +129,27 @@ func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
 	var jobs []*job
 	var schemas []*tables.Table
 	for _, r := range routes {
-		if !s.report.Part().Reaches(r.position()) {
+		if !s.sink.Part().Reaches(r.position()) {
 			continue
 		}
 		j, err := s.plan(ctx, r)
-		if err != nil && (!r.implied || !s.canGoOn(ctx, err)) {
+		if err != nil && (!r.implied || !s.loop().CanGoOn(ctx, err)) {
 			return nil, err
 		} else if err != nil {
 			// One odd table should not keep a whole database from being compared.
-			s.report.Fault(err)
+			s.sink.Fault(err)
 			s.failed = append(s.failed, s.Target.Fold(r.to))
 			continue
 		}
 		for _, warning := range j.warnings {
-			s.report.Warn(warning)
+			s.sink.Warn(warning)
 		}
 		jobs, schemas = append(jobs, j), append(schemas, j.sides[source].table, j.sides[target].table)
 		for _, column := range j.uncompared {
-			s.report.NotCompared(column)
+			s.sink.NotCompared(column)
 		}
 	}
-	if len(jobs) == 0 || !s.report.Part().Whole() { // the column may be in another part's table
+	if len(jobs) == 0 || !s.sink.Part().Whole() { // the column may be in another part's table
 		return jobs, nil
 	}
 	return jobs, s.checkIgnored(schemas)
@@ -197,8 +187,8 @@ func (j *job) expect(ctx context.Context, name tables.Name) error {
 	for _, row := range rows {
 		j.estimate, _ = strconv.ParseInt(row[0], 10, 64) // NULL for a view
 	}
-	if j.Where == "" && j.report.Part().Whole() {
-		j.report.Expect(j.estimate)
+	if j.Where == "" && j.sink.Part().Whole() {
+		j.sink.Expect(j.estimate)
 	}
 	return err
 }

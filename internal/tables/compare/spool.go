@@ -25,7 +25,7 @@ func (j *job) newSpool() *spool { return &spool{Sorter: spill.NewSorter(spoolMem
 
 // add takes the cells of the job's rowList.
 func (s *spool) add(op wire.Op, r rank, oldKey tables.Key, cells []sql.RawBytes) error {
-	if !s.job.report.Wants(op) {
+	if !s.job.sink.Wants(op) {
 		return nil
 	}
 	s.packed = tables.AppendPacked(tables.AppendPacked(append(s.packed[:0], byte(r)), op), oldKey)

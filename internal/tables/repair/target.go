@@ -152,8 +152,8 @@ func (t *Target) outcomeOf(c *change) applier.Outcome {
 	}
 }
 
-// Finish implements applier.Target.
-func (t *Target) Finish(context.Context) error {
+// Settle implements applier.Target.
+func (t *Target) Settle(context.Context) error {
 	t.catalogs.expire()
 	return forApplier(t.store.Settle())
 }

@@ -21,7 +21,7 @@ type (
 	finderGrammar struct {
 		compare.Flags
 		Connect Flags `embed:""`
-		cli.FinderFlags
+		Only    []string
 		cli.Common
 	}
 	applyGrammar struct {
@@ -46,7 +46,7 @@ func effect(t *testing.T, stage, ini, cnf string) string {
 	if stage == "apply" {
 		flags = flags.TargetAlone("")
 	}
-	seen := fmt.Sprint(finder.Flags, finder.FinderFlags, finder.Common, apply.Jobs, apply.Common)
+	seen := fmt.Sprint(finder.Flags, finder.Only, finder.Common, apply.Jobs, apply.Common)
 	s, err := flags.Load(Terminal{Warn: func(message string) { seen += message }})
 	if err != nil {
 		return err.Error()

@@ -1,0 +1,122 @@
+// Package report puts into words what a run has done.
+package report
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A Summary is the outcome of one run. Either Scan or Repair is set.
+type Summary struct {
+	// Counts are the differences that a finder found, or the records that apply carried out.
+	Counts Counts
+	// Complete says that everything was compared, or applied.
+	Complete bool
+	Elapsed  time.Duration
+
+	Scan   *Scan
+	Repair *Repair
+}
+
+// A Scan is what only a finder's Summary has.
+type Scan struct {
+	Scanned int64
+	// Errors counts the places that could not be compared.
+	Errors int64
+	// Dump says that there was no target, and so nothing to call a difference.
+	Dump bool
+	// SomeOps says that only some kinds of difference were looked for.
+	SomeOps bool
+	// Part names the part of the job that was done, or is "" for the whole.
+	Part string
+	// NotCompared is what the operands reach and the scan leaves out, such as "2 views".
+	NotCompared []string
+}
+
+// A Repair is what only apply's Summary has.
+type Repair struct {
+	// Skipped counts the records that left nothing to do, by the reason.
+	Skipped map[string]int64
+	Failed  int64
+	DryRun  bool
+}
+
+// Log writes the summary as a message, with the same figures as attributes for the JSON log.
+func (s Summary) Log(log *slog.Logger) {
+	log.LogAttrs(context.Background(), slog.LevelInfo, s.Text(), s.attrs()...)
+}
+
+// Text is the summary's line for people.
+func (s Summary) Text() string {
+	if s.Repair != nil {
+		return s.repairText()
+	}
+	return s.scanText()
+}
+
+func (s Summary) scanText() string {
+	result := s.Counts.String()
+	if s.Scan.Dump {
+		result = Plural(s.Counts.Total(), "record", "records")
+	}
+	lookedForAll := !s.Scan.SomeOps && !s.Scan.Dump
+	if !s.Complete {
+		result += " so far (incomplete)"
+	} else if lookedForAll && s.Counts.Total() == 0 {
+		result = "no differences"
+	}
+	if s.Scan.Part != "" {
+		result += " in part " + s.Scan.Part
+	}
+	if len(s.Scan.NotCompared) > 0 {
+		result += "; not compared: " + strings.Join(s.Scan.NotCompared, ", ")
+	}
+	return fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(s.Scan.Scanned), rounded(s.Elapsed), result)
+}
+
+func (s Summary) repairText() string {
+	counts := []string{
+		humanize.Comma(s.Counts.Create) + " created",
+		humanize.Comma(s.Counts.Update) + " updated",
+		humanize.Comma(s.Counts.Delete) + " deleted",
+	}
+	for _, reason := range slices.Sorted(maps.Keys(s.Repair.Skipped)) {
+		counts = append(counts, humanize.Comma(s.Repair.Skipped[reason])+" "+reason)
+	}
+	if s.Repair.Failed > 0 {
+		counts = append(counts, humanize.Comma(s.Repair.Failed)+" failed")
+	}
+	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), rounded(s.Elapsed))
+	if s.Repair.DryRun {
+		return "dry run, nothing was changed: " + text
+	}
+	return text
+}
+
+func (s Summary) attrs() []slog.Attr {
+	ending := []slog.Attr{slog.Bool("complete", s.Complete), slog.Float64("seconds", s.Elapsed.Seconds())}
+	if repair := s.Repair; repair != nil {
+		outcomes := []slog.Attr{slog.Any("skipped", repair.Skipped), slog.Int64("failed", repair.Failed), slog.Bool("dry_run", repair.DryRun)}
+		return slices.Concat(s.Counts.Attrs(), outcomes, ending)
+	}
+	attrs := slices.Concat([]slog.Attr{slog.Int64("scanned", s.Scan.Scanned)}, s.Counts.Attrs(), []slog.Attr{slog.Int64("errors", s.Scan.Errors)}, ending)
+	if len(s.Scan.NotCompared) > 0 {
+		attrs = append(attrs, slog.Any("not_compared", s.Scan.NotCompared))
+	}
+	return attrs
+}
+
+// rounded drops the digits that nobody reads.
+func rounded(elapsed time.Duration) time.Duration {
+	if elapsed < time.Minute {
+		return max(elapsed.Round(time.Millisecond), time.Millisecond)
+	}
+	return elapsed.Round(time.Second)
+}
