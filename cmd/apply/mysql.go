@@ -4,21 +4,22 @@ import (
 	"context"
 	"io"
 
+	"syncpipe/cmd/internal/mysqlflags"
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/tables/mysql/settings"
 	"syncpipe/internal/tables/repair"
-	"syncpipe/internal/tables/settings"
 	"syncpipe/internal/wire"
 )
 
 type mysqlCommand struct {
-	Target  string            `arg:"" help:"The server to write to: host, host:port or a socket's path."`
-	Jobs    cli.Count         `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
-	Apply   stream.ApplyFlags `embed:""`
-	Repair  mysqlRepairFlags  `embed:""`
-	Connect settings.Flags    `embed:""`
+	Target  string             `arg:"" help:"The server to write to: host, host:port or a socket's path."`
+	Jobs    cli.Count          `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
+	Apply   stream.ApplyFlags  `embed:""`
+	Repair  mysqlRepairFlags   `embed:""`
+	Connect mysqlflags.Connect `embed:""`
 	stream.InputFlags
 	// SourceUser is how db-sync passes on its -u, which ranks below a target.user in the file.
 	SourceUser string `name:"source.user" hidden:""`

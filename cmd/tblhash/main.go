@@ -7,20 +7,21 @@ import (
 	"os"
 	"strings"
 
+	"syncpipe/cmd/internal/mysqlflags"
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/finder"
 	"syncpipe/internal/tables/compare"
-	"syncpipe/internal/tables/settings"
+	"syncpipe/internal/tables/mysql/settings"
 	"syncpipe/internal/wire"
 )
 
 type command struct {
-	Source string   `arg:"" help:"The server that is right: host, host:port or a socket's path."`
-	Target string   `arg:"" help:"The server that is to match it."`
-	Tables []string `arg:"" name:"table" help:"db.table, or 'db.*' for every table of a database."`
-	compare.Flags
-	Connect settings.Flags `embed:""`
+	Source  string             `arg:"" help:"The server that is right: host, host:port or a socket's path."`
+	Target  string             `arg:"" help:"The server that is to match it."`
+	Tables  []string           `arg:"" name:"table" help:"db.table, or 'db.*' for every table of a database."`
+	Compare mysqlflags.Compare `embed:""`
+	Connect mysqlflags.Connect `embed:""`
 	stream.FinderFlags
 	cli.Common
 }
@@ -70,7 +71,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err := env.Check(c.SplitRule()); err != nil {
 			return err
 		}
-		scan := &compare.Scan{Flags: c.Flags, Tables: c.Tables, Log: env.Log}
+		scan := &compare.Scan{Options: c.Compare.Options(c.Tables), Log: env.Log}
 		defer scan.Close()
 		if err := scan.Connect(ctx, source, target); err != nil {
 			return err

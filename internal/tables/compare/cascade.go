@@ -180,7 +180,7 @@ func (j *job) deciding(names []string) (key bool, others []pair) {
 // linkHashes selects a hash of the referenced columns, and one of the referring ones.
 func (j *job) linkHashes(s *side, asOwn func([]pair) []pair) string {
 	hash := func(columns []pair) string {
-		return j.Hash.row(asOwn(j.key), asOwn(slices.Concat(j.key, columns)), s.MaxPacket)
+		return Hash(j.Hash).row(asOwn(j.key), asOwn(slices.Concat(j.key, columns)), s.MaxPacket)
 	}
 	return hash(j.watch.referenced) + "," + hash(j.watch.referring)
 }

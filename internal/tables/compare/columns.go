@@ -37,15 +37,15 @@ func lookUp(t *tables.Table, flag string, names []string) ([]*tables.Column, err
 }
 
 // layOut pairs the columns by name.
-func (f *Flags) layOut(source, target *tables.Table) (*layout, error) {
+func (f ColumnOptions) layOut(source, target *tables.Table) (*layout, error) {
 	key, err := f.chooseKey(source, target)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := lookUp(source, "--columns", f.Columns); err != nil {
+	if _, err := lookUp(source, "--columns", f.Synced); err != nil {
 		return nil, err
 	}
-	if _, err := lookUp(source, "--comparison", f.Comparison); err != nil {
+	if _, err := lookUp(source, "--comparison", f.Compared); err != nil {
 		return nil, err
 	}
 	l := &layout{}
@@ -58,16 +58,16 @@ func (f *Flags) layOut(source, target *tables.Table) (*layout, error) {
 	}
 	for _, c := range source.Columns {
 		p, inKey := pair{c, target.Column(c.Name)}, slices.Contains(key, c)
-		wanted := (len(f.Columns) == 0 || named(f.Columns, c)) && !named(f.IgnoreColumns, c)
+		wanted := (len(f.Synced) == 0 || named(f.Synced, c)) && !named(f.Ignored, c)
 		switch {
 		case inKey:
 			l.synced, l.compared = append(l.synced, p), append(l.compared, p)
-		case !wanted && named(f.Comparison, c):
+		case !wanted && named(f.Compared, c):
 			return nil, fmt.Errorf("--comparison: column %s of %s is not among those that are synced", c.Name, source.Name)
 		case !wanted:
 		case p.other == nil:
 			return nil, fmt.Errorf("%s has no column %s in the target; add it there, or leave it out with -i %[2]s", target.Name, c.Name)
-		case p.other.Generated && !named(f.Comparison, c):
+		case p.other.Generated && !named(f.Compared, c):
 			if !c.Generated {
 				l.warnings = append(l.warnings, fmt.Sprintf("column %s of %s is generated in the target, so it is neither compared nor copied", c.Name, target.Name))
 				l.uncompared = append(l.uncompared, fmt.Sprintf("column %s of %s", c.Name, target.Name))
@@ -76,7 +76,7 @@ func (f *Flags) layOut(source, target *tables.Table) (*layout, error) {
 			if !p.other.Generated {
 				l.synced = append(l.synced, p)
 			}
-			if (len(f.Comparison) == 0 || named(f.Comparison, c)) && !named(f.IgnoreComparison, c) {
+			if (len(f.Compared) == 0 || named(f.Compared, c)) && !named(f.NotCompared, c) {
 				l.compared = append(l.compared, p)
 			}
 		}
@@ -85,7 +85,7 @@ func (f *Flags) layOut(source, target *tables.Table) (*layout, error) {
 }
 
 // chooseKey prefers an index that the target has too, for apply needs one.
-func (f *Flags) chooseKey(source, target *tables.Table) ([]*tables.Column, error) {
+func (f ColumnOptions) chooseKey(source, target *tables.Table) ([]*tables.Column, error) {
 	if len(f.Key) > 0 {
 		return lookUp(source, "--key", f.Key)
 	}
@@ -105,9 +105,9 @@ func (f *Flags) chooseKey(source, target *tables.Table) ([]*tables.Column, error
 	return usable[0], nil
 }
 
-func (f *Flags) checkKey(p pair, source, target tables.Name) error {
+func (f ColumnOptions) checkKey(p pair, source, target tables.Name) error {
 	switch {
-	case named(f.IgnoreColumns, p.own):
+	case named(f.Ignored, p.own):
 		return fmt.Errorf("--ignore-columns: %s is part of the key of %s; choose another key with --key", p.own.Name, source)
 	case p.other == nil:
 		return fmt.Errorf("%s has no column %s in the target, and it is part of the key; add it there, or choose another key with --key", target, p.own.Name)
@@ -119,8 +119,8 @@ func (f *Flags) checkKey(p pair, source, target tables.Name) error {
 }
 
 // checkIgnored refuses a name that none of the tables has, as a likely typo.
-func (f *Flags) checkIgnored(all []*tables.Table) error {
-	for flag, names := range map[string][]string{"--ignore-columns": f.IgnoreColumns, "--ignore-comparison": f.IgnoreComparison} {
+func (f ColumnOptions) checkIgnored(all []*tables.Table) error {
+	for flag, names := range map[string][]string{"--ignore-columns": f.Ignored, "--ignore-comparison": f.NotCompared} {
 		for _, name := range names {
 			if !slices.ContainsFunc(all, func(t *tables.Table) bool { return t.Column(strings.TrimSpace(name)) != nil }) {
 				return fmt.Errorf("%s: there is no column %q in %s", flag, name, describe(all))

@@ -55,7 +55,7 @@ func (s *Scan) noteHiddenTables(ctx context.Context, server *tables.Server, role
 // noteHiddenColumns covers what SELECT * can't: an invisible column that the account may not read.
 func (j *job) noteHiddenColumns(ctx context.Context) error {
 	name := j.sides[source].table.Name
-	if len(j.Columns) > 0 {
+	if len(j.Columns.Synced) > 0 {
 		return nil
 	}
 	all, err := j.seesAll(ctx, j.Source, name.Database)

@@ -16,14 +16,6 @@ const crc32 Hash = "crc32"
 
 var hashCalls = map[Hash]string{"sha256": "SHA2(%s,256)", "sha1": "SHA1(%s)", "md5": "MD5(%s)", crc32: "CRC32(%s)"}
 
-// UnmarshalText reads a flag's value.
-func (h *Hash) UnmarshalText(text []byte) error {
-	if *h = Hash(strings.ToLower(string(text))); hashCalls[*h] == "" {
-		return fmt.Errorf("want sha256, sha1, md5 or crc32, got %q", text)
-	}
-	return nil
-}
-
 func (h Hash) of(text string) string { return fmt.Sprintf(hashCalls[h], text) }
 
 // unmatchable stands in for what outgrows max_allowed_packet, and so turns NULL.

@@ -55,14 +55,14 @@ func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.layout, err = s.layOut(from, to); err != nil {
+	if j.layout, err = s.Columns.layOut(from, to); err != nil {
 		return nil, err
 	}
 	if !s.sink.Wants(wire.Update) {
 		j.compared = j.key
 	}
-	j.sides[source] = newSide(s.Source, from, s.Where, s.Hash, j.key, j.compared)
-	j.sides[target] = newSide(s.Target, to, cmp.Or(s.TargetWhere, s.Where), s.Hash, flipped(j.key), flipped(j.compared))
+	j.sides[source] = newSide(s.Source, from, s.Where, Hash(s.Hash), j.key, j.compared)
+	j.sides[target] = newSide(s.Target, to, cmp.Or(s.TargetWhere, s.Where), Hash(s.Hash), flipped(j.key), flipped(j.compared))
 	j.rowList = tables.SelectList(owns(j.synced))
 	if slices.ContainsFunc(owns(j.synced), mayLose) {
 		j.rowList += "," + lossy(owns(j.synced)...)
@@ -109,7 +109,7 @@ func (j *job) check(ctx context.Context, i int, s *side) error {
 		return nil
 	}
 	// SHOW COLUMNS leaves out those that the account may not read.
-	if i == source && len(j.Columns) == 0 {
+	if i == source && len(j.Columns.Synced) == 0 {
 		if _, err := s.Strings(ctx, tables.SQL("SELECT * FROM ", s.table.Name.SQL(), " LIMIT 0")); err != nil {
 			return fmt.Errorf("not every column of %s can be read; name those to sync with -c: %w", s.table.Name, err)
 		}

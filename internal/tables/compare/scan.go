@@ -18,11 +18,9 @@ import (
 
 // A Scan is one run of the finder.
 type Scan struct {
-	Flags
+	Options
 	Source, Target *tables.Server
-	// Tables are db.table or db.*.
-	Tables []string
-	Log    *slog.Logger
+	Log            *slog.Logger
 
 	sink     *finder.Sink
 	throttle *throttle
@@ -152,7 +150,7 @@ func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
 	if len(jobs) == 0 || !s.sink.Part().Whole() { // the column may be in another part's table
 		return jobs, nil
 	}
-	return jobs, s.checkIgnored(schemas)
+	return jobs, s.Columns.checkIgnored(schemas)
 }
 
 func (s *Scan) checkDistinct(ctx context.Context, routes []route) error {
@@ -170,7 +168,7 @@ func (s *Scan) checkDistinct(ctx context.Context, routes []route) error {
 // hashCheck returns a test of whether a server has the hash function.
 func (s *Scan) hashCheck(server *tables.Server) func(context.Context) error {
 	return func(ctx context.Context) error {
-		rows, err := server.Strings(ctx, tables.SQL("SELECT ", s.Hash.of("'a'")))
+		rows, err := server.Strings(ctx, tables.SQL("SELECT ", Hash(s.Hash).of("'a'")))
 		if err != nil && tables.ErrorNumber(err) == 0 {
 			return err
 		} else if err != nil || rows[0][0] == "" {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+
+	"syncpipe/internal/tables/mysql/optionfile"
 )
 
 // The keys of my.cnf's [client]. Any other gets a warning, and not an error:
@@ -25,51 +27,53 @@ var (
 )
 
 // A clientGroup holds the last line for each key. A switch is under its plain name, as "1" or "0".
-type clientGroup map[string]option
+type clientGroup map[string]optionfile.Option
 
-func (g clientGroup) isOn(name string) bool  { return g[name].value == "1" }
-func (g clientGroup) isOff(name string) bool { return g[name].value == "0" }
+func (g clientGroup) isOn(name string) bool  { return g[name].Value == "1" }
+func (g clientGroup) isOff(name string) bool { return g[name].Value == "0" }
 
-func readClientGroup(options []option, warn func(string)) clientGroup {
+func readClientGroup(options []optionfile.Option, warn func(string)) clientGroup {
 	group := clientGroup{}
-	set := func(name string, o option) {
-		if earlier, given := group[name]; given && earlier.value != o.value {
-			warn(earlier.place + ": " + name + " is ignored, since " + o.place + " sets it again")
+	set := func(name string, o optionfile.Option) {
+		if earlier, given := group[name]; given && earlier.Value != o.Value {
+			warn(earlier.Place + ": " + name + " is ignored, since " + o.Place + " sets it again")
 		}
 		group[name] = o
 	}
 	for _, o := range options {
-		if o.section == "" {
-			warn(o.place + ": this line is ignored, since it is in no group; put [client] above it")
-		} else if slices.Contains(sharedGroups, o.section) {
-			warn(o.place + ": this line is ignored, since it is in [" + o.section + "]; only [client] is read")
+		if o.Section == "" {
+			warn(o.Place + ": this line is ignored, since it is in no group; put [client] above it")
+		} else if slices.Contains(sharedGroups, o.Section) {
+			warn(o.Place + ": this line is ignored, since it is in [" + o.Section + "]; only [client] is read")
 		}
-		if o.section != "client" {
+		if o.Section != "client" {
 			continue
 		}
-		o.name = strings.TrimPrefix(o.name, "loose-")
-		name, negated := switchName(o.name)
-		on, notSwitch := o.isOn()
-		on = on != negated
+		o.Name = strings.TrimPrefix(o.Name, "loose-")
+		name, negated := switchName(o.Name)
+		on, notSwitch := o.IsOn()
+		if negated {
+			on = !on
+		}
 		switch {
 		case slices.Contains(interactiveKeys, name):
-		case slices.Contains(clientValues, o.name) && o.bare && o.name != "password":
-			warn(o.place + ": " + o.name + " is ignored, since it has no value")
-		case slices.Contains(clientValues, o.name):
-			if o.value == "" && name != "password" {
-				warn(o.place + ": " + name + " is empty, and is taken for not set")
+		case slices.Contains(clientValues, o.Name) && o.Bare && o.Name != "password":
+			warn(o.Place + ": " + o.Name + " is ignored, since it has no value")
+		case slices.Contains(clientValues, o.Name):
+			if o.Value == "" && name != "password" {
+				warn(o.Place + ": " + name + " is empty, and is taken for not set")
 			}
 			set(name, o)
 		case slices.Contains(clientSwitches, name) && notSwitch != nil:
-			warn(o.place + ": " + notSwitch.Error() + "; it is taken for on")
-			set(name, o.switched(!negated))
+			warn(o.Place + ": " + notSwitch.Error() + "; it is taken for on")
+			set(name, switched(o, !negated))
 		case slices.Contains(clientSwitches, name):
-			set(name, o.switched(on))
+			set(name, switched(o, on))
 		case slices.Contains(alwaysOn, name) && on:
-		case o.bare: // the line may be a password
-			warn(o.place + ": this option is not supported, and is ignored")
+		case o.Bare: // the line may be a password
+			warn(o.Place + ": this option is not supported, and is ignored")
 		default:
-			warn(o.place + ": " + strconv.Quote(o.name) + " is not supported, and is ignored")
+			warn(o.Place + ": " + strconv.Quote(o.Name) + " is not supported, and is ignored")
 		}
 	}
 	return group
@@ -88,20 +92,21 @@ func switchName(key string) (name string, negated bool) {
 	return strings.TrimPrefix(key, "enable-"), false
 }
 
-func (o option) switched(on bool) option {
-	o.value = "0"
+// switched returns the option with its value spelled as "1" or "0".
+func switched(o optionfile.Option, on bool) optionfile.Option {
+	o.Value = "0"
 	if on {
-		o.value = "1"
+		o.Value = "1"
 	}
 	return o
 }
 
-// tune follows the keys about the link itself.
+// tune applies the keys about the network connection itself.
 func (s *Settings) tune(config *mysql.Config) error {
 	if o, given := s.client["connect-timeout"]; given {
-		seconds, err := strconv.ParseUint(o.value, 10, 31)
+		seconds, err := strconv.ParseUint(o.Value, 10, 31)
 		if err != nil {
-			s.warn(o.place + ": connect-timeout is ignored: want a number of seconds")
+			s.warn(o.Place + ": connect-timeout is ignored: want a number of seconds")
 		} else {
 			config.Timeout = time.Duration(seconds) * time.Second
 		}

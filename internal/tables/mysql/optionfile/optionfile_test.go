@@ -1,4 +1,4 @@
-package settings
+package optionfile
 
 import (
 	"errors"
@@ -42,7 +42,7 @@ func TestValuesInOptionFiles(t *testing.T) {
 	} {
 		inFolder(t, map[string]string{"file": c.text, "other.cnf": "[client]\na=included"})
 		got, err := c.dialect.read("file")
-		if err != nil || len(got) != 1 || got[0].name != "a" || got[0].value != c.want {
+		if err != nil || len(got) != 1 || got[0].Name != "a" || got[0].Value != c.want {
 			t.Errorf("%q: got %+v, %v; want a=%q", c.text, got, err, c.want)
 		}
 	}
@@ -55,7 +55,7 @@ func TestAnIncludedFolderIsNoPattern(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, err := myCNF.read("file"); err != nil || len(got) != 1 || got[0].value != "g[1]" {
+	if got, err := myCNF.read("file"); err != nil || len(got) != 1 || got[0].Value != "g[1]" {
 		t.Errorf("got %+v, %v; want a=g[1]", got, err)
 	}
 }

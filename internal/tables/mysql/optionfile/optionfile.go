@@ -1,4 +1,5 @@
-package settings
+// Package optionfile reads the lines of dbsync.ini or my.cnf.
+package optionfile
 
 import (
 	"errors"
@@ -14,11 +15,25 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// An option is a line of dbsync.ini or my.cnf.
-type option struct {
-	section, name, value string
-	bare                 bool // it has no '='
-	place                string
+// An Option is a line that sets something.
+type Option struct {
+	// Section and Name are in lower case, and Name has '-' for '_'.
+	Section, Name, Value string
+	// Bare says that the line has no '='.
+	Bare bool
+	// Place is the file and the line, for messages.
+	Place string
+}
+
+// IsOn reads the option as a switch. One without a value is on.
+func (o Option) IsOn() (bool, error) {
+	switch strings.ToLower(o.Value) {
+	case "1", "on", "yes", "true":
+		return true, nil
+	case "", "0", "off", "no", "false", "none":
+		return o.Bare, nil
+	}
+	return false, fmt.Errorf("%s is on or off, not %q", o.Name, o.Value)
 }
 
 // A dialect is what sets the two kinds of file apart. Both are read here
@@ -32,10 +47,10 @@ type dialect struct {
 }
 
 var (
-	phpINI = dialect{";", strings.NewReplacer(`\"`, `"`, `\\`, `\`), strings.NewReplacer(), false}
+	phpINI = dialect{comment: ";", quotedEscape: strings.NewReplacer(`\"`, `"`, `\\`, `\`), bareEscape: strings.NewReplacer()}
 
 	cnfEscapes = strings.NewReplacer(`\b`, "\b", `\t`, "\t", `\n`, "\n", `\r`, "\r", `\\`, `\`, `\s`, " ", `\"`, `"`, `\'`, "'")
-	myCNF      = dialect{"#", cnfEscapes, cnfEscapes, true}
+	myCNF      = dialect{comment: "#", quotedEscape: cnfEscapes, bareEscape: cnfEscapes, includes: true}
 
 	quotedValue = regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:[;#].*)?$`)
 	hashComment = regexp.MustCompile(`\s#`)
@@ -53,7 +68,13 @@ type reader struct {
 	bytesLeft int
 }
 
-func (d dialect) read(path string) ([]option, error) {
+// ReadINI reads a file in the style of PHP, as dbsync.ini is.
+func ReadINI(path string) ([]Option, error) { return phpINI.read(path) }
+
+// ReadCNF reads a file in the style of my.cnf, with all that it includes.
+func ReadCNF(path string) ([]Option, error) { return myCNF.read(path) }
+
+func (d dialect) read(path string) ([]Option, error) {
 	return (&reader{dialect: d, bytesLeft: maxBytes}).read(path, 0)
 }
 
@@ -71,7 +92,7 @@ func (r *reader) contents(path string) ([]byte, error) {
 	return raw, err
 }
 
-func (r *reader) read(path string, depth int) ([]option, error) {
+func (r *reader) read(path string, depth int) ([]Option, error) {
 	d := r.dialect
 	raw, err := r.contents(path)
 	if err != nil {
@@ -81,11 +102,12 @@ func (r *reader) read(path string, depth int) ([]option, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	var options []option
+	var options []Option
 	section := ""
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		place := fmt.Sprintf("%s:%d", path, i+1)
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "" || line[0] == ';' || line[0] == '#':
 		case line[0] == '[':
 			name, _, _ := strings.Cut(line[1:], "]")
@@ -101,11 +123,12 @@ func (r *reader) read(path string, depth int) ([]option, error) {
 			if !assigned {
 				name, _, _ = strings.Cut(name, d.comment)
 			}
-			if value, err = d.value(strings.TrimSpace(value)); err != nil {
+			value, err = d.value(strings.TrimSpace(value))
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", place, err)
 			}
 			name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), "_", "-")
-			options = append(options, option{section, name, value, !assigned, place})
+			options = append(options, Option{Section: section, Name: name, Value: value, Bare: !assigned, Place: place})
 		}
 	}
 	return options, nil
@@ -123,13 +146,14 @@ func (d dialect) value(text string) (string, error) {
 	if hashComment.MatchString(text) { // text to PHP, but hardly meant so
 		return "", errors.New("a comment after a value starts with ';'; if the '#' is part of the value, put it all in quotes")
 	}
-	if strings.IndexAny(text, `"'`) == 0 && strings.Count(text, text[:1])%2 == 1 {
+	startsWithQuote := strings.IndexAny(text, `"'`) == 0
+	if startsWithQuote && strings.Count(text, text[:1])%2 == 1 {
 		return "", errors.New("the value's quote is not closed")
 	}
 	return d.bareEscape.Replace(strings.TrimSpace(text)), nil
 }
 
-func (r *reader) include(line string, depth int) ([]option, error) {
+func (r *reader) include(line string, depth int) ([]Option, error) {
 	directive, path, _ := strings.Cut(line, " ")
 	paths := []string{strings.TrimSpace(path)}
 	switch {
@@ -143,7 +167,7 @@ func (r *reader) include(line string, depth int) ([]option, error) {
 	case directive != "!include":
 		return nil, fmt.Errorf("unknown directive %s", directive)
 	}
-	var options []option
+	var options []Option
 	for _, path := range paths {
 		included, err := r.read(path, depth+1)
 		if err != nil {

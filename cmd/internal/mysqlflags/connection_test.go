@@ -1,4 +1,4 @@
-package settings
+package mysqlflags
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"github.com/go-sql-driver/mysql"
+
+	"syncpipe/internal/tables/mysql/settings"
 )
 
 // A setup is what a user may have put in each place.
@@ -17,14 +19,27 @@ type setup struct{ args, env, ini, cnf string }
 
 // grammar stands for a command, with one flag of each shape.
 type grammar struct {
-	Flags
+	Connect
 	BlockSize int
 	Columns   []string
 	Verbose   bool
 }
 
+// inFolder moves the test to a new folder with these files, which is also its home.
+func inFolder(t *testing.T, files map[string]string) {
+	t.Helper()
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("HOME", dir)
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // load answers the nth prompt with "typedN".
-func (u setup) load(t *testing.T) (*grammar, *Settings, error) {
+func (u setup) load(t *testing.T) (*grammar, *settings.Settings, error) {
 	t.Helper()
 	inFolder(t, map[string]string{"dbsync.ini": u.ini, ".my.cnf": "[mysqld]\nuser=mysql\n[client]\n" + u.cnf})
 	for _, side := range []string{"SOURCE", "TARGET"} {
@@ -38,7 +53,7 @@ func (u setup) load(t *testing.T) (*grammar, *Settings, error) {
 		return nil, nil, err
 	}
 	prompts := 0
-	s, err := g.Load(Terminal{Warn: func(string) {}, AskSecret: func(context.Context, string) (string, error) {
+	s, err := g.Load(settings.Terminal{Warn: func(string) {}, AskSecret: func(context.Context, string) (string, error) {
 		prompts++
 		return fmt.Sprint("typed", prompts), nil
 	}})

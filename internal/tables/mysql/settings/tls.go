@@ -16,10 +16,10 @@ import (
 
 // secure sets up TLS, with the modes of the mysql client.
 func (s *Settings) secure(config *mysql.Config) error {
-	authority := cmp.Or(s.flags.SSLCA, s.client["ssl-ca"].value)
-	certificate, key := cmp.Or(s.flags.SSLCert, s.client["ssl-cert"].value), cmp.Or(s.flags.SSLKey, s.client["ssl-key"].value)
+	authority := cmp.Or(s.options.SSLCA, s.client["ssl-ca"].Value)
+	certificate, key := cmp.Or(s.options.SSLCert, s.client["ssl-cert"].Value), cmp.Or(s.options.SSLKey, s.client["ssl-key"].Value)
 	mode := s.sslMode(authority != "", certificate != "" || key != "")
-	plain := mode == "DISABLED" || mode == "PREFERRED" && config.Net == "unix"
+	plain := mode == "DISABLED" || (mode == "PREFERRED" && config.Net == "unix")
 	s.warnOfUnused(mode, plain)
 
 	settings := &tls.Config{InsecureSkipVerify: true} //nolint:gosec // the modes that verify say so below
@@ -53,7 +53,7 @@ func (s *Settings) secure(config *mysql.Config) error {
 
 // sslMode works out the mode. Where settings disagree, skip-ssl gives way.
 func (s *Settings) sslMode(hasAuthority, hasCertificate bool) string {
-	mode := strings.ReplaceAll(strings.ToUpper(cmp.Or(s.flags.SSLMode, s.client["ssl-mode"].value)), "-", "_")
+	mode := strings.ReplaceAll(strings.ToUpper(cmp.Or(s.options.SSLMode, s.client["ssl-mode"].Value)), "-", "_")
 	switch {
 	case mode != "":
 		return mode
@@ -78,9 +78,9 @@ func (s *Settings) warnOfUnused(mode string, plain bool) {
 		name, flag string
 		unused     bool
 	}{
-		{"ssl-ca", s.flags.SSLCA, !verifies},
-		{"ssl-cert", s.flags.SSLCert, plain},
-		{"ssl-key", s.flags.SSLKey, plain},
+		{"ssl-ca", s.options.SSLCA, !verifies},
+		{"ssl-cert", s.options.SSLCert, plain},
+		{"ssl-key", s.options.SSLKey, plain},
 		{"tls-version", "", plain},
 		{"ssl-verify-server-cert", "", s.client.isOn("ssl-verify-server-cert") && mode != "VERIFY_IDENTITY"},
 		{"ssl", "", s.client.isOn("ssl") == (mode == "DISABLED")},
@@ -90,8 +90,8 @@ func (s *Settings) warnOfUnused(mode string, plain bool) {
 		case !setting.unused:
 		case setting.flag != "":
 			s.warn(fmt.Sprintf("--%s is ignored: %s", setting.name, reason))
-		case inFile && s.flags.SSLMode == "": // a flag may overrule a file
-			s.warn(fmt.Sprintf("%s: %s is ignored: %s", o.place, o.name, reason))
+		case inFile && s.options.SSLMode == "": // a flag may overrule a file
+			s.warn(fmt.Sprintf("%s: %s is ignored: %s", o.Place, o.Name, reason))
 		}
 	}
 }
@@ -107,11 +107,11 @@ func (s *Settings) limitVersions(settings *tls.Config) {
 		return
 	}
 	var versions []uint16
-	for name := range strings.SplitSeq(strings.ToLower(o.value), ",") {
+	for name := range strings.SplitSeq(strings.ToLower(o.Value), ",") {
 		versions = append(versions, tlsVersions[strings.TrimSpace(name)])
 	}
 	if slices.Contains(versions, 0) {
-		s.warn(o.place + ": tls-version is ignored: want a list such as TLSv1.2,TLSv1.3")
+		s.warn(o.Place + ": tls-version is ignored: want a list such as TLSv1.2,TLSv1.3")
 		return
 	}
 	settings.MinVersion, settings.MaxVersion = slices.Min(versions), slices.Max(versions)

@@ -1,4 +1,4 @@
-package settings
+package mysqlflags
 
 import (
 	"cmp"
@@ -13,20 +13,20 @@ import (
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/lab"
-	"syncpipe/internal/tables/compare"
+	"syncpipe/internal/tables/mysql/settings"
 )
 
 // These have the flags of tblhash, and those of apply mysql that a file may set.
 type (
 	finderGrammar struct {
-		compare.Flags
-		Connect Flags `embed:""`
+		Compare
+		Connect Connect `embed:""`
 		Only    []string
 		cli.Common
 	}
 	applyGrammar struct {
 		Jobs    cli.Count
-		Connect Flags `embed:""`
+		Connect Connect `embed:""`
 		cli.Common
 	}
 )
@@ -46,8 +46,8 @@ func effect(t *testing.T, stage, ini, cnf string) string {
 	if stage == "apply" {
 		flags = flags.TargetAlone("")
 	}
-	seen := fmt.Sprint(finder.Flags, finder.Only, finder.Common, apply.Jobs, apply.Common)
-	s, err := flags.Load(Terminal{Warn: func(message string) { seen += message }})
+	seen := fmt.Sprint(finder.Options(nil), finder.Only, finder.Common, apply.Jobs, apply.Common)
+	s, err := flags.Load(settings.Terminal{Warn: func(message string) { seen += message }})
 	if err != nil {
 		return err.Error()
 	}
@@ -92,7 +92,7 @@ func sampleLines(t *testing.T) func(key string) string {
 
 func TestNoKeyOfTheConfigFileIsIgnoredInSilence(t *testing.T) {
 	finderOnly, sample := passedOver(t, "`dbsync.ini`, by `apply mysql`"), sampleLines(t)
-	keys := slices.Concat(fromFile, finderOnly)
+	keys := slices.Concat(iniKeys, finderOnly)
 	for _, flag := range kong.Must(&finderGrammar{}).Model.Flags {
 		keys = append(keys, flag.Name)
 	}
@@ -120,7 +120,7 @@ func TestNoKeyOfTheClientGroupIsIgnoredInSilence(t *testing.T) {
 	sample := sampleLines(t)
 	for _, stage := range []string{"finder", "apply"} {
 		without := effect(t, stage, "", "")
-		for _, key := range slices.Concat(strings.Fields(clientOptions), listed, clientValues, clientSwitches, alwaysOn, interactiveKeys) {
+		for _, key := range slices.Concat(strings.Fields(clientOptions), listed) {
 			if ignored := effect(t, stage, "", sample(key)) == without; ignored != slices.Contains(listed, key) {
 				t.Errorf("%s, %s: ignored is %t, against the manual", stage, key, ignored)
 			}

@@ -1,0 +1,47 @@
+package mysqlflags
+
+import (
+	"syncpipe/internal/cli"
+	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/compare"
+)
+
+// Compare has tblhash's flags that say what to compare, and how hard to work the servers.
+type Compare struct {
+	Columns          []string `narrows:"" short:"c" group:"What to compare:" placeholder:"COLUMN" help:"Sync only these columns, and the key."`
+	IgnoreColumns    []string `short:"i" group:"What to compare:" placeholder:"COLUMN" help:"Neither compare nor copy these."`
+	Comparison       []string `short:"C" group:"What to compare:" placeholder:"COLUMN" help:"Compare only these, and the key. The rest are still copied."`
+	IgnoreComparison []string `short:"I" group:"What to compare:" placeholder:"COLUMN" help:"Copy these, but don't compare them."`
+	Key              []string `group:"What to compare:" placeholder:"COLUMN" help:"The columns that identify a row (default: the primary key, or a unique NOT NULL index)."`
+	Where            string   `narrows:"" group:"What to compare:" placeholder:"SQL" help:"Take only the rows that meet this condition, on both sides."`
+	TargetWhere      string   `narrows:"" name:"target.where" group:"What to compare:" placeholder:"SQL" help:"The condition on the target, if another."`
+	TargetTable      string   `narrows:"" name:"target.table" group:"What to compare:" placeholder:"DB.TABLE" help:"The table's name on the target, if another; DB.* for another database."`
+
+	Jobs         cli.Count      `short:"j" default:"4" group:"How hard:" placeholder:"JOBS" help:"Compare this many blocks at a time (default: ${default})."`
+	BlockSize    cli.Count      `short:"b" group:"How hard:" placeholder:"ROWS" help:"The most rows in a block (default: what a server hashes in half a second, up to 50,000)."`
+	TransferSize cli.Count      `short:"s" default:"8" group:"How hard:" placeholder:"ROWS" help:"Split a block into parts no smaller than this (default: ${default})."`
+	Hash         tables.Hash    `short:"H" default:"sha256" group:"How hard:" placeholder:"sha256|sha1|md5|crc32" help:"The checksum (default: ${default})."`
+	MaxLoad      []compare.Load `group:"How hard:" placeholder:"Threads_running=N" help:"Pause while a status variable of either server is above N."`
+}
+
+// Options returns what a scan of these tables is to do.
+func (c Compare) Options(operands []string) compare.Options {
+	return compare.Options{
+		Tables:      operands,
+		TargetTable: c.TargetTable,
+		Where:       c.Where,
+		TargetWhere: c.TargetWhere,
+		Columns: compare.ColumnOptions{
+			Key:         c.Key,
+			Synced:      c.Columns,
+			Ignored:     c.IgnoreColumns,
+			Compared:    c.Comparison,
+			NotCompared: c.IgnoreComparison,
+		},
+		Jobs:         int(c.Jobs),
+		BlockSize:    int(c.BlockSize),
+		TransferSize: int(c.TransferSize),
+		Hash:         c.Hash,
+		MaxLoad:      c.MaxLoad,
+	}
+}

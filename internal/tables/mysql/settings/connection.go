@@ -1,0 +1,201 @@
+// Package settings works out how to connect to a server.
+// What the command was given ranks above my.cnf.
+package settings
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql/optionfile"
+)
+
+// A Terminal asks the user and warns them.
+type Terminal struct {
+	AskSecret func(ctx context.Context, prompt string) (string, error)
+	Warn      func(message string)
+}
+
+// A Password is given as text, or is to be asked for. The zero Password is not given.
+type Password struct {
+	Text       string
+	Given, Ask bool
+}
+
+// Options are what a command was given. my.cnf fills in those that are empty.
+type Options struct {
+	User     string
+	Password Password
+	// TargetUser is the account on the target, if another. It doesn't inherit Password.
+	TargetUser     string
+	TargetPassword Password
+	// AskTargetAnew asks for the target's password even if the source's account has the same name.
+	AskTargetAnew bool
+
+	// DefaultsFile is read in place of ~/.my.cnf.
+	DefaultsFile string
+	// Charset only draws a warning if it is not UTF-8.
+	Charset                         string
+	SSLMode, SSLCA, SSLCert, SSLKey string
+	// Timeout is how long a server may be silent.
+	Timeout time.Duration
+}
+
+// Settings are the Options together with my.cnf.
+type Settings struct {
+	options  Options
+	client   clientGroup
+	terminal Terminal
+	warned   map[string]bool
+	// typedPasswords holds the answers by account, so that each is asked for once.
+	typedPasswords map[string]string
+}
+
+// Load reads my.cnf.
+func Load(options Options, terminal Terminal) (*Settings, error) {
+	lines, err := readDefaults(options.DefaultsFile)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the defaults file: %w", err)
+	}
+	s := &Settings{options: options, terminal: terminal, warned: map[string]bool{}, typedPasswords: map[string]string{}}
+	s.client = readClientGroup(lines, s.warn)
+	if options.Charset != "" {
+		s.checkCharset("--charset", options.Charset)
+	} else if o, given := s.client["default-character-set"]; given {
+		s.checkCharset(o.Place+": "+o.Name, o.Value)
+	}
+	return s, nil
+}
+
+// readDefaults reads the named file, or else ~/.my.cnf if that exists.
+func readDefaults(named string) ([]optionfile.Option, error) {
+	if named != "" {
+		return optionfile.ReadCNF(named)
+	}
+	home, _ := os.UserHomeDir()
+	path := filepath.Join("/", home, ".my.cnf")
+	if _, err := os.Stat(path); err != nil {
+		return nil, nil //nolint:nilerr // the file is optional
+	}
+	return optionfile.ReadCNF(path)
+}
+
+// warn says a thing once, though it may hold for both servers.
+func (s *Settings) warn(message string) {
+	if !s.warned[message] {
+		s.warned[message] = true
+		s.terminal.Warn(message)
+	}
+}
+
+func (s *Settings) checkCharset(setting, charset string) {
+	if !strings.HasPrefix(strings.ToLower(charset), "utf8") {
+		s.warn(setting + " " + charset + " is ignored: text travels as utf8mb4, and each column keeps its own character set")
+	}
+}
+
+// Source returns the driver's settings for the source.
+func (s *Settings) Source(ctx context.Context, address string) (*mysql.Config, error) {
+	return s.config(ctx, address, s.user(), cmp.Or(s.options.Password, s.clientPassword()))
+}
+
+// Target returns the driver's settings for the target.
+func (s *Settings) Target(ctx context.Context, address string) (*mysql.Config, error) {
+	account, password := s.options.TargetUser, s.options.TargetPassword
+	switch account {
+	case "":
+		account, password = s.user(), cmp.Or(password, s.options.Password, s.clientPassword())
+	case s.client["user"].Value:
+		password = cmp.Or(password, s.clientPassword())
+	}
+	if s.options.AskTargetAnew {
+		delete(s.typedPasswords, account)
+	}
+	return s.config(ctx, address, account, password)
+}
+
+// user falls back on the login name, as the mysql client does.
+func (s *Settings) user() string {
+	if name := cmp.Or(s.options.User, s.client["user"].Value); name != "" {
+		return name
+	}
+	me, err := user.Current()
+	if err != nil {
+		return ""
+	}
+	return me.Username
+}
+
+func (s *Settings) clientPassword() Password {
+	o, given := s.client["password"]
+	return Password{Text: o.Value, Given: given, Ask: o.Bare}
+}
+
+func (s *Settings) config(ctx context.Context, address, account string, password Password) (*mysql.Config, error) {
+	network, where, err := s.locate(address)
+	if err != nil {
+		return nil, err
+	}
+	config := mysql.NewConfig()
+	config.Net, config.Addr = network, where
+	config.ReadTimeout, config.WriteTimeout = s.options.Timeout, s.options.Timeout
+	config.Logger = tables.Warner(s.terminal.Warn)
+	if err := errors.Join(s.tune(config), s.secure(config)); err != nil {
+		return nil, err
+	}
+	config.User, config.Passwd = account, password.Text
+	if password.Ask {
+		config.Passwd, err = s.askPassword(ctx, account, address)
+	}
+	return config, err
+}
+
+func (s *Settings) askPassword(ctx context.Context, account, address string) (string, error) {
+	if typed, known := s.typedPasswords[account]; known {
+		return typed, nil
+	}
+	typed, err := s.terminal.AskSecret(ctx, "password for "+account+" at "+address)
+	if err != nil {
+		return "", err
+	}
+	s.typedPasswords[account] = typed
+	return typed, nil
+}
+
+// locate reads host, host:port or a socket's path.
+func (s *Settings) locate(address string) (network, where string, err error) {
+	namesAccount := strings.Contains(address, "@") && !strings.HasPrefix(address, "/")
+	if namesAccount || strings.Contains(address, "://") {
+		return "", "", errors.New("a server is host, host:port or a socket's path; give the account with -u and -p")
+	}
+	if strings.Contains(address, "/") {
+		return "unix", address, nil
+	}
+	socket, protocol := s.client["socket"].Value, s.client["protocol"]
+	wantsTCP := strings.EqualFold(protocol.Value, "tcp")
+	if address == "localhost" && socket != "" && !wantsTCP {
+		return "unix", socket, nil
+	}
+	if protocol.Value != "" && !wantsTCP {
+		s.warn(protocol.Place + ": protocol is ignored for " + address + ", which is reached by TCP; for a socket, give its path as the server")
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		host, port = strings.Trim(address, "[]"), cmp.Or(s.client["port"].Value, "3306")
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || host == "" {
+		return "", "", fmt.Errorf("want a server as host, host:port or a socket's path, got %q with port %q", address, port)
+	}
+	return "tcp", net.JoinHostPort(host, port), nil
+}
