@@ -4,7 +4,7 @@
 // By default it is a quick round with a fixed seed. SYNCPIPE_TEST_FAULTS=COUNT:SEED
 // makes COUNT faults hit each kind of store:
 //
-//	SYNCPIPE_TEST_FAULTS=100:1 go test ./internal/e2e/faults -v -timeout 1h -run TestFaults/tables
+//	SYNCPIPE_TEST_FAULTS=100:1 go test ./internal/e2e/tables -v -timeout 1h -run TestFaults
 //
 // The seed fixes the data, the faults and their moments, but not how processes
 // are scheduled. The suite needs Linux, and root to fill a disk.

@@ -1,0 +1,84 @@
+//go:build linux
+
+package faults
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"syncpipe/internal/e2e/harness"
+)
+
+// A Kind is a kind of store, as the suite sees it.
+type Kind struct {
+	// Number is 0, 1 or 2, and differs for each kind. It deals out the signals of the quick round.
+	Number int
+	// Open makes an empty source and target at the site.
+	Open func(*testing.T, *Site) Store
+	// SlowStart keeps restarts out of the quick round.
+	SlowStart bool
+}
+
+// kinds is how many kinds of store share the signals.
+const kinds = 3
+
+// Run runs the suite against one kind of store.
+func Run(t *testing.T, kind Kind) {
+	harness.Must(t, harness.Product.StatSources())
+	count, seed := 0, uint64(1)
+	if setting := os.Getenv("SYNCPIPE_TEST_FAULTS"); setting != "" {
+		if _, err := fmt.Sscanf(setting, "%d:%d\n", &count, &seed); err != nil || count < 1 {
+			t.Fatalf("SYNCPIPE_TEST_FAULTS is %q; want COUNT:SEED, as in 100:1", setting)
+		}
+	}
+	random := rand.New(rand.NewPCG(seed, uint64(kind.Number)))
+	plan := quickPlan(kind.Number, kind.SlowStart)
+	if count > 0 {
+		plan = longPlan(count, random)
+	}
+	s := newSuite(t, kind.Open, random)
+	for n, f := range plan {
+		if !t.Run(fmt.Sprintf("%d-%s", n+1, f.name), func(t *testing.T) { s.land(t, f) }) {
+			return // the next round would start from a wreck
+		}
+	}
+	t.Logf("seed %d: %d faults hit, of which %d failed the run; %d more missed", seed, s.hits, s.failures, s.misses)
+}
+
+// quickPlan deals the signals out among the stores, and gives each the other faults.
+func quickPlan(nth int, slowStart bool) (plan []fault) {
+	for i, f := range signalFaults() {
+		if (i+i/kinds)%kinds == nth {
+			plan = append(plan, f)
+		}
+	}
+	if !slowStart {
+		plan = append(plan, restart)
+	}
+	return append(plan, reset, stall, fullTemp, fullTarget, cut, cutCompressed)
+}
+
+// longPlan draws from shuffled decks, so that no kind of fault is left to luck.
+func longPlan(count int, random *rand.Rand) (plan []fault) {
+	for len(plan) < count {
+		deck := slices.Concat(signalFaults(), []fault{restart, fullTemp, fullTarget}, slices.Repeat([]fault{reset, reset, stall, cut, cutCompressed}, 2))
+		random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		plan = append(plan, deck...)
+	}
+	return plan[:count]
+}
+
+// Await polls until the condition holds, and reports false if patience ends first.
+func Await(patience time.Duration, condition func() bool) bool {
+	for end, pause := time.Now().Add(patience), time.Millisecond; !condition(); pause = min(2*pause, 20*time.Millisecond) {
+		if time.Now().After(end) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}

@@ -1,0 +1,2 @@
+// Package general tests what belongs to no store: batch, arguments, installing, the manual.
+package general

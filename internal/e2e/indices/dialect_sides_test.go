@@ -1,0 +1,152 @@
+package indices
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"syncpipe/internal/e2e/harness"
+	"syncpipe/internal/lab"
+	"syncpipe/internal/lab/elastic"
+	"syncpipe/internal/lab/opensearch"
+)
+
+// realCluster stands, among the versions, for the shared source or target.
+const realCluster elastic.Version = "real"
+
+// A dialectSide is a stand-in of the test's own, or a real cluster.
+type dialectSide struct {
+	*opensearch.Server
+	version elastic.Version
+	standIn *elastic.Server
+}
+
+// A migration has $SOURCE, $TARGET, and in $IX the name of an index that neither has yet.
+type migration struct {
+	*harness.Workspace
+	source, target *dialectSide
+	index          string
+}
+
+func newMigration(t *testing.T, from, to elastic.Version) *migration {
+	t.Helper()
+	m := &migration{harness.NewWorkspace(t, lab.Self()), &dialectSide{version: from}, &dialectSide{version: to}, "logs"}
+	if from == realCluster || to == realCluster {
+		shared := forward.clusters(t)
+		m.source.Server, m.target.Server, m.index = shared.source, shared.target, shared.newPrefix(t)
+	}
+	for _, side := range []*dialectSide{m.source, m.target} {
+		if side.version != realCluster {
+			side.start(t)
+		}
+	}
+	useClusters(m.Workspace, m.clusters())
+	m.Env = append(m.Env, "IX="+m.index)
+	return m
+}
+
+// start fails the test for any malformed request, even one that the command got
+// over. Only a definition may be refused: that is how apply learns what to leave out.
+func (s *dialectSide) start(t *testing.T) {
+	s.standIn = elastic.New(s.version)
+	listener := httptest.NewServer(s.standIn)
+	s.Server = &opensearch.Server{URL: listener.URL}
+	t.Cleanup(func() {
+		listener.Close()
+		if refused := slices.DeleteFunc(s.standIn.Refused(), func(line string) bool { return strings.HasPrefix(line, "PUT ") }); len(refused) > 0 {
+			t.Errorf("%s refused %d requests, first %s", s.version, len(refused), refused[0])
+		}
+		if open := s.standIn.OpenScrolls(); open > 0 {
+			t.Errorf("%s has %d scrolls left open", s.version, open)
+		}
+	})
+}
+
+// forEachMigration runs test from each source to each target, but not between two real clusters.
+func forEachMigration(t *testing.T, sources, targets []elastic.Version, test func(*testing.T, *migration)) {
+	for _, from := range sources {
+		for _, to := range targets {
+			if from != realCluster || to != realCluster {
+				t.Run(string(from+"-to-"+to), func(t *testing.T) {
+					t.Parallel()
+					test(t, newMigration(t, from, to))
+				})
+			}
+		}
+	}
+}
+
+// everyVersion includes the real cluster.
+var everyVersion = append(slices.Clone(elastic.Versions), realCluster)
+
+func (m *migration) clusters() clusterPair { return clusterPair{m.source.Server, m.target.Server} }
+
+func (s *dialectSide) since(number string) bool {
+	return s.version == realCluster || s.version.Since(number)
+}
+
+// typeOr returns "" where documents have no type.
+func (s *dialectSide) typeOr(docType string) string {
+	if s.since("7") {
+		return ""
+	}
+	return docType
+}
+
+// create puts the mapping under the type where the version wants that.
+func (s *dialectSide) create(t *testing.T, index, settings, docType, mapping string) {
+	t.Helper()
+	if s.typeOr(docType) != "" {
+		mapping = `{"` + docType + `":` + mapping + `}`
+	}
+	sendTo(t, s.Server, http.MethodPut, index, `{"settings":{"number_of_replicas":0,`+settings+`},"mappings":`+mapping+`}`)
+}
+
+// expectDefinition takes pairs of a path, as "mappings/properties/a/type", and the
+// JSON that is there, or "" for none. The level of an only type is left out.
+func (s *dialectSide) expectDefinition(t *testing.T, index string, pathsAndValues ...string) {
+	t.Helper()
+	answer := sendTo(t, s.Server, http.MethodGet, index, "")
+	for pair := range slices.Chunk(pathsAndValues, 2) {
+		at := json.RawMessage(answer)
+		for step := range strings.SplitSeq(index+"/"+pair[0], "/") {
+			members := membersOf(at)
+			if at = members[step]; step == "mappings" && !s.since("7") && len(membersOf(at)) == 1 {
+				for _, only := range membersOf(at) {
+					at = only
+				}
+			}
+		}
+		if byValue(at) != byValue([]byte(pair[1])) {
+			t.Errorf("%s on %s is %s, want %s", pair[0], s.version, at, pair[1])
+		}
+	}
+}
+
+func membersOf(object json.RawMessage) (members map[string]json.RawMessage) {
+	_ = json.Unmarshal(object, &members) // what is no object has none
+	return members
+}
+
+const (
+	restoring = `esdump --definition "$SOURCE/$IX" | batch -n 1000 | apply es --create "$TARGET"`
+	repairing = `esdump "$SOURCE/$IX" "$TARGET" | batch -n 1000 | apply es --create --delete "$TARGET"`
+)
+
+// expectSaid runs a line, which must exit so, and say each of these on stderr.
+func (m *migration) expectSaid(t *testing.T, line string, status int, said ...string) harness.Outcome {
+	t.Helper()
+	got := m.Try(t, line)
+	if got.Status != status || slices.ContainsFunc(said, func(text string) bool { return !strings.Contains(got.Stderr, text) }) {
+		t.Fatalf("%s: want status %d and %q, got %v", line, status, said, got)
+	}
+	return got
+}
+
+func (m *migration) expectEqual(t *testing.T) {
+	t.Helper()
+	expectEqualIndices(t, m.Workspace, m.clusters(), m.index, m.index, "")
+}

@@ -1,0 +1,77 @@
+// Package tables tests tblhash, apply mysql and db-sync from outside.
+//
+// The scenarios in testdata/tblhash, apply-mysql, db-sync and *-tables run once for each
+// pairing of source and target: mariadb-mariadb (the only one under -short),
+// 8.4-8.4, mariadb-8.4 and 8.4-mariadb. To run one on one pairing:
+//
+//	go test ./internal/e2e/tables -run TestScenarios/tblhash/8.4-mariadb/basics -v
+//
+// The servers start when first needed and are shared. The source runs at +05:30
+// and the target at -08:00. To use two existing servers instead, set
+// SYNCPIPE_TEST_SOURCE and SYNCPIPE_TEST_TARGET to their host:port, and
+// SYNCPIPE_TEST_USER and SYNCPIPE_TEST_PASSWORD to an account that may do
+// anything on both. The tests create and drop databases and accounts there, with
+// names that start with "lab" and eight random characters.
+//
+// A scenario starts with:
+//
+//	$SOURCE, $TARGET               host:port; also $SOURCE_SOCKET, $TARGET_SOCKET
+//	$DB                            an empty database on both; any ${DB}_more is dropped with it
+//	$DB_USER, $DB_PASSWORD         an account with all privileges, which $HOME/.my.cnf holds
+//	mysql-source, mysql-target     on PATH: the command-line client, logged in and using $DB
+//	[source:F], [target:F]         conditions; F is mariadb, mysql (any release), 5.7, 8.4 or 9.6
+//	[given]                        the servers are existing ones, whose sockets are unknown
+//
+// Below, SIDE is source, target or both. SQL is words, or `-f FILE`, and may be
+// several statements. It runs in $DB at UTC, past any proxy. In it $DB is
+// expanded even between quotes, and `FROM SEQ(N)` is a table whose column n
+// counts from 1 to N. Inside single quotes testscript reads two as one, so
+// write SQL's strings in double quotes.
+//
+//	pairings one|same|main|all|SOURCE-TARGET...
+//		Run on these instead: mariadb-mariadb; that and 8.4-8.4; the usual
+//		four; those, 5.7-5.7 and 9.6-9.6; or any other, such as 8.4-5.7.
+//	[!] sql SIDE SQL
+//		Run it on a new connection. Rows go to stdout, a line each, with a
+//		space between values. With "!" it must fail, and the error is stderr.
+//	await SIDE SQL
+//		Repeat it until it returns something other than 0, NULL or no row.
+//	session source|target NAME [-start] SQL
+//	session source|target NAME -wait|-end
+//		Run it on a connection that stays open, with its locks, until -end.
+//		-start leaves it running, and -wait waits for it to succeed.
+//	account SIDE VARIABLE PASSWORD [PRIVILEGES]
+//		Create an account with these privileges (default ALL) on $DB, and put
+//		its name in the variable.
+//	rows ['OP TABLE COLUMN=JSON...'...]
+//		The last stdout must be exactly these records, in any order, with
+//		"$DB." left out: 'delete t a=1 b="x"', 'update t k="a" was k="A"',
+//		'table t', 'error'.
+//	[!] equal [-except COLUMN,...] TABLE[=TARGET-TABLE]...
+//		Read each table of $DB whole on both sides, with none of the
+//		product's code: they must hold the same rows in the source's columns.
+//	repair TBLHASH-ARGUMENTS...
+//		`tblhash $SOURCE $TARGET ARGUMENTS | batch -n 1000 | apply mysql
+//		--delete $TARGET` must succeed, and tblhash then find nothing.
+//	mysqld SIDE [tls] [FLAG...]
+//	mysqld SIDE stop|restart
+//		Swap the shared server for a new one of the same flavour, with an
+//		empty $DB. stop kills it; restart brings it back on its port. tls
+//		writes ca.pem, other-ca.pem, client.pem and client-key.pem to tls/.
+//	proxy SIDE [VERB]
+//		Put a proxy in front of the server, if there is none yet, and its
+//		address in $SOURCE or $TARGET. BYTES count what the server sends, over
+//		all connections. The verbs:
+//		latency MS, bandwidth KB/S   slow each connection
+//		stall-after BYTES            from now; hold the rest back until heal
+//		stalled                      wait until something is held back
+//		reset-after BYTES            from now; then drop one connection
+//		lose-after BYTES             from now; then drop every connection
+//		reset                        drop the open connections now
+//		down                         that, and refuse new ones
+//		heal                         end every fault
+//		sent-under BYTES             it must have carried less in all
+//
+// Go tests reach the same servers through forEachPairing, serverPair.newDatabase
+// and useServers.
+package tables
