@@ -165,7 +165,7 @@ func (j *job) pass(v verdict, h *hasher) error {
 			d.OldRouting = &v.to.Routing
 		}
 		if j.sink.Text() {
-			d.Differing = h.differing(v.from.Source, v.to.Source)
+			d.Differing = h.encoder.DifferingFields(v.from.Source, v.to.Source)
 		}
 		return j.found(d)
 	}

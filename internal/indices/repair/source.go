@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"syncpipe/internal/canonjson"
 	"syncpipe/internal/indices"
 )
 
@@ -32,13 +33,10 @@ func oneLine(text []byte) ([]byte, error) {
 
 // sameContent disregards white space and the order of keys.
 func sameContent(a, b []byte) bool {
-	ordered := func(text []byte) jsontext.Value {
-		value, err := plain(text)
-		if err != nil || value.Compact(jsontext.ReorderRawObjects(true)) != nil {
-			return nil
-		}
-		return value
+	plainA, errA := plain(a)
+	plainB, errB := plain(b)
+	if errA != nil || errB != nil {
+		return false
 	}
-	first := ordered(a)
-	return first != nil && bytes.Equal(first, ordered(b))
+	return canonjson.NewEncoder(canonjson.Options{KeepSpelling: true}).Equal(plainA, plainB)
 }

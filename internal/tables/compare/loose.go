@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"database/sql"
-	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"syncpipe/internal/canonjson"
 	"syncpipe/internal/decimal"
 	"syncpipe/internal/tables"
 )
@@ -37,40 +36,11 @@ func (p pair) canonical(value []byte) []byte {
 		if !jsontext.Value(value).IsValid(jsontext.AllowDuplicateNames(true)) {
 			return append([]byte{0}, value...)
 		}
-		return appendJSON(nil, jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true)))
+		return canonjson.NewEncoder(canonjson.Options{LastDuplicateWins: true}).Encode(value)
 	case p.both(isSet):
 		return bytes.Join(slices.SortedFunc(bytes.SplitSeq(value, []byte(",")), bytes.Compare), []byte(","))
 	case p.both((*tables.Column).Numeric):
 		return decimal.AppendCanonical(nil, value)
 	}
 	return value
-}
-
-// appendJSON spells the next value, which is valid, with sorted names and exact numbers.
-func appendJSON(dst []byte, dec *jsontext.Decoder) []byte {
-	token, _ := dec.ReadToken()
-	switch token.Kind() {
-	case '0':
-		return append(decimal.AppendCanonical(dst, []byte(token.String())), ',')
-	case '"':
-		return strconv.AppendQuote(dst, token.String())
-	case '[':
-		for dst = append(dst, '['); dec.PeekKind() != ']'; {
-			dst = appendJSON(dst, dec)
-		}
-	case '{':
-		members := map[string][]byte{}
-		for dec.PeekKind() != '}' {
-			name := string(appendJSON(nil, dec))
-			members[name] = appendJSON(nil, dec)
-		}
-		dst = append(dst, '{')
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			dst = append(append(dst, name...), members[name]...)
-		}
-	default:
-		return append(dst, token.String()...)
-	}
-	_, _ = dec.ReadToken()
-	return append(dst, ']')
 }
