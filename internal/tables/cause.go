@@ -18,12 +18,17 @@ const (
 	Invalid
 	// Locked is a statement that has waited too long for a lock.
 	Locked
-	// Conflict is a statement that a unique index or a foreign key has stopped.
-	Conflict
+	// Duplicate is a statement that a unique index has stopped.
+	Duplicate
+	// Orphaning is a statement that a foreign key has stopped.
+	Orphaning
 )
 
 // OfStatement reports whether only one statement has failed, and others may go in.
-func (c Cause) OfStatement() bool { return c == Invalid || c == Locked || c == Conflict }
+func (c Cause) OfStatement() bool { return c == Invalid || c == Locked || c.IsConflict() }
+
+// IsConflict reports whether the statement might go in once other rows have changed.
+func (c Cause) IsConflict() bool { return c == Duplicate || c == Orphaning }
 
 type causedError struct {
 	error

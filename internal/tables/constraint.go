@@ -9,9 +9,16 @@ import (
 type Place struct {
 	Table   Name
 	Columns []*Column
+	// Prefixes is nil unless the place is an index on the start of a column.
+	Prefixes Prefixes
 }
 
-func (p Place) String() string { return p.Table.SQL() + " (" + NameList(p.Columns) + ")" }
+// Prefixes has, for each column of an index, how many characters or bytes it covers, or 0 for all.
+type Prefixes []int
+
+func (p Place) String() string {
+	return fmt.Sprintf("%s (%s) %d", p.Table.SQL(), NameList(p.Columns), p.Prefixes)
+}
 
 // A ConstraintKind says what a constraint asks of a table's rows.
 type ConstraintKind int
@@ -37,6 +44,11 @@ type Constraint struct {
 	ForeignKey *ForeignKey
 }
 
+// HasGeneratedColumn reports whether a write may change the constraint's value without setting its columns.
+func (c *Constraint) HasGeneratedColumn() bool {
+	return slices.ContainsFunc(c.Columns, func(column *Column) bool { return column.Generated })
+}
+
 // A LinkedTable is a table with the constraints that tie its rows to others.
 type LinkedTable struct {
 	*Table
@@ -52,8 +64,8 @@ type LinkedTable struct {
 // LinkTable finds a table's constraints.
 func LinkTable(table *Table, id Name, relations *Relations) (*LinkedTable, error) {
 	t := &LinkedTable{Table: table, ID: id, Depth: relations.Depth(id)}
-	for _, index := range table.Unique {
-		place := Place{id, index}
+	for i, index := range table.Unique {
+		place := Place{Table: id, Columns: index, Prefixes: table.Prefixes[i]}
 		t.add(&Constraint{Kind: UniqueIndex, ID: place.String(), Columns: index, Holders: place})
 	}
 	for _, key := range relations.From[id] {
@@ -81,8 +93,8 @@ func (t *LinkedTable) addForeignKey(key *ForeignKey, end ConstraintKind, names [
 	// The columns at the other end must match these in type, so that table need not be read.
 	t.add(&Constraint{
 		Kind: end, ID: key.String(), Columns: columns, ForeignKey: key,
-		Holders:   Place{key.Parent, renamed(columns, key.ParentColumns)},
-		Referrers: Place{key.Child, renamed(columns, key.ChildColumns)},
+		Holders:   Place{Table: key.Parent, Columns: renamed(columns, key.ParentColumns)},
+		Referrers: Place{Table: key.Child, Columns: renamed(columns, key.ChildColumns)},
 	})
 	return nil
 }
@@ -109,6 +121,12 @@ func (t *LinkedTable) add(constraint *Constraint) {
 // IsReferenced reports whether a foreign key refers to the table.
 func (t *LinkedTable) IsReferenced() bool {
 	return slices.ContainsFunc(t.Constraints, func(c *Constraint) bool { return c.Kind == ParentEnd })
+}
+
+// Knows reports whether a foreign key is among the table's constraints.
+func (t *LinkedTable) Knows(key *ForeignKey) bool {
+	id := key.String()
+	return slices.ContainsFunc(t.Constraints, func(c *Constraint) bool { return c.ID == id })
 }
 
 // RefersToItself reports whether a row may be the parent of another in the same table.

@@ -5,12 +5,35 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+
+	"syncpipe/internal/wire"
 )
 
 // A ForeignKey makes columns of Child refer to columns of Parent.
 type ForeignKey struct {
 	Child, Parent               Name
 	ChildColumns, ParentColumns []string
+	// Name is that of the constraint.
+	Name string
+	// OnDelete and OnUpdate are empty until ReadRules has found them.
+	OnDelete, OnUpdate Rule
+}
+
+// A Rule is what a foreign key does to the children of a row that changes, as "SET NULL".
+type Rule string
+
+// Cascade deletes or updates the children with their parent.
+const Cascade Rule = "CASCADE"
+
+// Restricts reports whether the server is known to refuse the parent's change.
+func (r Rule) Restricts() bool { return r == "RESTRICT" || r == "NO ACTION" }
+
+// RuleFor returns the rule for a delete of the parent, or for any other change.
+func (k *ForeignKey) RuleFor(op wire.Op) Rule {
+	if op == wire.Delete {
+		return k.OnDelete
+	}
+	return k.OnUpdate
 }
 
 func (k *ForeignKey) String() string {
@@ -37,7 +60,7 @@ func (s *Server) Relations(ctx context.Context, database string) (*Relations, er
 // RelationsOn is Relations for a caller that holds a connection.
 func (s *Server) RelationsOn(ctx context.Context, link Link, database string) (*Relations, error) {
 	st := SQL(`SELECT TABLE_SCHEMA, TABLE_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME,
-		COLUMN_NAME, REFERENCED_COLUMN_NAME, ORDINAL_POSITION
+		COLUMN_NAME, REFERENCED_COLUMN_NAME, ORDINAL_POSITION, CONSTRAINT_NAME
 		FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL`)
 	if database != "" {
 		st.Add(" AND TABLE_SCHEMA=").Bind(database)
@@ -47,7 +70,7 @@ func (s *Server) RelationsOn(ctx context.Context, link Link, database string) (*
 	err := st.Query(ctx, link, func(cells []sql.RawBytes) error {
 		if string(cells[6]) == "1" || keys == nil {
 			child, parent := Name{string(cells[0]), string(cells[1])}, Name{string(cells[2]), string(cells[3])}
-			keys = append(keys, &ForeignKey{Child: s.Fold(child), Parent: s.Fold(parent)})
+			keys = append(keys, &ForeignKey{Child: s.Fold(child), Parent: s.Fold(parent), Name: string(cells[7])})
 		}
 		key := keys[len(keys)-1]
 		key.ChildColumns = append(key.ChildColumns, string(cells[4]))
@@ -55,6 +78,20 @@ func (s *Server) RelationsOn(ctx context.Context, link Link, database string) (*
 		return nil
 	})
 	return NewRelations(keys), err
+}
+
+// ReadRules gives foreign keys their rules, as far as the server shows them to the account.
+func (s *Server) ReadRules(ctx context.Context, relations *Relations) error {
+	rows, err := s.Strings(ctx, SQL(`SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE
+		FROM information_schema.REFERENTIAL_CONSTRAINTS`))
+	for _, row := range rows {
+		for _, key := range relations.From[s.Fold(Name{row[0], row[1]})] {
+			if key.Name == row[2] {
+				key.OnDelete, key.OnUpdate = Rule(row[3]), Rule(row[4])
+			}
+		}
+	}
+	return err
 }
 
 // NewRelations takes foreign keys whose tables' names are folded.

@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -12,6 +13,10 @@ type Table struct {
 	Columns []*Column
 	// Unique holds the columns of each unique index, the primary key first.
 	Unique [][]*Column
+	// Prefixes has, by their place in Unique, the indexes that cover only the start of a column.
+	Prefixes map[int]Prefixes
+	// Indexes counts the indexes, unique or not.
+	Indexes int
 	// Transactional says that the engine can roll back. Only a repair asks.
 	Transactional bool
 }
@@ -30,7 +35,7 @@ func (s *Server) Table(ctx context.Context, name Name) (*Table, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	t := &Table{Name: name}
+	t := &Table{Name: name, Prefixes: map[int]Prefixes{}}
 	for _, row := range columns { // Field, Type, Collation, Null, Key, Default, Extra
 		c, extra := NewColumn(row[0], row[1], row[2]), strings.ToUpper(row[6])
 		c.Nullable, c.Stamped = row[3] == "YES", strings.Contains(extra, "ON UPDATE")
@@ -41,18 +46,41 @@ func (s *Server) Table(ctx context.Context, name Name) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range parts { // Table, Non_unique, Key_name, Seq_in_index, Column_name
-		if row[1] != "0" {
-			continue
+	for len(parts) > 0 {
+		end := 1
+		for end < len(parts) && parts[end][indexName] == parts[0][indexName] {
+			end++
 		}
-		if row[3] == "1" {
-			t.Unique = append(t.Unique, nil)
-		}
-		t.Unique[len(t.Unique)-1] = append(t.Unique[len(t.Unique)-1], t.Column(row[4]))
+		t.addIndex(parts[:end])
+		parts = parts[end:]
 	}
-	// An index on an expression has a part that is no column.
-	t.Unique = slices.DeleteFunc(t.Unique, func(index []*Column) bool { return slices.Contains(index, nil) })
 	return t, nil
+}
+
+// The fields of a row of SHOW INDEX.
+const (
+	indexNonUnique = 1
+	indexName      = 2
+	indexColumn    = 4
+	indexSubPart   = 7
+)
+
+// addIndex takes the rows of SHOW INDEX for one index.
+func (t *Table) addIndex(parts [][]string) {
+	t.Indexes++
+	columns, lengths := make([]*Column, len(parts)), make(Prefixes, len(parts))
+	for i, part := range parts {
+		columns[i] = t.Column(part[indexColumn])
+		lengths[i], _ = strconv.Atoi(part[indexSubPart]) // NULL for a whole column
+	}
+	onExpression := slices.Contains(columns, nil)
+	if parts[0][indexNonUnique] != "0" || onExpression {
+		return
+	}
+	if slices.Max(lengths) > 0 {
+		t.Prefixes[len(t.Unique)] = lengths
+	}
+	t.Unique = append(t.Unique, columns)
 }
 
 // Column returns the column of that name in any letter case, or nil.

@@ -27,12 +27,16 @@ type Tx interface {
 	Lock(ctx context.Context, table *LinkedTable, keyColumns []*Column, keys []Key) (map[Key]Image, error)
 	// Count returns how many rows have each value in a place. A missing table has none.
 	Count(ctx context.Context, in Place, values []Key) ([]int64, error)
+	// Distinct returns the values that other columns have in the rows with one of some values in a place. It leaves out NULL.
+	Distinct(ctx context.Context, columns []*Column, in Place, values []Key) ([]Key, error)
 	// Fold spells alike those values that the columns' collations take as equal.
 	Fold(ctx context.Context, columns []*Column, values []Key) ([]Key, error)
 	// Highest returns the whole part of a column's highest number, or 0.
 	Highest(ctx context.Context, table Name, column *Column) (int64, error)
 	// Relations reads the foreign keys as they are now.
 	Relations(ctx context.Context) (*Relations, error)
+	// RecentRelations is cheaper: it reuses a recent reading if the server has begun no statement since that could add a key.
+	RecentRelations(ctx context.Context) (*Relations, error)
 	// Write makes an edit in one statement.
 	Write(ctx context.Context, edit Edit) error
 	// Enforces reports whether Write refuses an edit that breaks a constraint. A script can't.
@@ -48,18 +52,22 @@ type Edit struct {
 	KeyColumns []*Column
 	// Columns are those that each row has a value for.
 	Columns []*Column
-	Rows    []RowEdit
+	// Generated are watched columns that the server computes, and whose new values the rows predict.
+	Generated []*Column
+	Rows      []RowEdit
 	// Ordered says that the rows must be updated or deleted in this order. Inserts always are.
 	Ordered bool
 	// Bulk says that more inserts of this size are likely to follow.
 	Bulk bool
+	// UnseenReferrers says that only the server's own check can tell whether rows refer to what the edit takes away.
+	UnseenReferrers bool
 }
 
 // A RowEdit is one row of an Edit.
 type RowEdit struct {
 	// Key names the row before the edit, and NewKey after it. An update that makes them differ has one row.
-	Key, NewKey Key
-	Values      []wire.Value
+	Key, NewKey       Key
+	Values, Generated []wire.Value
 	// Before is the row as Lock gave it.
 	Before Image
 }
@@ -69,5 +77,7 @@ func (e Edit) After(row RowEdit) Image {
 	if e.Op == wire.Delete {
 		return nil
 	}
-	return e.Table.Written(row.Before, e.Columns, row.Values)
+	after := e.Table.Written(row.Before, e.Columns, row.Values)
+	e.Table.Set(after, e.Generated, row.Generated)
+	return after
 }

@@ -17,7 +17,7 @@ func (t *Target) CreateTable(ctx context.Context, name tables.Name, definition *
 	}
 	err = t.define(ctx, tables.SQL(definition.SQL(name.Database)))
 	if tables.ErrorNumber(err) == errTableExists {
-		return nil, tables.WithCause(tables.Conflict, err)
+		return nil, tables.WithCause(tables.Duplicate, err)
 	} else if err != nil {
 		return nil, classify(fmt.Errorf("cannot create %s: %w", name, t.server.Wrap(err)))
 	}

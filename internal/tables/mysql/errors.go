@@ -45,9 +45,10 @@ func causeOf(err error) tables.Cause {
 		return tables.Fatal
 	case errLockWait:
 		return tables.Locked
-	case 1062, 1586, 1761, 1762, // a unique index, here or at the end of a cascade
-		1452, 1216, 1451, 1217: // a foreign key, told with and without its details
-		return tables.Conflict
+	case 1062, 1586, 1761, 1762: // a unique index, here or at the end of a cascade
+		return tables.Duplicate
+	case 1452, 1216, 1451, 1217: // a foreign key, told with and without its details
+		return tables.Orphaning
 	}
 	return tables.Invalid
 }

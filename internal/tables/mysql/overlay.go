@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"strings"
 
 	"syncpipe/internal/spill"
@@ -78,7 +79,7 @@ func rowScope(table *tables.LinkedTable, keyColumns []*tables.Column) scope {
 
 // valueScope ignores the letter case of the columns, as the server does.
 func valueScope(in tables.Place) scope {
-	return scope(in.Table.SQL() + strings.ToLower(tables.NameList(in.Columns)) + "\x00")
+	return scope(in.Table.SQL() + strings.ToLower(tables.NameList(in.Columns)) + fmt.Sprint(in.Prefixes) + "\x00")
 }
 
 func (s scope) fact(key tables.Key) spill.Hash { return spill.HashOf([]byte(string(s) + string(key))) }

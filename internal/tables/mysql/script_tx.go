@@ -3,6 +3,7 @@ package mysql
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
@@ -61,6 +62,14 @@ func (x *scriptTx) Count(ctx context.Context, in tables.Place, values []tables.K
 	return counts, x.script.overlay.failure()
 }
 
+// Distinct leaves out the script's own changes.
+func (x *scriptTx) Distinct(ctx context.Context, columns []*tables.Column, in tables.Place, values []tables.Key) ([]tables.Key, error) {
+	if x.isPlanned(in.Table) {
+		return nil, nil
+	}
+	return x.server.Distinct(ctx, columns, in, values)
+}
+
 func (x *scriptTx) Fold(ctx context.Context, columns []*tables.Column, values []tables.Key) ([]tables.Key, error) {
 	return x.server.Fold(ctx, columns, values)
 }
@@ -76,6 +85,10 @@ func (x *scriptTx) Relations(ctx context.Context) (*tables.Relations, error) {
 	return x.script.Relations(ctx)
 }
 
+func (x *scriptTx) RecentRelations(ctx context.Context) (*tables.Relations, error) {
+	return x.server.RecentRelations(ctx)
+}
+
 func (x *scriptTx) Write(ctx context.Context, edit tables.Edit) error {
 	after := make([]tables.Image, len(edit.Rows))
 	for i, row := range edit.Rows {
@@ -83,14 +96,14 @@ func (x *scriptTx) Write(ctx context.Context, edit tables.Edit) error {
 	}
 	counted := map[scope]bool{} // a unique index and a foreign key often share their columns
 	for _, constraint := range edit.Table.Constraints {
-		values, counts := movedValues(edit, after, constraint.Columns)
-		if len(values) == 0 {
+		values, counts := movedValues(edit, after, constraint)
+		if len(values) == 0 && !constraint.HasGeneratedColumn() {
 			continue
 		}
 		if err := x.noteForeignKey(ctx, constraint.ForeignKey); err != nil {
 			return err
 		}
-		scope := valueScope(tables.Place{Table: edit.Table.ID, Columns: constraint.Columns})
+		scope := valueScope(tables.Place{Table: edit.Table.ID, Columns: constraint.Columns, Prefixes: constraint.Holders.Prefixes})
 		if counted[scope] {
 			continue
 		}
@@ -110,14 +123,48 @@ func (x *scriptTx) Write(ctx context.Context, edit tables.Edit) error {
 		}
 		x.script.overlay.setRow(scope, row.NewKey, after[i])
 	}
-	_, err := x.statements.Add(x.script.editSQL(edit).Script())
+	_, err := x.statements.Add(x.spell(edit))
 	return cmp.Or(tables.WithCause(tables.Fatal, err), x.script.overlay.failure())
 }
 
-// movedValues returns the values that leave some columns, with a count of -1, and those that enter them, with 1.
-func movedValues(edit tables.Edit, after []tables.Image, columns []*tables.Column) (values []tables.Key, counts []int64) {
+// spell turns the server's checks on for an edit that rows unseen may depend on.
+// The keys that are known could then cascade too, so the script first makes sure that they have no rows to act on.
+func (x *scriptTx) spell(edit tables.Edit) []byte {
+	statement := x.script.editSQL(edit).Script()
+	if !edit.UnseenReferrers || x.mode != tables.Checked {
+		return statement
+	}
+	var guards []byte
+	for _, constraint := range edit.Table.Constraints {
+		if constraint.Kind == tables.ParentEnd {
+			guards = append(guards, guardAgainstReferrers(edit, constraint)...)
+		}
+	}
+	return slices.Concat(guards, []byte("SET foreign_key_checks=1;\n"), statement, []byte("SET foreign_key_checks=0;\n"))
+}
+
+func guardAgainstReferrers(edit tables.Edit, key *tables.Constraint) []byte {
+	var values, rows []tables.Key
+	for _, row := range edit.Rows {
+		rows = append(rows, row.Key)
+		if from := edit.Table.ValueIn(row.Before, key); from != "" && from != edit.Table.ValueIn(edit.After(row), key) {
+			values = append(values, from)
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	st := tables.SQL("SET @guard=(SELECT 1 UNION SELECT 2 FROM ", key.Referrers.Table.SQL(), " WHERE ").In("", key.Referrers.Columns, values...)
+	if key.Referrers.Table == edit.Table.ID { // the edit's own rows are in a safe order
+		st.Add(" AND (").In("", edit.KeyColumns, rows...).Add(") IS NOT TRUE")
+	}
+	return append([]byte("-- Fails with \"more than 1 row\" if a row would lose its parent.\n"), st.Add(")").Script()...)
+}
+
+// movedValues returns the values that leave a constraint's columns, with a count of -1, and those that enter them, with 1.
+func movedValues(edit tables.Edit, after []tables.Image, constraint *tables.Constraint) (values []tables.Key, counts []int64) {
 	for i, row := range edit.Rows {
-		from, to := edit.Table.ValueIn(row.Before, columns), edit.Table.ValueIn(after[i], columns)
+		from, to := edit.Table.ValueIn(row.Before, constraint), edit.Table.ValueIn(after[i], constraint)
 		if from != to && from != "" {
 			values, counts = append(values, from), append(counts, -1)
 		}

@@ -14,6 +14,7 @@ import (
 type Target struct {
 	server  *tables.Server
 	inserts preparedInserts
+	keys    keyReader
 
 	readCommitted bool
 	lockWait      int // in seconds
@@ -74,8 +75,13 @@ func (t *Target) Table(ctx context.Context, name tables.Name) (*tables.Table, er
 
 // Relations returns the foreign keys of every database, for a child may be in any.
 func (t *Target) Relations(ctx context.Context) (*tables.Relations, error) {
-	relations, err := t.server.Relations(ctx, "")
-	return relations, classify(err)
+	relations, err := t.keys.read(ctx, t.server, t.server.DB)
+	return relations, classify(t.server.Wrap(err))
+}
+
+// ReadRules gives foreign keys their rules.
+func (t *Target) ReadRules(ctx context.Context, relations *tables.Relations) error {
+	return classify(t.server.ReadRules(ctx, relations))
 }
 
 // SeesAll reports whether the account may read every table of a database, or with

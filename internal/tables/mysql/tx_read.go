@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/wire"
 )
 
 // The locks that a query may take.
@@ -29,7 +31,43 @@ func (x *serverTx) query(ctx context.Context, st *tables.Statement, lock string,
 
 // selectSQL reads a list of expressions from the rows that have one of the values in a place.
 func selectSQL(list string, from tables.Place, values []tables.Key) *tables.Statement {
-	return tables.SQL("SELECT ", list, " FROM ", from.Table.SQL(), " WHERE ").In("", from.Columns, values...)
+	st := tables.SQL("SELECT ", list, " FROM ")
+	if from.Prefixes == nil {
+		st.Add(from.Table.SQL())
+	} else {
+		addPrefixTable(st, from, values)
+	}
+	return st.Add(" WHERE ").In("", from.Columns, values...)
+}
+
+var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
+
+// addPrefixTable adds a derived table whose columns are cut as an index cuts
+// them. It holds the rows that start like the values, which that index can find.
+func addPrefixTable(st *tables.Statement, index tables.Place, values []tables.Key) {
+	st.Add("(SELECT ")
+	for i, column := range index.Columns {
+		st.Separate(i, ",")
+		if length := index.Prefixes[i]; length > 0 {
+			st.Add("LEFT(", column.SQL(), ",", strconv.Itoa(length), ") ")
+		}
+		st.Add(column.SQL())
+	}
+	st.Add(" FROM ", index.Table.SQL(), " WHERE ")
+	for n, value := range values {
+		st.Separate(n, " OR ")
+		for i, field := range value.Fields(index.Columns) {
+			st.Separate(i, " AND ")
+			if index.Prefixes[i] == 0 {
+				st.In("", index.Columns[i:i+1], tables.Key(tables.AppendPacked(nil, field.Text)))
+				continue
+			}
+			// Unlike an index, LIKE never ignores spaces at the end.
+			pattern := wire.Value{Form: wire.String, Text: likeEscaper.Replace(strings.TrimRight(field.Text, " ")) + "%"}
+			st.Add(index.Columns[i].SQL(), " LIKE ").Value(index.Columns[i], pattern).Add(" ESCAPE '!'")
+		}
+	}
+	st.Add(") prefixes")
 }
 
 func (x *serverTx) Lock(ctx context.Context, table *tables.LinkedTable, keyColumns []*tables.Column, keys []tables.Key) (map[tables.Key]tables.Image, error) {
@@ -108,6 +146,22 @@ func (x *serverTx) countInto(ctx context.Context, counts map[tables.Key]int64, i
 	return nil
 }
 
+func (x *serverTx) Distinct(ctx context.Context, columns []*tables.Column, in tables.Place, values []tables.Key) ([]tables.Key, error) {
+	var found []tables.Key
+	size := func(value tables.Key) int { return value.Size(len(in.Columns)) }
+	for chunk := range tables.Chunks(values, tables.KeysPerQuery, x.target.MaxStatement(), size) {
+		st := selectSQL("DISTINCT "+tables.SelectList(columns), in, chunk)
+		for _, column := range columns {
+			st.Add(" AND ", column.SQL(), " IS NOT NULL")
+		}
+		err := x.query(ctx, st, sharedLock, func(cells []sql.RawBytes) { found = append(found, tables.KeyOf(columns, cells)) })
+		if err != nil {
+			return nil, x.judge(ctx, err)
+		}
+	}
+	return found, nil
+}
+
 func (x *serverTx) Highest(ctx context.Context, table tables.Name, column *tables.Column) (int64, error) {
 	var highest int64
 	st := tables.SQL("SELECT FLOOR(MAX(", column.SQL(), ")+0) FROM ", table.SQL())
@@ -122,6 +176,14 @@ func (x *serverTx) Highest(ctx context.Context, table tables.Name, column *table
 
 func (x *serverTx) Relations(ctx context.Context) (*tables.Relations, error) {
 	relations, err := x.target.server.RelationsOn(ctx, x.link, "")
+	if err != nil {
+		return nil, x.spoiled(err)
+	}
+	return relations, nil
+}
+
+func (x *serverTx) RecentRelations(ctx context.Context) (*tables.Relations, error) {
+	relations, err := x.target.keys.recent(ctx, x.target.server, x.link)
 	if err != nil {
 		return nil, x.spoiled(err)
 	}

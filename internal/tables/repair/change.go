@@ -16,6 +16,7 @@ type change struct {
 	op          wire.Op
 	key, oldKey tables.Key
 	values      []wire.Value // of shape.written
+	generated   []wire.Value // of shape.generated
 	valuesSize  int          // at most what they add to a statement
 	alone       bool         // it can't share an UPDATE
 	inPart      bool         // other changes of the job are in other streams
@@ -26,6 +27,7 @@ type change struct {
 	// What locate has found:
 	before  tables.Image
 	renames bool // the row is there under oldKey
+	absent  bool // there is no such row
 
 	verdict verdict
 	reason  error
@@ -48,7 +50,7 @@ func verdictOf(err error) verdict {
 	switch tables.CauseOf(err) {
 	case tables.Locked:
 		return busy
-	case tables.Conflict:
+	case tables.Duplicate, tables.Orphaning:
 		return blocked
 	default:
 		return refused
@@ -85,7 +87,9 @@ func (c *change) after() tables.Image {
 	if c.op == wire.Delete {
 		return nil
 	}
-	return c.table.Written(c.before, c.shape.written, c.values)
+	after := c.table.Written(c.before, c.shape.written, c.values)
+	c.table.Set(after, c.shape.generated, c.generated)
+	return after
 }
 
 // statementOp is what a located change takes, whatever its record says: a row that is there is updated.

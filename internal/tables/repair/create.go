@@ -22,7 +22,7 @@ func (t *Target) create(ctx context.Context, rec wire.Record) (applier.Outcome, 
 		return applier.Outcome{}, nil
 	}
 	switch tables.CauseOf(err) {
-	case tables.Conflict:
+	case tables.Duplicate:
 		return applier.Skip(errExists.Error()), nil
 	case tables.Locked:
 		return applier.Retry(err), nil
@@ -42,7 +42,7 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 	case err != nil:
 		return err
 	case schema != nil:
-		return tables.WithCause(tables.Conflict, errExists)
+		return tables.WithCause(tables.Duplicate, errExists)
 	case !t.options.Create:
 		return tables.WithCause(tables.Invalid, fmt.Errorf("the target has no table %s; pass --create to make it", name))
 	}

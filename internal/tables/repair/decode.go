@@ -128,6 +128,14 @@ func (c *change) takeValues(row wire.Row, store Store) (err error) {
 		c.valuesSize += size
 		c.alone = c.alone || alone
 	}
+	for i, column := range c.shape.generated {
+		// The value only helps to find the order. One that doesn't fit tells nothing, like NULL.
+		v, misfit := fit(column, row.Row[c.shape.generatedFrom[i]].Value)
+		if misfit != nil {
+			v = wire.Value{}
+		}
+		c.generated = append(c.generated, v)
+	}
 	return nil
 }
 

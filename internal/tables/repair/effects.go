@@ -35,13 +35,32 @@ func (c *change) effects() []effect {
 	if len(c.shape.constraints) == 0 {
 		return nil
 	}
-	return c.effectsOfBecoming(c.after())
+	after := c.after()
+	return append(c.effectsOfBecoming(after), c.unforeseenEffects(after)...)
+}
+
+// unforeseenEffects covers a referenced value in a generated column, which any update may change, whatever
+// its record says. The row counts as giving the value up and taking it again. So if it has children,
+// it is written as a cycle is: nothing can cascade, and the row is read back before the commit.
+func (c *change) unforeseenEffects(after tables.Image) []effect {
+	var effects []effect
+	for _, constraint := range c.shape.constraints {
+		if constraint.Kind != tables.ParentEnd || !constraint.HasGeneratedColumn() {
+			continue
+		}
+		if value := c.table.ValueIn(c.before, constraint); value != "" && value == c.table.ValueIn(after, constraint) {
+			effects = append(effects,
+				effect{action: order.GiveUp, constraint: constraint, value: value},
+				effect{action: order.Take, constraint: constraint, value: value})
+		}
+	}
+	return effects
 }
 
 func (c *change) effectsOfBecoming(after tables.Image) []effect {
 	var effects []effect
 	for _, constraint := range c.shape.constraints {
-		from, to := c.table.ValueIn(c.before, constraint.Columns), c.table.ValueIn(after, constraint.Columns)
+		from, to := c.table.ValueIn(c.before, constraint), c.table.ValueIn(after, constraint)
 		if from == to {
 			continue
 		}

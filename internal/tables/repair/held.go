@@ -13,8 +13,10 @@ import (
 type replay struct {
 	target  *Target
 	records *heldRecords
-	// surprises are the records of this round that were blocked in spite of their order.
+	// surprises are the records of this round that a unique index has stopped in spite of their order.
 	surprises *placements
+	// rulesKnown says that the catalog's foreign keys have their rules.
+	rulesKnown bool
 }
 
 var errInterrupted = errors.New("interrupted")
@@ -52,8 +54,8 @@ func (r *replay) round(ctx context.Context) error {
 	if err := r.solve(ctx, r.records.all(), mode, 0); err != nil {
 		return err
 	}
-	// The order rests on whole values in records. An index on a prefix, say, ties rows in ways that it doesn't show.
-	if err := r.writeSurprisesTogether(ctx); err != nil {
+	// The order rests on the values in records. An index on an expression, say, ties rows in ways that it doesn't show.
+	if err := r.writeSurprises(ctx, mode); err != nil {
 		return err
 	}
 	// The server has the last word on the rest. This also gives each record the reason for which it fails.
@@ -68,7 +70,8 @@ func (r *replay) solve(ctx context.Context, some selection, mode tables.TxMode, 
 	if err := r.sort(ctx, some, mode, undoable, others); err != nil {
 		return err
 	}
-	for s := range undoable.stretches() {
+	// Only the server can check the keys of unseen tables, so then no more records than need to go without its checks.
+	for s := range undoable.stretches(r.target.hidden.possible()) {
 		var err error
 		if s.hasCycle && mode != tables.Cascading {
 			err = r.writeCycles(ctx, undoable.between(s.start, s.end), depth)
@@ -98,7 +101,8 @@ func (r *replay) writeOrdered(ctx context.Context, some selection, mode tables.T
 			return err
 		}
 		for _, c := range page {
-			if c.verdict == blocked && c.table.Transactional && mode != tables.Cascading {
+			// What a foreign key has stopped is never tried without the checks: that key may be one that isn't known.
+			if tables.CauseOf(c.reason) == tables.Duplicate && c.table.Transactional && mode != tables.Cascading {
 				r.surprises.add(placement{number: c.placement.number, cycle: 1})
 			}
 		}
@@ -106,15 +110,28 @@ func (r *replay) writeOrdered(ctx context.Context, some selection, mode tables.T
 	})
 }
 
-// writeSurprisesTogether tries as one cycle the records that were blocked in spite of their order.
-func (r *replay) writeSurprisesTogether(ctx context.Context) error {
+// writeSurprises tries the records that a unique index has stopped in spite of their order.
+// It takes them backwards, which undoes a chain that came the wrong way round, and then as one cycle.
+func (r *replay) writeSurprises(ctx context.Context, mode tables.TxMode) error {
+	err := r.takeSurprises(func(surprises *placements) error { return r.writeOrdered(ctx, surprises.backwards(), mode) })
+	// A try that fails drops the records that it has stopped, and notes the others as surprises again.
+	for try := 0; err == nil && r.surprises.len > 0; try++ {
+		err = r.takeSurprises(func(surprises *placements) error {
+			if surprises.len < 2 || try >= maxCycleTries {
+				return nil
+			}
+			return r.writeCycles(ctx, surprises.all(), 0)
+		})
+	}
+	return err
+}
+
+// takeSurprises starts a new list, and hands the old one to a function.
+func (r *replay) takeSurprises(write func(*placements) error) error {
 	surprises := r.surprises
 	defer surprises.close()
 	r.surprises = newPlacements()
-	if surprises.len < 2 {
-		return nil
-	}
-	return r.writeCycles(ctx, surprises.all(), 0)
+	return write(surprises)
 }
 
 // writePages writes records by level, with a transaction for each page.

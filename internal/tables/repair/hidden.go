@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
 )
 
@@ -23,11 +24,11 @@ type hiddenReferences struct {
 	warned bool
 }
 
-// probe finds out what warnBefore needs, since that is called inside a transaction.
+// probe finds out what mayReferTo needs, since that is called inside a transaction.
 func (h *hiddenReferences) probe(ctx context.Context, changes []*change) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.ignored || h.warned {
+	if h.ignored {
 		return nil
 	}
 	if h.unseen == nil {
@@ -57,21 +58,41 @@ func (h *hiddenReferences) findUnseen(ctx context.Context, database string) (str
 	return "", nil
 }
 
-// warnBefore warns once, ahead of the first statement that takes away what an unseen row may refer to.
-func (h *hiddenReferences) warnBefore(changes []*change) {
-	table := changes[0].table
+// possible reports whether the account may not see all that refers to the tables probed so far.
+func (h *hiddenReferences) possible() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	for _, unseen := range h.unseen {
+		if unseen != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// mayReferTo reports whether the changes of one statement take away what an unseen row may refer to.
+func (h *hiddenReferences) mayReferTo(changes []*change) bool {
+	table := changes[0].table
+	h.mu.Lock()
 	unseen := h.unseen[table.ID.Database]
+	h.mu.Unlock()
 	// Engines that can't roll back have no foreign keys either.
-	if h.warned || unseen == "" || !table.Transactional || !slices.ContainsFunc(changes, takesAwayValue) {
+	return unseen != "" && table.Transactional && slices.ContainsFunc(changes, takesAwayValue)
+}
+
+// warnOnce comes ahead of each statement for which mayReferTo holds.
+func (h *hiddenReferences) warnOnce(table *tables.LinkedTable) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.warned {
 		return
 	}
 	h.warned = true
 	h.log.Warn(fmt.Sprintf("%s: the account may not see %s, so it can't be checked whether their rows refer to what is deleted or changed in %s; "+
-		"a foreign key there could cascade. SELECT on *.* lets it be checked", h.store.Label(), unseen, table.Name))
+		"a foreign key there could cascade, or be left with orphans by records that only work together. SELECT on *.* lets it be checked",
+		h.store.Label(), h.unseen[table.ID.Database], table.Name))
 }
 
 func takesAwayValue(c *change) bool {
-	return c.op == wire.Delete || c.before != nil && slices.ContainsFunc(c.effects(), effect.givesUpUniqueValue)
+	return c.op == wire.Delete || c.renames || c.before != nil && slices.ContainsFunc(c.effects(), effect.givesUpUniqueValue)
 }

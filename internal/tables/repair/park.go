@@ -107,13 +107,16 @@ func (p *parkingLot) proposeMoves(ctx context.Context, changes []*change, column
 		p.highest[column] = highest
 	}
 	oneColumn := &shape{keyColumns: original.keyColumns, written: []*tables.Column{column}, constraints: original.constraints}
+	// What the server computes from a spare value is taken to be out of the way too.
+	oneColumn.generated = original.generated
+	unknown := make([]wire.Value, len(original.generated))
 	moves := make([]*change, len(changes))
 	for i, c := range changes {
 		if _, known := p.highest[column]; known {
 			p.highest[column]++
 		}
 		value := spare(column, c.before[slices.Index(table.Watched, column)].Text, p.highest[column], try)
-		moves[i] = &change{table: table, shape: oneColumn, op: wire.Update, key: c.presentKey(), before: c.before, values: []wire.Value{value}}
+		moves[i] = &change{table: table, shape: oneColumn, op: wire.Update, key: c.presentKey(), before: c.before, values: []wire.Value{value}, generated: unknown}
 		moves[i].valuesSize, moves[i].alone = p.writer.weigh(column, value)
 	}
 	return moves, nil

@@ -44,6 +44,18 @@ type selection = iter.Seq2[placement, error]
 
 func (l *placements) all() selection { return l.between(0, l.len) }
 
+func (l *placements) backwards() selection {
+	return func(yield func(placement, error) bool) {
+		for index := l.len - 1; index >= 0; index-- {
+			p := l.at(index)
+			err := tables.WithCause(tables.Fatal, l.fields.Err())
+			if !yield(p, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
 func (l *placements) between(start, end int64) selection {
 	return func(yield func(placement, error) bool) {
 		for index := start; index < end; index++ {
@@ -65,14 +77,16 @@ type stretch struct {
 	hasCycle   bool
 }
 
-func (l *placements) stretches() iter.Seq[stretch] {
+// stretches with cyclesApart puts no other change in a stretch that has a cycle.
+func (l *placements) stretches(cyclesApart bool) iter.Seq[stretch] {
 	return func(yield func(stretch) bool) {
 		for s := (stretch{}); s.start < l.len; s = (stretch{start: s.end, end: s.end}) {
 			var lastCycle int64
 			for ; s.end < l.len; s.end++ {
 				cycle := l.at(s.end).cycle
 				insideCycle := cycle != 0 && cycle == lastCycle
-				if s.end-s.start >= stretchLength && !insideCycle {
+				mixes := s.end > s.start && s.hasCycle != (cycle != 0)
+				if s.end-s.start >= stretchLength && !insideCycle || mixes && cyclesApart {
 					break
 				}
 				s.hasCycle = s.hasCycle || cycle != 0

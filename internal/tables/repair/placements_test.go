@@ -23,7 +23,7 @@ func TestStretchesCutNoCycle(t *testing.T) {
 				list.add(placement{number: list.len, cycle: r.cycle})
 			}
 		}
-		if got := slices.Collect(list.stretches()); !slices.Equal(got, c.want) {
+		if got := slices.Collect(list.stretches(false)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 		list.close()

@@ -40,14 +40,18 @@ func (w *writer) screen(ctx context.Context, changes []*change) error {
 // stopIfBroken judges a change by a tally that counts it as done.
 func (w *writer) stopIfBroken(c *change, effects []effect, rows *tally) {
 	for _, e := range effects {
-		if e.givesUpReferencedValue() && rows.referrers[e.id] > 0 && w.mode != tables.Cascading {
+		switch {
+		case !e.givesUpReferencedValue() || rows.referrers[e.id] <= 0:
+		case w.mode != tables.Cascading:
 			c.stop(referenced, errReferenced(c, e))
+		case e.constraint.ForeignKey.RuleFor(c.op).Restricts():
+			c.stop(referenced, errRestricted(e))
 		}
 	}
 	for _, e := range effects {
 		switch {
 		case e.takesUniqueValue() && rows.holders[e.id] > 1:
-			c.stop(blocked, duplicateError{e})
+			c.stop(blocked, tables.WithCause(tables.Duplicate, duplicateError{e}))
 		case e.action == order.Refer && rows.holders[e.id] <= 0:
 			c.stop(blocked, errOrphan(e))
 		}
@@ -62,6 +66,12 @@ func errReferenced(c *change, e effect) error {
 	}
 	return fmt.Errorf("not updated: its old %s is still referenced by %s (%s); update those rows too, or see --cascade",
 		tables.NameList(e.constraint.Columns), children.Table, tables.NameList(children.Columns))
+}
+
+func errRestricted(e effect) error {
+	children := e.constraint.Referrers
+	return fmt.Errorf("not cascaded: the row is still referenced by %s (%s), whose foreign key doesn't cascade; delete or move those rows",
+		children.Table, tables.NameList(children.Columns))
 }
 
 func errOrphan(e effect) error {

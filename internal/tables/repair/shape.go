@@ -15,7 +15,10 @@ type shape struct {
 	written    []*tables.Column
 	// from is the place of each written column's value in a record's row, or -1.
 	from []int
-	// keyInRow is the same for each column of the key.
+	// generated are the watched columns that the server computes and the records have a value for, at generatedFrom.
+	generated     []*tables.Column
+	generatedFrom []int
+	// keyInRow is like from, for each column of the key.
 	keyInRow []int
 	// constraints are those that could stop such a record.
 	constraints []*tables.Constraint
@@ -42,13 +45,15 @@ func newShape(t *tables.LinkedTable, row wire.Row) (*shape, error) {
 		at := slices.Index(carried, column)
 		if !column.Generated && (at >= 0 || slices.Contains(key, column)) {
 			s.written, s.from = append(s.written, column), append(s.from, at)
+		} else if at >= 0 && slices.Contains(t.Watched, column) {
+			s.generated, s.generatedFrom = append(s.generated, column), append(s.generatedFrom, at)
 		}
 	}
 	// Looking a row up settles whether its key is free, unless a collation takes other spellings as equal.
 	isText := func(c *tables.Column) bool { return c.Class == tables.Text }
 	for _, constraint := range t.Constraints {
 		isKey := constraint.Kind == tables.UniqueIndex && tables.Subset(key, constraint.Columns) && tables.Subset(constraint.Columns, key)
-		if !isKey || slices.ContainsFunc(key, isText) {
+		if !isKey || constraint.Holders.Prefixes != nil || slices.ContainsFunc(key, isText) {
 			s.constraints = append(s.constraints, constraint)
 		}
 	}

@@ -115,10 +115,10 @@ func editOf(changes []*change) tables.Edit {
 	first := changes[0]
 	edit := tables.Edit{
 		Op: first.statementOp(), Table: first.table, KeyColumns: first.shape.keyColumns, Columns: first.shape.written,
-		Rows: make([]tables.RowEdit, len(changes)),
+		Generated: first.shape.generated, Rows: make([]tables.RowEdit, len(changes)),
 	}
 	for i, c := range changes {
-		edit.Rows[i] = tables.RowEdit{Key: c.presentKey(), NewKey: c.key, Values: c.values, Before: c.before}
+		edit.Rows[i] = tables.RowEdit{Key: c.presentKey(), NewKey: c.key, Values: c.values, Generated: c.generated, Before: c.before}
 	}
 	switch edit.Op {
 	case wire.Delete:

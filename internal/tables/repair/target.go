@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/tables"
@@ -42,6 +43,8 @@ type Store interface {
 	Table(ctx context.Context, name tables.Name) (*tables.Table, error)
 	// Relations returns all the foreign keys that the account can see.
 	Relations(ctx context.Context) (*tables.Relations, error)
+	// ReadRules gives those keys their rules.
+	ReadRules(ctx context.Context, relations *tables.Relations) error
 	// SeesAll reports whether the account sees every table of a database, or with "", of the server.
 	SeesAll(ctx context.Context, database string) (bool, error)
 	// CreateTable returns what it had to change in the definition.
@@ -63,6 +66,9 @@ type Target struct {
 	transactions  *transactor
 	hidden        *hiddenReferences
 	failedUpdates failedUpdates
+	claims        claims
+	// warnOfCascades is for a dry run.
+	warnOfCascades sync.Once
 	// keys has the columns by which records first named the rows of each table. Only Identify uses it.
 	keys map[tables.Name]string
 }
@@ -100,7 +106,10 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 			c.stop(referenced, errNotYet)
 		}
 	}
-	if err := t.transactions.each(ctx, t.usualMode(), changes, (*writer).writeUnordered); err != nil {
+	if err := t.transactions.each(ctx, t.usualMode(), changes, t.writeBatch); err != nil {
+		if errors.Is(err, errKeysChanged) {
+			t.catalogs.expire()
+		}
 		return nil, forApplier(err)
 	}
 	outcomes := make([]applier.Outcome, len(changes))
@@ -108,6 +117,13 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		outcomes[i] = t.outcomeOf(c)
 	}
 	return outcomes, nil
+}
+
+func (t *Target) writeBatch(w *writer, ctx context.Context, changes []*change) error { //nolint:revive // it is a step
+	if err := w.writeUnordered(ctx, changes); err != nil || !t.options.Cascade {
+		return err
+	}
+	return t.claims.note(ctx, w.tx, changes)
 }
 
 // decodeBatch reads the schemas again before it refuses a record for a column that they lack.

@@ -23,7 +23,11 @@ func (t *transactor) run(ctx context.Context, mode tables.TxMode, work func(*wri
 	if err != nil {
 		return err
 	}
-	if err := work(&writer{tx: tx, mode: mode, room: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}); err != nil {
+	w := &writer{tx: tx, mode: mode, room: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}
+	if err = work(w); err == nil {
+		err = w.checkReferrersAreKnown(ctx)
+	}
+	if err != nil {
 		tx.Rollback()
 		return err
 	}
@@ -57,7 +61,7 @@ func (t *transactor) untilNoDeadlock(ctx context.Context, mode tables.TxMode, ch
 	// Our own batches could go on defeating each other.
 	t.log.Debug("trying again, with no other batch running: " + err.Error())
 	for _, c := range changes {
-		c.verdict, c.reason, c.before, c.renames = unstopped, nil, nil, false
+		c.verdict, c.reason, c.before, c.renames, c.absent = unstopped, nil, nil, false, false
 	}
 	t.turn.Lock()
 	defer t.turn.Unlock()

@@ -16,6 +16,8 @@ type writer struct {
 	room   int // for one statement
 	weigh  func(*tables.Column, wire.Value) (size int, alone bool)
 	hidden *hiddenReferences
+	// exposed are the tables in which a statement may have set off a foreign key that isn't known.
+	exposed []*tables.LinkedTable
 	// lockWaits counts the statements that have met a lock.
 	lockWaits int
 }
@@ -71,6 +73,7 @@ func (w *writer) locate(ctx context.Context, changes []*change) error {
 	return w.withRows(ctx, changes, func(c *change, rows map[tables.Key]tables.Image) {
 		c.renames = rows[c.key] == nil && c.oldKey != "" && rows[c.oldKey] != nil
 		c.before = rows[c.presentKey()]
+		c.absent = c.before == nil
 		if c.op == wire.Delete && c.before == nil {
 			c.stop(needless, errGone)
 		}
@@ -129,7 +132,7 @@ func (w *writer) send(ctx context.Context, changes []*change) error {
 		return w.write(ctx, standing(changes))
 	}
 	refusal := w.write(ctx, changes)
-	if tables.CauseOf(refusal) != tables.Conflict {
+	if !tables.CauseOf(refusal).IsConflict() {
 		return refusal
 	}
 	// That finds any number of conflicts in a few queries, where halving takes two statements for each.
@@ -146,8 +149,36 @@ func (w *writer) write(ctx context.Context, changes []*change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	w.hidden.warnBefore(changes)
-	return w.tx.Write(ctx, editOf(changes))
+	edit := editOf(changes)
+	if w.hidden.mayReferTo(changes) {
+		w.hidden.warnOnce(edit.Table)
+		edit.UnseenReferrers = true
+	}
+	// A foreign key needs an index on the parent, and an update changes that of the record's key only to respell it.
+	mayChangeIndex := edit.Op == wire.Delete || edit.Op == wire.Update && (edit.Table.Indexes > 1 || changes[0].renames)
+	if mayChangeIndex && edit.Table.Transactional && !slices.Contains(w.exposed, edit.Table) {
+		w.exposed = append(w.exposed, edit.Table)
+	}
+	return w.tx.Write(ctx, edit)
+}
+
+// checkReferrersAreKnown makes sure, before the commit, that no key has cascaded that was added after the catalog was read.
+func (w *writer) checkReferrersAreKnown(ctx context.Context) error {
+	if len(w.exposed) == 0 || w.mode == tables.Unchecked || !w.tx.Enforces() {
+		return nil
+	}
+	now, err := w.tx.RecentRelations(ctx)
+	if err != nil {
+		return err
+	}
+	for _, table := range w.exposed {
+		for _, key := range now.To[table.ID] {
+			if !table.Knows(key) {
+				return tables.WithCause(tables.Transient, errKeysChanged)
+			}
+		}
+	}
+	return nil
 }
 
 // Past maxLockWaits, a lock's error goes to all the rows of a statement, and a later try sorts them out.
