@@ -4,12 +4,13 @@ import (
 	"context"
 	"io"
 
+	"syncpipe/cmd/internal/rsyncflags"
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
-	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsynccopier"
 )
 
 type filesCommand struct {
@@ -17,7 +18,7 @@ type filesCommand struct {
 	Jobs     cli.Count         `short:"j" default:"4" placeholder:"JOBS" help:"Run this many rsync processes at a time (default: ${default})."`
 	Null     bool              `short:"0" help:"Read NUL-terminated paths to copy, not records."`
 	Apply    stream.ApplyFlags `embed:""`
-	Rsync    rsync.Flags       `embed:""`
+	Rsync    rsyncflags.Flags  `embed:""`
 	stream.InputFlags
 
 	rsyncArgs []string
@@ -57,11 +58,15 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		); err != nil {
 			return nil, err
 		}
-		target, err := repair.Open(repair.Config{Job: job, Rsync: c.Rsync, RsyncArgs: c.rsyncArgs, Workers: int(c.Jobs), Log: env.Log})
+		copier, err := rsynccopier.Open(job, c.Rsync.Settings(c.rsyncArgs), int(c.Jobs), env.Log)
 		if err != nil {
 			return nil, err
 		}
-		env.AtExit(target.Close)
+		env.AtExit(copier.Close)
+		for _, hazard := range job.Hazards() {
+			env.Log.Warn(hazard)
+		}
+		target := repair.New(copier, repair.Options{Job: job, AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log})
 		if c.Apply.DryRun {
 			return repair.Preview{Target: target, Out: out}, nil
 		}

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strconv"
 
+	"syncpipe/cmd/internal/rsyncflags"
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/compare"
-	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/finder"
 	"syncpipe/internal/wire"
 )
@@ -25,7 +25,7 @@ type command struct {
 	Null      bool      `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
 	compare.Criteria
 	ruleFlags
-	Rsync rsync.Flags `embed:""`
+	Rsync rsyncflags.Flags `embed:""`
 	stream.FinderFlags
 	cli.Common
 
@@ -88,7 +88,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		}
 		scan := &compare.Scan{
 			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, RemoteBin: c.RemoteBin, Workers: int(c.Jobs),
-			Rsync: c.Rsync, RsyncArgs: c.rsyncArgs, Log: env.Log, AtExit: env.AtExit,
+			Rsync: c.Rsync.Settings(c.rsyncArgs), AllowEmptySource: c.Rsync.AllowEmptySource, Log: env.Log, AtExit: env.AtExit,
 		}
 		if c.Split > 0 {
 			marks, err := scan.Marks(ctx, int(c.Split))

@@ -74,3 +74,17 @@ func Within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
 	return dir == Root || ok && (rest == "" || rest[0] == '/')
 }
+
+// AllAncestors returns the set of the directories that are above any of the paths.
+func AllAncestors(paths []string) map[string]bool {
+	above := map[string]bool{}
+	for _, path := range paths {
+		for dir := range Ancestors(path) {
+			if above[dir] {
+				break // and so are all those above it
+			}
+			above[dir] = true
+		}
+	}
+	return above
+}

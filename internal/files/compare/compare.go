@@ -47,10 +47,10 @@ type Scan struct {
 	// RemoteBin is find-diff on the far side, which lets the walker compare remote trees.
 	RemoteBin string
 	// Workers bounds the walker's threads or the rsync processes; 0 leaves it to the engine.
-	Workers   int
-	Rsync     rsync.Flags
-	RsyncArgs []string
-	Log       *slog.Logger
+	Workers          int
+	Rsync            rsync.Settings
+	AllowEmptySource bool
+	Log              *slog.Logger
 	// AtExit takes clean-up that must happen even if Run never returns.
 	AtExit func(func())
 }
@@ -66,7 +66,7 @@ func (s *Scan) Run(ctx context.Context, report Report) error {
 	if !s.Part.Whole() {
 		report = partReport{report, s}
 	}
-	hasOptions, outOfReach := len(s.RsyncArgs) > 0 || s.Rsync.NoRsyncDefaults, s.Job.Remote() && s.RemoteBin == ""
+	hasOptions, outOfReach := len(s.Rsync.Args) > 0 || s.Rsync.NoDefaults, s.Job.Remote() && s.RemoteBin == ""
 	switch {
 	case s.HardLinks && !s.Part.Whole():
 		return errLinksInParts
@@ -97,7 +97,7 @@ type peeker interface {
 // refuseEmpty returns an error if a source directory is empty and its place in
 // the target is not.
 func (s *Scan) refuseEmpty(ctx context.Context, client peeker, source files.Source) error {
-	if s.Rsync.AllowEmptySource || !source.Remote() && !isDir(source.Path) {
+	if s.AllowEmptySource || !source.Remote() && !isDir(source.Path) {
 		return nil
 	}
 	if name, err := client.Peek(ctx, source.Place); err != nil || name != "" {
@@ -108,7 +108,7 @@ func (s *Scan) refuseEmpty(ctx context.Context, client peeker, source files.Sour
 		return fmt.Errorf("source %s is empty, and the target could not be checked: %w", source, err)
 	}
 	if name != "" {
-		return rsync.EmptySourceError(source)
+		return files.EmptySourceError(source)
 	}
 	return nil
 }

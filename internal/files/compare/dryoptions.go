@@ -34,7 +34,7 @@ func whyRefused(o rsync.Option) string {
 // rsyncOptions returns the user's options, and all that a dry run is given. It
 // makes the Criteria say what either asks for.
 func (s *Scan) rsyncOptions() (rsync.Options, []string, error) {
-	options, err := rsync.ParseOptions(s.RsyncArgs)
+	options, err := rsync.ParseOptions(s.Rsync.Args)
 	if err == nil {
 		err = options.Check(whyRefused)
 	}
@@ -43,7 +43,7 @@ func (s *Scan) rsyncOptions() (rsync.Options, []string, error) {
 	}
 	var args []string
 	for arg, on := range map[string]bool{
-		"--archive": !s.Rsync.NoRsyncDefaults, "--size-only": s.SizeOnly, "--checksum": s.Checksum,
+		"--archive": !s.Rsync.NoDefaults, "--size-only": s.SizeOnly, "--checksum": s.Checksum,
 		"--hard-links": s.HardLinks, "--one-file-system": s.OneFileSystem,
 		"--modify-window=" + strconv.Itoa(s.ModifyWindow): s.ModifyWindow != 0,
 	} {

@@ -128,7 +128,7 @@ func (r *dryRun) run(ctx context.Context) error {
 		return err
 	}
 	if r.early != nil {
-		if err := r.refuseEmpty(ctx, r.client, r.source); errors.Is(err, rsync.ErrEmptySource) {
+		if err := r.refuseEmpty(ctx, r.client, r.source); errors.Is(err, files.ErrEmptySource) {
 			return err
 		} else if err != nil {
 			return sourceError{err}

@@ -9,7 +9,6 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/duplex"
@@ -28,7 +27,7 @@ type host struct {
 
 // dial starts the far side of a place. The host must be closed.
 func (w *walker) dial(at files.Place) (*host, error) {
-	timeout := time.Duration(w.Rsync.Timeout)
+	timeout := w.Rsync.Timeout
 	session, err := rsync.StartSession(w.Rsync, at, w.RemoteBin, FarSideArg, timeout.String())
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/duplex"
 	"syncpipe/internal/files/rsync"
@@ -84,7 +83,7 @@ func TestAnswersAreChecked(t *testing.T) {
 		}
 		scan := &Scan{
 			Job: job, Engine: "auto", RemoteBin: "find-diff", Log: slog.New(slog.DiscardHandler), AtExit: t.Cleanup,
-			Rsync: rsync.Flags{Rsh: "'" + os.Args[0] + "'", Timeout: cli.Duration(time.Minute)},
+			Rsync: rsync.Settings{Shell: "'" + os.Args[0] + "'", Timeout: time.Minute},
 		}
 		var report collected
 		err = scan.Run(t.Context(), &report)

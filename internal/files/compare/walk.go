@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"syncpipe/internal/files"
-	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/wire"
 )
 
@@ -84,11 +83,11 @@ func (w *walker) run() (err error) {
 	w.warnOfSplitLinks(w.report)
 	unreadable := map[int]bool{}
 	for i, source := range w.Job.Sources {
-		if w.Rsync.AllowEmptySource || !w.hosts.isDir(source.Place) {
+		if w.AllowEmptySource || !w.hosts.isDir(source.Place) {
 			continue
 		}
 		err := w.refuseEmpty(w.ctx, w.hosts, source)
-		if err != nil && (errors.Is(err, rsync.ErrEmptySource) || !w.standsApart(i)) {
+		if err != nil && (errors.Is(err, files.ErrEmptySource) || !w.standsApart(i)) {
 			return err
 		} else if err != nil {
 			unreadable[i] = true

@@ -4,113 +4,116 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"syncpipe/internal/files"
-	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/spill"
-	"syncpipe/internal/wire"
 )
 
 const (
-	recentDirs = 20000
-	dirsPerRun = 2000
+	changedDirsMemory = 4 << 20
+	maxRecentDirs     = 20000
+	dirsPerRequest    = 2000
 )
 
-// touched remembers the directories whose mode or time a run may have changed.
-type touched struct {
-	sorter *spill.Sorter // by path; a value means that it was removed
+// changedDirs remembers the directories whose mode or time may have changed in this round.
+type changedDirs struct {
+	// notes has an entry under a directory's path for each time that it was
+	// changed or removed. Only the last counts.
+	notes *spill.Sorter
 
 	mu     sync.Mutex
 	recent map[string]bool // spares the sorter most repeats
 }
 
-func newTouched() *touched {
-	return &touched{sorter: spill.NewSorter(4 << 20), recent: map[string]bool{}}
+// The values in changedDirs.notes.
+const (
+	noteChanged = ""
+	noteRemoved = "removed"
+)
+
+func newChangedDirs() *changedDirs {
+	return &changedDirs{notes: spill.NewSorter(changedDirsMemory), recent: map[string]bool{}}
 }
 
+func (c *changedDirs) close() { c.notes.Close() }
+
 // add notes a directory and those above it.
-func (t *touched) add(dir string) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.recent) >= recentDirs {
-		clear(t.recent)
+func (c *changedDirs) add(dir string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.recent) >= maxRecentDirs {
+		clear(c.recent)
 	}
-	for ; !t.recent[dir]; dir = files.Parent(dir) {
-		t.recent[dir] = true
-		if err := t.sorter.Add([]byte(dir), nil); err != nil {
+	// The parent of Root is Root, so this ends there at the latest.
+	for ; !c.recent[dir]; dir = files.Parent(dir) {
+		c.recent[dir] = true
+		if err := c.notes.Add([]byte(dir), []byte(noteChanged)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *touched) addAbove(path string) error { return t.add(files.Parent(path)) }
-
-func (t *touched) addRemoved(dir string) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.recent, dir)
-	return t.sorter.Add([]byte(dir), []byte{1})
+func (c *changedDirs) markRemoved(dir string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.recent, dir)
+	return c.notes.Add([]byte(dir), []byte(noteRemoved))
 }
 
-// addCopied takes the type from rsync, because a bare path has none.
-func (t *touched) addCopied(tasks []*task, items map[string]rsync.Item) error {
-	for _, task := range tasks {
-		for _, path := range task.paths {
-			if task.Type != wire.Dir && items[path].Type != wire.Dir {
-				path = files.Parent(path)
+// chunks yields the directories that are still there, in order, up to size at a time.
+func (c *changedDirs) chunks(size int) iter.Seq2[[]string, error] {
+	return func(yield func([]string, error) bool) {
+		var chunk []string
+		for notes, err := range c.notes.Groups() {
+			if err != nil {
+				yield(nil, err)
+				return
 			}
-			if err := t.add(path); err != nil {
-				return err
+			last := notes[len(notes)-1]
+			if string(last.Value) == noteChanged {
+				chunk = append(chunk, string(last.Key))
+			}
+			if len(chunk) == size {
+				if !yield(chunk, nil) {
+					return
+				}
+				chunk = nil
 			}
 		}
+		if len(chunk) > 0 {
+			yield(chunk, nil)
+		}
 	}
-	return nil
 }
 
-// finishDirs gives each touched directory its source's mode and time.
-func (t *Target) finishDirs(ctx context.Context) error {
+// setDirs gives each changed directory its source's mode and time.
+func (r *round) setDirs(ctx context.Context) error {
 	var group errgroup.Group
-	group.SetLimit(t.Workers)
-	var dirs []string
-	flush := func() {
-		chunk := dirs
-		dirs = nil
-		group.Go(func() error { return t.finishChunk(ctx, chunk) })
-	}
-	for notes, err := range t.touched.sorter.Groups() {
+	group.SetLimit(r.options.Workers)
+	for dirs, err := range r.changedDirs.chunks(dirsPerRequest) {
 		if err != nil {
 			return errors.Join(err, group.Wait())
 		}
-		if last := notes[len(notes)-1]; len(last.Value) == 0 {
-			if dirs = append(dirs, string(last.Key)); len(dirs) == dirsPerRun {
-				flush()
-			}
-		}
+		group.Go(func() error { return r.setChunkOfDirs(ctx, dirs) })
 	}
-	flush()
 	return group.Wait()
 }
 
-func (t *Target) finishChunk(ctx context.Context, dirs []string) error {
-	// With both options rsync neither makes nor replaces anything, whatever a
-	// path has become meanwhile.
-	args := append(slices.Clone(t.args), "--existing", "--ignore-existing")
-	if t.nanoseconds.Load() {
-		args = append(args, "--modify-window=-1")
-	}
-	// Backward, so that the first source that has a directory has the last word.
-	for _, s := range slices.Backward(t.sources) {
-		covered := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !s.covers(dir) })
-		if len(covered) == 0 || !s.hasDir {
+func (r *round) setChunkOfDirs(ctx context.Context, dirs []string) error {
+	// Where sources overlap, the first that has a directory decides, so it is set from that one last.
+	for _, source := range slices.Backward(r.sources) {
+		covered := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !source.covers(dir) })
+		if len(covered) == 0 || !source.hasDir {
 			continue
 		}
-		call := rsync.Call{Args: args, To: t.Job.Target.Dir()}
-		if err := rsync.IgnoreVanished(t.client.Run(ctx, call.ListFrom(s.Source, covered))); err != nil {
+		request := DirsRequest{From: source.from, Paths: covered, Nanoseconds: r.nanoseconds.Load()}
+		if err := r.copier.SetDirs(ctx, request); err != nil {
 			return fmt.Errorf("cannot set the modes and times of the directories: %w", err)
 		}
 	}

@@ -17,28 +17,36 @@ type Preview struct {
 
 // Apply implements applier.Target.
 func (p Preview) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
-	t := p.Target
-	if err := t.findSources(ctx); err != nil {
+	r := p.Target.round
+	if err := r.findSources(ctx); err != nil {
 		return nil, classify(err)
 	}
 	outcomes := make([]applier.Outcome, len(batch.Records))
 	var text []byte
-	for _, task := range t.tasks(batch, outcomes) {
+	for _, task := range r.readBatch(batch, outcomes) {
 		for _, path := range task.paths {
-			to := t.Job.Target.Join(path)
-			if t.loneFile() {
-				to = t.Job.Target
-			}
-			line := fmt.Sprintf("copy %s to %s", t.sources[task.From].Base.Join(path), to)
-			if task.Op == wire.Delete {
-				line = "delete " + t.Job.Target.Join(path).String()
-			}
-			text = append(append(text, wire.Escape(line)...), '\n')
+			text = append(text, wire.Escape(r.describe(task.record, path))...)
+			text = append(text, '\n')
 		}
 	}
 	_, err := p.Out.Write(text)
 	return outcomes, classify(err)
 }
 
-// Settle implements applier.Target.
-func (Preview) Settle(context.Context) error { return nil }
+// Settle implements applier.Target. Nothing has been changed, so it only starts a new round.
+func (p Preview) Settle(context.Context) error {
+	p.Target.round = p.Target.round.next()
+	return nil
+}
+
+// describe says what a record would do to one of its paths.
+func (r *round) describe(record wire.File, path string) string {
+	to := r.options.Job.Target.Join(path)
+	if record.Op == wire.Delete {
+		return "delete " + to.String()
+	}
+	if r.isLoneFile() {
+		to = r.options.Job.Target
+	}
+	return fmt.Sprintf("copy %s to %s", r.sources[record.From].operand.Base.Join(path), to)
+}

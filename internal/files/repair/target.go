@@ -1,149 +1,88 @@
-// Package repair applies file records, with rsync.
+// Package repair decides what a file record does to the target.
 //
-// Runs side by side share directories, so they leave each one writable and its
-// time alone; Settle sets both. A kill at any moment leaves only differences
-// that the next scan finds.
+// A Copier does the work. Batches that run at the same time share directories,
+// so their modes and times are set last, by Settle. A kill at any moment leaves
+// only differences that the next scan finds.
 package repair
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"sync"
-	"sync/atomic"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
-	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/wire"
 )
 
-// A Config is the command line of apply files.
-type Config struct {
-	Job       *files.Job
-	Rsync     rsync.Flags
-	RsyncArgs []string
-	Workers   int
-	Log       *slog.Logger
+// Options say what is repaired.
+type Options struct {
+	Job *files.Job
+	// AllowEmptySource lets deletes go ahead though a source holds nothing.
+	AllowEmptySource bool
+	// Workers is how many calls of the Copier Settle may make at a time.
+	Workers int
+	Log     *slog.Logger
 }
 
 // A Target is a file tree under repair.
 type Target struct {
-	Config
-	client  *rsync.Client
-	lookup  rsync.Lookup
-	options rsync.Options
-	args    []string // of a run that copies
-	touched *touched
-
-	preparing sync.Mutex
-	sources   []*source // nil until they have been found
-	rootMade  bool
-
-	listed, vanished atomic.Int64 // records to copy
-	nanoseconds      atomic.Bool  // some record asked for them
-	denied, unlinked sync.Once    // for one warning each
+	round *round
 }
 
-// Open returns a Target, which must be closed. It touches neither side yet.
-func Open(config Config) (*Target, error) {
-	options, err := rsync.ParseOptions(config.RsyncArgs)
-	if err == nil {
-		err = options.Check(whyRefused)
-	}
-	if err != nil {
-		return nil, err
-	}
-	client, err := rsync.NewClient(config.Job, config.Rsync, options, config.Log)
-	if err != nil {
-		return nil, err
-	}
-	client.Share(config.Workers)
-	for _, hazard := range config.Job.Hazards() {
-		config.Log.Warn(hazard)
-	}
-	return &Target{
-		Config: config, client: client, lookup: client.Lookup(options), options: options, touched: newTouched(),
-		args: copyArgs(options, !config.Rsync.NoRsyncDefaults),
-	}, nil
+// New returns a Target. It touches neither side yet.
+func New(copier Copier, options Options) *Target {
+	return &Target{round: newRound(copier, options)}
 }
-
-// Close ends the ssh connections and removes the temporary files.
-func (t *Target) Close() { t.client.Close() }
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
-	if err := t.findSources(ctx); err != nil {
+	r := t.round
+	if err := r.findSources(ctx); err != nil {
 		return nil, classify(err)
 	}
 	outcomes := make([]applier.Outcome, len(batch.Records))
-	var copies, removals []*task
-	for _, task := range t.tasks(batch, outcomes) {
+	var copies, deletes []*task
+	for _, task := range r.readBatch(batch, outcomes) {
 		switch {
-		case task.Op != wire.Delete:
+		case task.record.Op != wire.Delete:
 			copies = append(copies, task)
-		case task.Type == wire.Dir && !batch.Late:
+		case task.record.Type == wire.Dir && !batch.Late:
 			task.hold(errors.New("directories are deleted last, and the run ended first"))
 		default:
-			removals = append(removals, task)
+			deletes = append(deletes, task)
 		}
 	}
 	// Copies go first, so that a renamed file is in the target at all times.
-	if err := t.copy(ctx, copies); err != nil {
+	if err := r.copy(ctx, copies); err != nil {
 		return nil, classify(err)
 	}
-	if err := t.remove(ctx, removals); err != nil {
+	if err := r.remove(ctx, deletes); err != nil {
 		return nil, classify(err)
 	}
 	return outcomes, nil
 }
 
-// classify marks the errors that another try won't cure.
-func classify(err error) error {
-	if exit, ok := errors.AsType[*rsync.ExitError](err); err == nil || ok && exit.Transient() {
-		return err
+// Settle implements applier.Target. After an error the round stays open, so
+// that another try still knows which directories to set.
+func (t *Target) Settle(ctx context.Context) error {
+	if err := t.round.checkVanished(ctx); err != nil {
+		return classify(err)
 	}
-	return applier.Permanent(err)
-}
-
-// loneFile reports whether the job is one file, for which rsync takes a target
-// that is no directory as the name of the copy.
-func (t *Target) loneFile() bool {
-	return len(t.sources) == 1 && len(t.sources[0].tops) == 1 && !t.sources[0].hasDir
-}
-
-// makeRoot creates the target's top directory, which runs side by side would race for.
-func (t *Target) makeRoot(ctx context.Context) error {
-	t.preparing.Lock()
-	defer t.preparing.Unlock()
-	if t.rootMade || !t.Job.Target.Remote() && isDir(t.Job.Target.Path) {
-		return nil
+	if err := t.round.setDirs(ctx); err != nil {
+		return classify(err)
 	}
-	prepare := t.client.MakeDir
-	if t.loneFile() {
-		prepare = t.client.PrepareForFile
-	}
-	if err := prepare(ctx, t.Job.Target, t.options.Has("mkpath")); err != nil {
-		return fmt.Errorf("cannot reach or create the target %s: %w", t.Job.Target, err)
-	}
-	t.rootMade = true
+	t.round = t.round.next()
 	return nil
 }
 
-// Settle implements applier.Target.
-func (t *Target) Settle(ctx context.Context) error {
-	if t.vanished.Load() > 0 {
-		if t.listed.Load() == 0 {
-			return applier.Permanent(errors.New("none of the paths is in the source; " +
-				"SRC must be the same as the finder's, trailing slash included"))
-		}
-		// A mount that went away looks like files that vanished.
-		for _, s := range t.sources {
-			if err := t.refuseEmpty(ctx, s); err != nil && s.copied.Load() {
-				return classify(err)
-			}
-		}
+// classify marks the errors that another try won't cure.
+func classify(err error) error {
+	if err == nil {
+		return nil
 	}
-	return classify(t.finishDirs(ctx))
+	if cause, ok := errors.AsType[CopierError](err); ok && cause.Transient() {
+		return err
+	}
+	return applier.Permanent(err)
 }

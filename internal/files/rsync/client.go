@@ -1,4 +1,4 @@
-// Package rsync runs rsync and reads what it prints.
+// Package rsync makes a run of rsync look like a function call.
 package rsync
 
 import (
@@ -17,17 +17,20 @@ import (
 	"time"
 
 	"syncpipe/internal/child"
-	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 )
 
-// Flags say how rsync is run.
-type Flags struct {
-	Rsh              string       `short:"e" group:"rsync:" placeholder:"COMMAND" help:"Remote shell, as for rsync (default: RSYNC_RSH, or ssh)."`
-	Rsync            string       `group:"rsync:" default:"rsync" placeholder:"PATH" help:"The rsync program on this machine."`
-	Timeout          cli.Duration `group:"rsync:" default:"5m" placeholder:"TIME" help:"Give up on a remote side that is silent for this long (default: ${default})."`
-	NoRsyncDefaults  bool         `group:"rsync:" help:"Let RSYNC-OPTIONS replace the default options, not add to them."`
-	AllowEmptySource bool         `help:"Accept an empty source beside a full target. It is often a missing mount."`
+// Settings say how rsync is run.
+type Settings struct {
+	// Program is the rsync on this machine.
+	Program string
+	// Shell is the remote shell, or empty for RSYNC_RSH or ssh.
+	Shell string
+	// Timeout is how long a remote side may be silent.
+	Timeout time.Duration
+	// Args are the user's RSYNC-OPTIONS. With NoDefaults they replace a stage's own, else they add to them.
+	Args       []string
+	NoDefaults bool
 }
 
 // A Client runs rsync for one job. Its methods may be called at the same time.
@@ -45,17 +48,17 @@ type Client struct {
 	probing sync.Once
 	escapes bool // see escapesForShell
 
-	timeout  time.Duration
-	asking   sync.Mutex
-	settings map[string]string // ssh's, by login
+	timeout     time.Duration
+	sshConfigMu sync.Mutex
+	sshConfig   map[string]string // the output of ssh -G, by login
 }
 
 // NewClient returns a Client, which must be closed. It takes from options
 // those that say how to reach the files.
-func NewClient(job *files.Job, flags Flags, options Options, log *slog.Logger) (*Client, error) {
-	program, err := exec.LookPath(flags.Rsync)
+func NewClient(job *files.Job, settings Settings, options Options, log *slog.Logger) (*Client, error) {
+	program, err := exec.LookPath(settings.Program)
 	if err != nil {
-		return nil, fmt.Errorf("cannot run %s: %w; install rsync, or name it with --rsync", flags.Rsync, files.Cause(errors.Unwrap(err)))
+		return nil, fmt.Errorf("cannot run %s: %w; install rsync, or name it with --rsync", settings.Program, files.Cause(errors.Unwrap(err)))
 	}
 	scratch, err := os.MkdirTemp("", "syncpipe-")
 	if err != nil {
@@ -63,9 +66,9 @@ func NewClient(job *files.Job, flags Flags, options Options, log *slog.Logger) (
 	}
 	shell, _ := options.Last("rsh")
 	c := &Client{
-		program: program, shell: cmp.Or(shell, flags.Rsh), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch,
-		timeout: time.Duration(flags.Timeout), settings: map[string]string{},
-		throttle: newThrottle(time.Duration(flags.Timeout), log),
+		program: program, shell: cmp.Or(shell, settings.Shell), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch,
+		timeout: settings.Timeout, sshConfig: map[string]string{},
+		throttle: newThrottle(settings.Timeout, log),
 	}
 	if err := os.Mkdir(c.Empty().Path, 0o777); err != nil { //nolint:gosec // a new target takes this mode, less the umask
 		c.Close()
@@ -188,7 +191,8 @@ func (c *Client) await(ctx context.Context, stop context.CancelCauseFunc, cmd *e
 	// A descendant may hold the pipe open after rsync is killed.
 	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
 	readErr := readItems(stdout, call.Item)
-	if readErr = cmp.Or(context.Cause(ctx), readErr); readErr != nil {
+	readErr = cmp.Or(context.Cause(ctx), readErr)
+	if readErr != nil {
 		stop(readErr)
 	}
 	return cmp.Or(readErr, stderr.exit("rsync", cmd.Wait()))

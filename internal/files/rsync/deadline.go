@@ -78,14 +78,14 @@ func (c *Client) sshDeadlines(ctx context.Context, far files.Place) ([]string, b
 	} else if far.Daemon() {
 		login = daemonLogin.ReplaceAllString(login, "")
 	}
-	c.asking.Lock()
-	defer c.asking.Unlock()
-	if c.settings[login] == "" {
+	c.sshConfigMu.Lock()
+	defer c.sshConfigMu.Unlock()
+	if c.sshConfig[login] == "" {
 		// On Debian, BatchMode brings an interval that would pass for the user's.
 		out, _ := child.Command(ctx, argv[0], slices.Concat([]string{"-o", "BatchMode=no"}, argv[1:], []string{"-G", "--", login})...).Output()
-		c.settings[login] = string(out)
+		c.sshConfig[login] = string(out)
 	}
-	return openDeadlines(c.settings[login], c.timeout)
+	return openDeadlines(c.sshConfig[login], c.timeout)
 }
 
 // openDeadlines reads the output of ssh -G.

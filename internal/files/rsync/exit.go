@@ -163,3 +163,12 @@ func IgnoreVanished(err error) error {
 	}
 	return err
 }
+
+// SplitPartial tells a run's trouble with some files from a failure of the whole run.
+// At most one of its results is set.
+func SplitPartial(err error) (someFiles *ExitError, wholeRun error) {
+	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Partial() {
+		return exit, nil
+	}
+	return nil, err
+}

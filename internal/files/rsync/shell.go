@@ -31,8 +31,8 @@ type Session struct {
 
 // StartSession runs a program on the host of a place, through the remote shell
 // that rsync would use. That may prompt. The session must be closed.
-func StartSession(flags Flags, at files.Place, program string, args ...string) (*Session, error) {
-	argv := splitShell(cmp.Or(flags.Rsh, os.Getenv("RSYNC_RSH"), "ssh"))
+func StartSession(flags Settings, at files.Place, program string, args ...string) (*Session, error) {
+	argv := splitShell(cmp.Or(flags.Shell, os.Getenv("RSYNC_RSH"), "ssh"))
 	if len(argv) == 0 {
 		return nil, errors.New("the remote shell is blank")
 	}

@@ -1,4 +1,4 @@
-package repair
+package rsynccopier
 
 import (
 	"context"
@@ -21,19 +21,21 @@ import (
 // failedRename matches rsync's message, with the temporary name and the path that it was to get.
 var failedRename = regexp.MustCompile(`(?s)^rsync: .*?rename ".*?/(\.[^/]*\.[[:alnum:]]{6})"(?: \(in [^)]*\))? -> "(.*)"(?: failed)?: [^"]*$`)
 
-// leftovers returns the temporary files that a run could not rename to the paths of its tasks.
-func leftovers(failure *rsync.ExitError, tasks []*task) []string {
+// leftovers returns the temporary files that a run could not rename to the paths that it was given.
+func leftovers(failure *rsync.ExitError, listed []string) []string {
 	ours := map[string]bool{}
-	for _, task := range tasks {
-		for _, p := range task.paths {
-			ours[p] = true
-		}
+	for _, p := range listed {
+		ours[p] = true
 	}
 	var paths []string
 	for _, message := range failure.Problems {
 		match := failedRename.FindStringSubmatch(string(message))
-		if match != nil && ours[match[2]] && isTemporaryOf(match[1], path.Base(match[2])) {
-			paths = append(paths, files.JoinPath(files.Parent(match[2]), match[1]))
+		if match == nil {
+			continue
+		}
+		temporary, final := match[1], match[2]
+		if ours[final] && isTemporaryOf(temporary, path.Base(final)) {
+			paths = append(paths, files.JoinPath(files.Parent(final), temporary))
 		}
 	}
 	return paths
@@ -49,25 +51,25 @@ func isTemporaryOf(temporary, name string) bool {
 const leftoverTries = 10
 
 // removeLeftovers ends the run if one stays, for the target then holds what the source never had.
-func (t *Target) removeLeftovers(ctx context.Context, paths []string) error {
+func (c *Copier) removeLeftovers(ctx context.Context, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	frame, err := t.newSkeleton(paths)
+	dummy, err := c.newDummySource(paths)
 	if err != nil {
 		return err
 	}
-	defer frame.close()
-	call := frame.call(paths, "--existing", "--ignore-existing", "--no-backup")
+	defer dummy.close()
+	call := c.deleteCall(dummy, paths, "--existing", "--ignore-existing", "--no-backup")
 	call.Args = slices.DeleteFunc(call.Args, func(arg string) bool { return strings.HasPrefix(arg, "--backup-dir") })
 	for range leftoverTries {
-		_, err = t.itemize(ctx, call)
-		if failure, _ := partial(err); failure == nil {
+		_, err = c.itemize(ctx, call)
+		if failure, _ := rsync.SplitPartial(err); failure == nil {
 			break
 		}
 	}
 	if err != nil {
-		return applier.Permanent(fmt.Errorf("cannot remove rsync's temporary file %s: %w", t.Job.Target.Join(paths[0]), err))
+		return applier.Permanent(fmt.Errorf("cannot remove rsync's temporary file %s: %w", c.job.Target.Join(paths[0]), err))
 	}
 	return nil
 }

@@ -1,0 +1,105 @@
+// Package rsynccopier is the repair.Copier that works through rsync.
+//
+// It needs nothing but rsync on a remote side, so even a look or a delete is
+// spelled as a transfer.
+package rsynccopier
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/rsync"
+)
+
+// A Copier runs rsync for one job.
+type Copier struct {
+	job    *files.Job
+	client *rsync.Client
+	lookup rsync.Lookup
+	log    *slog.Logger
+	// options are the user's, and copyArgs all that a run that copies is given.
+	options  rsync.Options
+	copyArgs []string
+
+	samples         samples
+	barePathWarning sync.Once
+}
+
+var (
+	_ repair.Copier      = (*Copier)(nil)
+	_ repair.CopierError = (*rsync.ExitError)(nil)
+)
+
+// Open returns a Copier for so many calls at a time. It must be closed. It touches neither side yet.
+func Open(job *files.Job, settings rsync.Settings, workers int, log *slog.Logger) (*Copier, error) {
+	options, err := rsync.ParseOptions(settings.Args)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.Check(whyRefused); err != nil {
+		return nil, err
+	}
+	client, err := rsync.NewClient(job, settings, options, log)
+	if err != nil {
+		return nil, err
+	}
+	client.Share(workers)
+	return &Copier{
+		job: job, client: client, lookup: client.Lookup(options), log: log,
+		options: options, copyArgs: copyArgs(options, !settings.NoDefaults),
+	}, nil
+}
+
+// Close ends the ssh connections and removes the temporary files.
+func (c *Copier) Close() { c.client.Close() }
+
+// MakeRoot implements repair.Copier.
+func (c *Copier) MakeRoot(ctx context.Context, loneFile bool) error {
+	target, withParents := c.job.Target, c.options.Has("mkpath")
+	switch {
+	case !target.Remote() && leadsToDir(target.Path):
+		return nil
+	case loneFile:
+		return c.client.PrepareForFile(ctx, target, withParents)
+	}
+	return c.client.MakeDir(ctx, target, withParents)
+}
+
+func leadsToDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// SetDirs implements repair.Copier.
+func (c *Copier) SetDirs(ctx context.Context, request repair.DirsRequest) error {
+	// With both options rsync neither makes nor replaces anything, whatever a
+	// path has become meanwhile.
+	args := append(slices.Clone(c.copyArgs), "--existing", "--ignore-existing")
+	if request.Nanoseconds {
+		args = append(args, "--modify-window=-1")
+	}
+	call := rsync.Call{Args: args, To: c.job.Target.Dir()}.ListFrom(c.job.Sources[request.From], request.Paths)
+	return rsync.IgnoreVanished(c.client.Run(ctx, call))
+}
+
+// itemize runs a call and returns what it printed, by path.
+func (c *Copier) itemize(ctx context.Context, call rsync.Call) (map[string]rsync.Item, error) {
+	items := map[string]rsync.Item{}
+	call.Item = func(item rsync.Item) error {
+		items[item.Path] = item
+		return nil
+	}
+	err := c.client.Run(ctx, call)
+	return items, rsync.IgnoreVanished(err)
+}
+
+// isPlainLocal reports whether lstat sees a source as rsync does.
+func (c *Copier) isPlainLocal(source files.Source) bool {
+	followsLinks := len(c.options.Only(rsync.Follows)) > 0
+	return !source.Remote() && !followsLinks
+}

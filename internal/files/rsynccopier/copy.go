@@ -1,0 +1,183 @@
+package rsynccopier
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/wire"
+)
+
+// A copyRun is what rsync has said of one request.
+type copyRun struct {
+	// items is what the run has done. If it had a failure, it is what a dry run afterwards still found to do.
+	items map[string]rsync.Item
+	// failure and dryRunFailure are set if that run failed on some files.
+	failure, dryRunFailure *rsync.ExitError
+}
+
+// Copy implements repair.Copier.
+func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.CopyReport, error) {
+	c.warnOfBarePaths(request.Entries)
+	entries := c.withoutPathsBehindLinks(c.job.Sources[request.From], request.Entries)
+	var paths []string
+	for _, entry := range entries {
+		paths = append(paths, entry.Paths...)
+	}
+	var report repair.CopyReport
+	var run copyRun
+	if len(paths) > 0 {
+		call := c.copyCall(request, paths)
+		items, err := c.itemize(ctx, call)
+		report.ChangedDirs = changedDirs(entries, items)
+		failure, err := rsync.SplitPartial(err)
+		run.items = items
+		if failure != nil {
+			run, err = c.examineFailure(ctx, call, paths, failure)
+		}
+		if err != nil {
+			return report, err
+		}
+	}
+	mayPassOver := len(c.options.Only(passesOver)) > 0
+	for _, entry := range entries {
+		report.Results = append(report.Results, run.result(entry.Paths, mayPassOver))
+	}
+	return report, nil
+}
+
+func (c *Copier) warnOfBarePaths(entries []repair.CopyEntry) {
+	isBarePath := func(entry repair.CopyEntry) bool { return entry.Type == "" }
+	if c.options.Has("hard-links") && slices.ContainsFunc(entries, isBarePath) {
+		c.barePathWarning.Do(func() {
+			c.log.Warn("a bare path doesn't name its hard links, so -H keeps only those within one batch; use the records of find-diff -H")
+		})
+	}
+}
+
+// withoutPathsBehindLinks drops the paths that now have a symbolic link above
+// them in a local source. rsync would follow it, and copy what lies outside the tree.
+func (c *Copier) withoutPathsBehindLinks(source files.Source, entries []repair.CopyEntry) []repair.CopyEntry {
+	if !c.isPlainLocal(source) {
+		return entries
+	}
+	// leadsThroughLink says of a directory whether it is a link, or lies behind one.
+	leadsThroughLink := map[string]bool{files.Root: false}
+	var isBehindLink func(path string) bool
+	isBehindLink = func(path string) bool {
+		dir := files.Parent(path)
+		if _, known := leadsThroughLink[dir]; !known {
+			leadsThroughLink[dir] = isBehindLink(dir) || isSymlink(source.Base.Join(dir).Path)
+		}
+		return leadsThroughLink[dir]
+	}
+	kept := slices.Clone(entries)
+	for i, entry := range entries {
+		kept[i].Paths = slices.DeleteFunc(slices.Clone(entry.Paths), isBehindLink)
+	}
+	return kept
+}
+
+func isSymlink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&os.ModeSymlink != 0
+}
+
+func (c *Copier) copyCall(request repair.CopyRequest, paths []string) rsync.Call {
+	args := append(slices.Clone(c.copyArgs), "--chmod=Du+rwx", "--omit-dir-times")
+	hasHardLinks := func(entry repair.CopyEntry) bool { return len(entry.Paths) > 1 }
+	if slices.ContainsFunc(request.Entries, hasHardLinks) {
+		args = append(args, "--hard-links")
+	}
+	if request.Checksum {
+		args = append(args, "--checksum")
+	}
+	if request.Nanoseconds {
+		args = append(args, "--modify-window=-1")
+	}
+	call := rsync.Call{Args: args, To: c.job.Target.Dir()}
+	if request.LoneFile {
+		call.To = c.job.Target
+	}
+	return call.ListFrom(c.job.Sources[request.From], paths)
+}
+
+// changedDirs returns each path that is a directory, and the parent of each
+// other. It also goes by rsync's word, because a bare path has no type.
+func changedDirs(entries []repair.CopyEntry, items map[string]rsync.Item) []string {
+	var dirs []string
+	for _, entry := range entries {
+		for _, path := range entry.Paths {
+			if entry.Type == wire.Dir || items[path].Type == wire.Dir {
+				dirs = append(dirs, path)
+			} else {
+				dirs = append(dirs, files.Parent(path))
+			}
+		}
+	}
+	return dirs
+}
+
+// examineFailure cleans up after a run that failed on some files, and finds out
+// which. Its messages name temporary files and whole directories, but a dry run
+// of the same call says exactly what is still to do.
+func (c *Copier) examineFailure(ctx context.Context, call rsync.Call, paths []string, failure *rsync.ExitError) (copyRun, error) {
+	if err := c.removeLeftovers(ctx, leftovers(failure, paths)); err != nil {
+		return copyRun{}, err
+	}
+	call.Args = append(call.Args, "--dry-run")
+	items, err := c.itemize(ctx, call)
+	dryRunFailure, err := rsync.SplitPartial(err)
+	return copyRun{items: items, failure: failure, dryRunFailure: dryRunFailure}, err
+}
+
+// result says what became of the entry with these paths. mayPassOver says that
+// an option lets rsync leave out a file without a word.
+func (r copyRun) result(paths []string, mayPassOver bool) repair.Result {
+	if len(paths) == 0 { // all were behind links
+		return repair.Result{Status: repair.Missing}
+	}
+	listed, differs, dirInTheWay := 0, false, false
+	for _, path := range paths {
+		if item, ok := r.items[path]; ok {
+			listed++
+			differs = differs || item.Changed()
+			dirInTheWay = dirInTheWay || item.Event == rsync.NotEmpty
+		}
+	}
+	first := r.items[paths[0]]
+	stillToDo := r.failure != nil && differs
+	mayBeUnreadable := listed < len(paths) && mayHideFiles(r.dryRunFailure)
+	switch {
+	case dirInTheWay:
+		return repair.Result{Status: repair.DirNotEmpty}
+	case stillToDo, mayBeUnreadable:
+		return repair.Result{Status: repair.Failed, Failure: failureOf(paths, r.failure)}
+	case first.Event == rsync.Unsupported:
+		return repair.Result{Status: repair.UnsupportedType}
+	case listed == 0 && mayPassOver:
+		return repair.Result{Status: repair.PassedOver}
+	case listed == 0:
+		return repair.Result{Status: repair.Missing}
+	case r.failure == nil && !differs && first.Type != wire.Dir:
+		return repair.Result{Status: repair.Unchanged}
+	}
+	return repair.Result{Status: repair.Done}
+}
+
+// mayHideFiles reports whether a dry run's failure may have kept it from
+// listing a file. A directory in another file's way doesn't.
+func mayHideFiles(failure *rsync.ExitError) bool {
+	if failure == nil {
+		return false
+	}
+	for _, message := range failure.Problems {
+		if _, inTheWay := message.InTheWay(); !inTheWay {
+			return true
+		}
+	}
+	return len(failure.Problems) == 0
+}
