@@ -7,7 +7,7 @@ import (
 	"syncpipe/internal/tables/repair/order"
 )
 
-const graphMemory = 32 << 20
+const graphMemory = 48 << 20
 
 // sort lists the records that can go in, in their order: those of transactional tables, and the others.
 func (r *replay) sort(ctx context.Context, some selection, mode tables.TxMode, undoable, others *placements) error {

@@ -82,10 +82,10 @@ type Graph struct {
 func New(memory int) *Graph {
 	return &Graph{
 		memory:      memory,
-		changes:     newArray(changeFields, memory/8),
-		effects:     newArray(effectFields, memory/8),
-		values:      newArray(valueFields, memory/4),
-		valueByHash: spill.NewMap(memory / 8),
+		changes:     newArray(changeFields, memory/12),
+		effects:     newArray(effectFields, memory/5),
+		values:      newArray(valueFields, memory/2),
+		valueByHash: spill.NewMap(memory / 6),
 	}
 }
 
@@ -101,8 +101,8 @@ func (g *Graph) err() error {
 	return cmp.Or(g.changes.err(), g.effects.err(), g.values.err(), g.valueByHash.Err())
 }
 
-// Add takes a change under the caller's own id. Of two changes that want the
-// same unique value, the one that was added first gets it.
+// Add takes a change under the caller's own id, which must fit in 31 bits.
+// Of two changes that want the same unique value, the one that was added first gets it.
 func (g *Graph) Add(id int64, effects []Effect) {
 	first := g.effects.len + 1
 	change := g.changes.push(id, first, first+int64(len(effects)))

@@ -12,7 +12,8 @@ import (
 // want one unique value, or one refers to a parent that the other removes. The
 // impossible ones go first, so that no change loses to a rival that can't go in.
 func (g *Graph) Reject() error {
-	r := rejection{graph: g, suspect: newArray(1, g.memory/16), contended: newArray(1, g.memory/16)}
+	g.valueByHash.Close() // only Add needs it
+	r := rejection{graph: g, suspect: newArray(1, g.memory/48), contended: newArray(1, g.memory/48)}
 	defer r.suspect.close()
 	defer r.contended.close()
 	for value := g.values.len; value > 0; value-- {

@@ -23,7 +23,7 @@ type Placement struct {
 // Sort yields the changes that Reject has left, by level, then cycle, then the order of Add.
 func (g *Graph) Sort() iter.Seq2[Placement, error] {
 	return func(yield func(Placement, error) bool) {
-		sorted := spill.NewSorter(g.memory / 8)
+		sorted := spill.NewSorter(g.memory / 12)
 		defer sorted.Close()
 		if err := g.findCycles(sorted); err != nil {
 			yield(Placement{}, err)
@@ -167,7 +167,7 @@ type search struct {
 }
 
 func (g *Graph) findCycles(sorted *spill.Sorter) error {
-	s := &search{graph: g, path: newArray(stepFields, g.memory/16), stack: newArray(1, g.memory/16), sorted: sorted}
+	s := &search{graph: g, path: newArray(stepFields, g.memory/48), stack: newArray(1, g.memory/48), sorted: sorted}
 	defer s.path.close()
 	defer s.stack.close()
 	for change := int64(1); change <= g.changes.len; change++ {
