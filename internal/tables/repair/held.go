@@ -15,6 +15,8 @@ type replay struct {
 	records *heldRecords
 	// surprises are the records of this round that a unique index has stopped in spite of their order.
 	surprises *placements
+	// allSurprises counts those of every round.
+	allSurprises int64
 	// rulesKnown says that the catalog's foreign keys have their rules.
 	rulesKnown bool
 }
@@ -24,7 +26,7 @@ var errInterrupted = errors.New("interrupted")
 // ApplyHeld implements applier.Orderer.
 func (t *Target) ApplyHeld(ctx context.Context, held *applier.Held) error {
 	// The schemas are read anew, since some transactions will rely on them in place of the server's checks.
-	records := &heldRecords{held: held, catalog: t.catalogs.frozen(), outcomeOf: t.outcomeOf, verdicts: spill.NewInts(listMemory)}
+	records := &heldRecords{held: held, catalog: t.catalogs.frozen(), outcomeOf: t.outcomeOf, verdicts: spill.NewInts(2 * listMemory)}
 	defer records.verdicts.Close()
 	r := &replay{target: t, records: records, surprises: newPlacements()}
 	defer func() { r.surprises.close() }()
@@ -110,9 +112,23 @@ func (r *replay) writeOrdered(ctx context.Context, some selection, mode tables.T
 	})
 }
 
+// A round gets in only a few links of a chain whose order is unknown, so the whole would take quadratic time.
+// The rounds together may have this many surprises for each held record, and the spare ones for a short chain.
+const (
+	surprisesPerRecord = 4
+	spareSurprises     = 200
+)
+
+var errUnknownOrder = errors.New("not written: a unique index on an expression or a generated column stops it, " +
+	"and too many others to find their order by trial; drop that index for the repair")
+
 // writeSurprises tries the records that a unique index has stopped in spite of their order.
 // It takes them backwards, which undoes a chain that came the wrong way round, and then as one cycle.
 func (r *replay) writeSurprises(ctx context.Context, mode tables.TxMode) error {
+	r.allSurprises += r.surprises.len
+	if r.allSurprises > surprisesPerRecord*r.records.held.Len()+spareSurprises {
+		return r.takeSurprises(func(surprises *placements) error { return r.refuse(ctx, surprises.all(), errUnknownOrder) })
+	}
 	err := r.takeSurprises(func(surprises *placements) error { return r.writeOrdered(ctx, surprises.backwards(), mode) })
 	// A try that fails drops the records that it has stopped, and notes the others as surprises again.
 	for try := 0; err == nil && r.surprises.len > 0; try++ {
@@ -124,6 +140,15 @@ func (r *replay) writeSurprises(ctx context.Context, mode tables.TxMode) error {
 		})
 	}
 	return err
+}
+
+func (r *replay) refuse(ctx context.Context, some selection, reason error) error {
+	return r.records.eachPage(ctx, some, func(page []*change) error {
+		for _, c := range page {
+			c.stop(refused, reason)
+		}
+		return r.records.resolveAll(page)
+	})
 }
 
 // takeSurprises starts a new list, and hands the old one to a function.
