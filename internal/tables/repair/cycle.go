@@ -31,11 +31,12 @@ func (r *replay) writeCycles(ctx context.Context, some selection, depth int) err
 	try := newCycleTry(r.records, some)
 	defer try.close()
 	err := r.target.transactions.run(ctx, tables.Unchecked, func(w *writer) error { return try.run(ctx, w) })
-	if err == nil {
+	switch {
+	case err == nil:
 		return r.records.eachPage(ctx, some, r.records.resolveAll)
-	} else if !errors.Is(err, errSomeStopped) {
+	case !errors.Is(err, errSomeStopped):
 		return err
-	} else if depth >= maxCycleTries {
+	case depth >= maxCycleTries:
 		return nil
 	}
 	return r.solve(ctx, try.unstopped(), r.target.usualMode(), depth+1)
