@@ -12,24 +12,35 @@ import (
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
-	"syncpipe/internal/files/compare"
+	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/scan"
+	"syncpipe/internal/files/split"
 	"syncpipe/internal/finder"
 	"syncpipe/internal/wire"
 )
 
 type command struct {
-	Operands  []string  `arg:"" name:"src-dst" help:"SRC... DST, as for rsync: a trailing slash, host:path and rsync:// mean the same."`
-	Engine    string    `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless there are RSYNC-OPTIONS, or a side is remote and there is no --remote-bin."`
-	RemoteBin string    `placeholder:"PATH" help:"find-diff on the remote side. Both sides then walk, and only what differs crosses the network."`
-	Jobs      cli.Count `short:"j" placeholder:"JOBS" help:"Threads of the walker on each side (default: 64), or rsync processes (default: one a source)."`
-	Null      bool      `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
-	compare.Criteria
+	Operands  []string      `arg:"" name:"src-dst" help:"SRC... DST, as for rsync: a trailing slash, host:path and rsync:// mean the same."`
+	Engine    string        `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless there are RSYNC-OPTIONS, or a side is remote and there is no --remote-bin."`
+	RemoteBin string        `placeholder:"PATH" help:"find-diff on the remote side. Both sides then walk, and only what differs crosses the network."`
+	Jobs      cli.Count     `short:"j" placeholder:"JOBS" help:"Threads of the walker on each side (default: 64), or rsync processes (default: one a source)."`
+	Null      bool          `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
+	Criteria  criteriaFlags `embed:""`
 	ruleFlags
 	Rsync rsyncflags.Flags `embed:""`
 	stream.FinderFlags
 	cli.Common
 
 	rsyncArgs []string
+}
+
+// criteriaFlags has the fields of scan.Criteria.
+type criteriaFlags struct {
+	SizeOnly      bool `group:"What differs:" help:"Ignore modification times."`
+	Checksum      bool `group:"What differs:" short:"c" help:"Also compare the contents of files of equal size."`
+	ModifyWindow  int  `group:"What differs:" placeholder:"SECONDS" help:"Take times this close for equal; -1 compares nanoseconds."`
+	HardLinks     bool `group:"What differs:" short:"H" help:"Compare hard links, and report each group as one record."`
+	OneFileSystem bool `group:"What differs:" short:"x" help:"Don't look inside mount points."`
 }
 
 func (*command) Examples() string {
@@ -66,7 +77,7 @@ func (c *command) flagRules(env *cli.Env, job *files.Job) []cli.Rule {
 		{Flags: "exclude-from include-from", When: len(fromStdin) > 1, Why: "stdin can be read for only one list of patterns", Refuse: true},
 		{Flags: "null", When: onlyDeletes && !c.ExitCode, Why: "it prints the paths to copy, and --only=delete leaves none", Refuse: true},
 		{Flags: "remote-bin rsh timeout", When: !job.Remote(), Why: "neither side is remote"},
-		{Flags: "modify-window", When: c.SizeOnly, Why: "--size-only ignores times"},
+		{Flags: "modify-window", When: c.Criteria.SizeOnly, Why: "--size-only ignores times"},
 	}
 }
 
@@ -86,28 +97,31 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		for _, pattern := range rules.Spaced() {
 			sink.Warn(strconv.Quote(pattern) + " ends in white space, which counts as part of the name")
 		}
-		scan := &compare.Scan{
-			Criteria: c.Criteria, Job: job, Rules: rules, Part: c.Part, Engine: c.Engine, RemoteBin: c.RemoteBin, Workers: int(c.Jobs),
-			Rsync: c.Rsync.Settings(c.rsyncArgs), AllowEmptySource: c.Rsync.AllowEmptySource, Log: env.Log, AtExit: env.AtExit,
+		options := scan.Options{
+			Job: job, Criteria: scan.Criteria(c.Criteria), Rules: rules, Part: c.Part,
+			AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log, AtExit: env.AtExit,
 		}
 		if c.Split > 0 {
-			marks, err := scan.Marks(ctx, int(c.Split))
+			marks, err := split.Marks(ctx, options, c.Rsync.Settings(c.rsyncArgs), int(c.Split))
 			if err != nil {
 				return err
 			}
 			return sink.Split(marks, "the source has too few entries")
 		}
-		if c.Null && (c.Checksum || c.ModifyWindow < 0) {
+		if c.Null && (c.Criteria.Checksum || c.Criteria.ModifyWindow < 0) {
 			sink.Warn("a bare path doesn't say why it differs; give what copies it rsync's -c or --modify-window=-1 too, or it will skip some")
 		}
-		if c.Null && c.HardLinks {
+		if c.Null && c.Criteria.HardLinks {
 			sink.Warn("a bare path doesn't name its hard links, so what copies it may not keep them; use records, without -0")
+		}
+		for _, hazard := range job.Hazards() {
+			sink.Warn(hazard)
 		}
 		narrowed := !rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || len(c.rsyncArgs) > 0 || !c.Part.Whole()
 		if c.Null && narrowed {
-			return scan.Run(ctx, withoutRoot{sink})
+			return c.runEngine(ctx, options, withoutRoot{sink})
 		}
-		return scan.Run(ctx, sink)
+		return c.runEngine(ctx, options, sink)
 	})
 }
 
@@ -125,10 +139,10 @@ func (r withoutRoot) Found(d wire.Difference) error {
 }
 
 func main() {
-	if len(os.Args) < 2 || os.Args[1] != compare.FarSideArg {
+	if len(os.Args) < 2 || os.Args[1] != remote.FarSideArg {
 		os.Exit(cli.Main("find-diff", &command{}))
 	}
-	if err := compare.Serve(os.Args[2:], os.Stdin, os.Stdout); err != nil {
+	if err := remote.Serve(os.Args[2:], os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "find-diff:", err)
 		os.Exit(2)
 	}

@@ -15,7 +15,10 @@ func (j *Job) checkOverlap(source Source, info fs.FileInfo) error {
 	landing := j.Target.Join(source.Top).Path
 	for _, path := range []string{j.Target.Path, landing} {
 		// Only an operand that is a directory is followed.
-		if other, err := os.Lstat(path); err == nil && os.SameFile(info, other) && (path == landing || !info.IsDir()) {
+		other, err := os.Lstat(path)
+		isSource := err == nil && os.SameFile(info, other)
+		wouldBeOverwritten := path == landing || !info.IsDir()
+		if isSource && wouldBeOverwritten {
 			return fmt.Errorf("source %s and target %s are the same place", source, j.Target)
 		}
 	}

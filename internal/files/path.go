@@ -62,7 +62,8 @@ func Parent(path string) string {
 func Ancestors(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for dir := path; dir != Root; {
-			if dir = Parent(dir); !yield(dir) {
+			dir = Parent(dir)
+			if !yield(dir) {
 				return
 			}
 		}

@@ -1,5 +1,6 @@
-// Package files holds what comparing and repairing file trees share: the
-// meaning of the operands, and of the paths in records.
+// Package files says which places the operands of a file job stand for.
+//
+// The path in a record is relative to them.
 package files
 
 import (
@@ -57,7 +58,8 @@ func (p Place) Dir() Place {
 
 // Join returns the place of a record's path, taking p for a directory.
 func (p Place) Join(path string) Place {
-	if p = p.Dir(); path != Root {
+	p = p.Dir()
+	if path != Root {
 		p.Path += path
 	}
 	return p

@@ -3,106 +3,125 @@ package compare
 import (
 	"slices"
 
+	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
-// A fate says what becomes of a directory's entries that only the target has.
-type fate int
+// namesPerTask is how many names of a directory one task compares.
+const namesPerTask = 32
+
+// A deletion says what is deleted of a directory of the target.
+type deletion int
 
 const (
-	extrasGo fate = iota
-	extrasKept
-	allGoes // the directory too
+	deleteExtras   deletion = iota // the entries that no source has
+	deleteNothing                  // it is a mount point
+	deleteWholeDir                 // all its entries, and then itself
 )
 
-// descend queues the directory name, which the sides of parent in from have.
-func (w *walker) descend(parent *dir, name string, from []*side, below fate) {
-	d := &dir{path: parent.below(name), parent: parent, extra: below == allGoes}
-	parent.users.Add(1)
+// descend queues the subdirectory name, which these sides of parent have.
+func (w *walker) descend(parent *dir, name string, parentSides []*side, deletes deletion) {
+	d := &dir{path: parent.pathOf(name), parent: parent, toBeDeleted: deletes == deleteWholeDir}
+	parent.refs.Add(1)
 	w.spawn(d, func() {
-		for _, above := range from {
-			var s *side
-			var err error
-			if above.far != nil {
-				s = &side{tree: above.tree, far: above.far.enter(name, d.extra)}
-			} else {
-				s, err = above.enter(name)
+		for _, above := range parentSides {
+			s, err := above.enter(name, d.toBeDeleted)
+			if err != nil {
+				goOn := w.handleUnreadable(d, above.operand, err)
+				if !goOn {
+					return
+				}
+				continue
 			}
-			if err == nil {
-				s.quiet = s.isTarget() && below == extrasKept
-				d.sides = append(d.sides, s)
-			} else if !w.goesOnWithout(d, above, err) {
-				return
-			}
+			s.keepsExtras = s.operand.isTarget && deletes == deleteNothing
+			d.sides = append(d.sides, s)
 		}
-		w.scan(d)
+		w.queueNames(d)
 	})
 }
 
-// goesOnWithout takes the error of a tree's d, and reports whether the others are still compared.
-func (w *walker) goesOnWithout(d *dir, s *side, err error) bool {
+// handleUnreadable deals with an operand in which d can't be read, and reports
+// whether the other sides are still to be compared.
+func (w *walker) handleUnreadable(d *dir, in *operand, err error) (goOn bool) {
 	switch {
-	case !gone(err):
-		w.fault(d, s.fault("read the directory", d.path, err))
+	case !tree.IsGone(err):
+		w.fault(d, in.cannot("read the directory", d.path, err))
 		return false
-	case !s.isTarget():
-		return false // its next scan will see what has become of it
-	case d.extra:
-		d.extra = false
+	case !in.isTarget:
+		return false // the next scan will see what has become of it
+	case d.toBeDeleted:
+		d.toBeDeleted = false // someone else has deleted it
 	}
 	return true
 }
 
-func (w *walker) scan(d *dir) {
-	if slices.ContainsFunc(d.sides, func(s *side) bool { return s.far != nil }) {
-		w.exchange(d)
+// queueNames has every name of a directory visited.
+func (w *walker) queueNames(d *dir) {
+	if slices.ContainsFunc(d.sides, func(s *side) bool { return s.remote != nil }) {
+		w.startExchange(d)
 	} else {
-		w.scanSides(d)
+		w.queueListings(d)
 	}
 }
 
-// scanSides queues the names of every side, those of the first side to run first.
-func (w *walker) scanSides(d *dir) {
+// queueListings queues the listing of each side that may have names of its own.
+func (w *walker) queueListings(d *dir) {
 	for i, s := range d.sides {
-		s.likeFirst = i > 0 && s.whole && d.sides[0].whole && slices.Equal(s.names, d.sides[0].names)
+		first := d.sides[0]
+		s.sameNamesAsFirst = i > 0 && s.page.Last && first.page.Last && slices.Equal(s.page.Names, first.page.Names)
 	}
+	// What is queued last runs first, so this puts the sources before the target.
 	for i, s := range slices.Backward(d.sides) {
-		if !s.likeFirst && !s.quiet && (!s.isTarget() || w.report.Wants(wire.Delete)) {
-			w.scanPage(d, i, s.names, s.whole)
+		// The target's listing can only lead to deletes.
+		onlyUnwantedDeletes := s.operand.isTarget && (s.keepsExtras || !w.report.Wants(wire.Delete))
+		if !s.sameNamesAsFirst && !onlyUnwantedDeletes {
+			w.queuePage(d, i, s.page)
 		}
 	}
 }
 
-func (w *walker) scanPage(d *dir, origin int, names []string, last bool) {
-	if !last {
-		// Queued below this page's chunks, so it is read only when they are taken.
-		w.spawn(d, func() {
-			s := d.sides[origin]
-			if names, last, err := s.page(); err == nil {
-				w.scanPage(d, origin, names, last)
-			} else if !gone(err) {
-				w.fault(d, s.fault("read the directory", d.path, err))
-			}
-		})
+// queuePage queues a page of the listing of d.sides[listedBy], and the reading of the next.
+func (w *walker) queuePage(d *dir, listedBy int, page tree.Page) {
+	if !page.Last {
+		// Queued first, so it runs only when this page's names have been taken. That bounds what is held.
+		w.spawn(d, func() { w.queueNextPage(d, listedBy) })
 	}
-	for _, earlier := range d.sides[:origin] {
-		if earlier.whole {
-			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !earlier.lacks(name) })
+	names := page.Names
+	for _, earlier := range d.sides[:listedBy] {
+		if earlier.page.Last { // the names that it has are visited from its own listing
+			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !earlier.listingLacks(name) })
 		}
 	}
-	size := chunkSize
-	if w.Checksum {
+	size := namesPerTask
+	if w.options.Criteria.Checksum {
 		size = 1 // a single file may take minutes
 	}
-	for _, chunk := range slices.Backward(slices.Collect(slices.Chunk(names, size))) {
-		w.spawn(d, func() {
-			scanned := 0
-			for _, name := range chunk {
-				if w.ctx.Err() == nil && w.visit(d, origin, name) {
-					scanned++
-				}
-			}
-			w.report.Scanned(int64(scanned))
-		})
+	chunks := slices.Collect(slices.Chunk(names, size))
+	for _, chunk := range slices.Backward(chunks) {
+		w.spawn(d, func() { w.visitAll(d, listedBy, chunk) })
 	}
+}
+
+func (w *walker) queueNextPage(d *dir, listedBy int) {
+	s := d.sides[listedBy]
+	page, err := s.local.NextPage()
+	if err == nil {
+		w.queuePage(d, listedBy, page)
+	} else if !tree.IsGone(err) {
+		w.fault(d, s.operand.cannot("read the directory", d.path, err))
+	}
+}
+
+func (w *walker) visitAll(d *dir, listedBy int, names []string) {
+	var scanned int64
+	for _, name := range names {
+		if w.stopped() {
+			break
+		}
+		counts := w.visit(d, listedBy, name)
+		if counts {
+			scanned++
+		}
+	}
+	w.report.Scanned(scanned)
 }

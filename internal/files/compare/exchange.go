@@ -6,200 +6,239 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"syncpipe/internal/files/listing"
+	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
-// lanes is how many spans of one directory are under way at a time.
-const lanes = 64
+// maxRunningSpans is how many spans of one directory are under way at a time.
+const maxRunningSpans = 64
 
-// An exchange compares a directory of which some side is far. It takes it span
-// by span, learns each side's items there, and leaves the rest to visit.
+// An exchange fetches the entries of a directory that has a side on another machine.
+//
+// It cuts the sorted names into spans. For each span it reads the local sides'
+// items, gets the remote sides', and takes the second look. The names are then
+// visited as in any directory, with the items in place of the storage.
 type exchange struct {
-	*walker
-	dir      *dir
-	catalogs []*catalog // for each side; nil for a far one
-	failed   atomic.Bool
+	walker *walker
+	dir    *dir
+	// localNames has the names of each side; nil for a remote one.
+	localNames []*listing.SortedNames
+	// failed is set once the directory has been given up.
+	failed atomic.Bool
 
 	mu      sync.Mutex
-	waiting []span // the next is last
+	waiting []listing.Span // the next to start is last
 	running int
 }
 
-func (w *walker) exchange(d *dir) {
-	x := &exchange{walker: w, dir: d, catalogs: make([]*catalog, len(d.sides))}
-	d.done = func() {
-		for _, c := range x.catalogs {
-			c.close()
-		}
-	}
+// spanItems has each side's items in one span.
+type spanItems [][]listing.Item
+
+func (w *walker) startExchange(d *dir) {
+	x := &exchange{walker: w, dir: d, localNames: make([]*listing.SortedNames, len(d.sides))}
+	d.onDone = x.close
 	var cuts []string
+	var everything listing.Span
 	for i, s := range d.sides {
-		if s.far != nil {
+		if s.remote != nil {
 			continue
 		}
-		c, err := w.lister.catalog(s, d.path, d.extra)
+		names, err := w.lister.SortNames(s.local, d.path, d.toBeDeleted)
 		if err != nil {
-			if !x.without(s, err) {
+			goOn := x.handleUnreadable(s, err)
+			if !goOn {
 				return
 			}
-			c = &catalog{}
+			names = &listing.SortedNames{}
 		}
-		x.catalogs[i], cuts = c, append(cuts, c.bounds...)
+		x.localNames[i] = names
+		cuts = append(cuts, names.Cuts(everything)...)
 	}
 	slices.Sort(cuts)
-	x.advance(0, span{}.cut(slices.Compact(cuts)))
+	x.addSpans(everything.Cut(slices.Compact(cuts)))
 }
 
-// without reports whether the directory can be compared though s can't be read.
-func (x *exchange) without(s *side, err error) bool {
-	if gone(err) && s.isTarget() || !x.failed.Swap(true) {
-		return x.goesOnWithout(x.dir, s, err)
+func (x *exchange) close() {
+	for _, names := range x.localNames {
+		names.Close()
 	}
-	return false // another span has said so
 }
 
-// advance takes spans that have ended and new ones, and starts what there is room for.
-func (x *exchange) advance(ended int, more []span) {
+// handleUnreadable is the walker's, but reports a fault only for the first span that meets it.
+func (x *exchange) handleUnreadable(s *side, err error) (goOn bool) {
+	if x.walker.stopped() {
+		return false
+	}
+	// A directory that has gone from the target is just empty.
+	if goneFromTarget := s.operand.isTarget && tree.IsGone(err); !goneFromTarget {
+		failedBefore := x.failed.Swap(true)
+		if failedBefore {
+			return false
+		}
+	}
+	return x.walker.handleUnreadable(x.dir, s.operand, err)
+}
+
+// addSpans queues spans, which are in order, ahead of those that wait.
+func (x *exchange) addSpans(spans []listing.Span) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	slices.Reverse(more)
-	x.running, x.waiting = x.running-ended, append(x.waiting, more...)
-	if x.failed.Load() || x.ctx.Err() != nil {
-		return
-	}
-	rest := max(len(x.waiting)-(lanes-x.running), 0)
-	for _, in := range x.waiting[rest:] {
-		x.running++
-		x.dir.users.Add(1)
-		// Its lane is free only when all below it is done, which bounds what is held.
-		part := &dir{path: x.dir.path, parent: x.dir, extra: x.dir.extra, borrowed: true, done: func() { x.advance(1, nil) }}
-		x.spawn(part, func() { x.noteNear(part, in) })
-	}
-	x.waiting = x.waiting[:rest]
+	slices.Reverse(spans)
+	x.waiting = append(x.waiting, spans...)
+	x.startWaitingSpans()
 }
 
-// noteNear spreads the near sides' names over the workers, of which the last goes on.
-func (x *exchange) noteNear(part *dir, in span) {
-	items := make([][]item, len(x.catalogs))
-	var left atomic.Int32
-	finish := func() {
-		if left.Add(-1) == 0 {
-			x.askFar(part, in, items)
+// spanDone is called only when the subdirectories in a span are done too, which bounds what is held.
+func (x *exchange) spanDone() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.running--
+	x.startWaitingSpans()
+}
+
+// startWaitingSpans starts as many as there is room for. The caller holds mu.
+func (x *exchange) startWaitingSpans() {
+	if x.failed.Load() || x.walker.stopped() {
+		return
+	}
+	room := maxRunningSpans - x.running
+	stillWaiting := max(len(x.waiting)-room, 0)
+	for _, span := range x.waiting[stillWaiting:] {
+		x.running++
+		x.dir.refs.Add(1)
+		spanDir := &dir{path: x.dir.path, parent: x.dir, toBeDeleted: x.dir.toBeDeleted, isSpan: true, onDone: x.spanDone}
+		x.walker.spawn(spanDir, func() { x.readLocalItems(spanDir, span) })
+	}
+	x.waiting = x.waiting[:stillWaiting]
+}
+
+// readLocalItems spreads the local sides' names over several tasks. The one that ends last goes on to compareSpan.
+func (x *exchange) readLocalItems(spanDir *dir, span listing.Span) {
+	items := make(spanItems, len(x.dir.sides))
+	var unfinished atomic.Int32
+	finishOne := func() {
+		left := unfinished.Add(-1)
+		if left == 0 {
+			x.compareSpan(spanDir, span, items)
 		}
 	}
-	left.Add(1)
-	for i, c := range x.catalogs {
-		if c == nil {
+	unfinished.Add(1) // this task, so that none is the last before all are queued
+	for i, s := range x.dir.sides {
+		if s.remote != nil {
 			continue
 		}
-		s := x.dir.sides[i]
-		names, err := c.read(in)
+		names, err := x.localNames[i].Read(span)
 		if err != nil {
-			x.without(s, err)
+			x.handleUnreadable(s, err)
 			return
 		}
-		items[i] = make([]item, len(names))
-		for at := 0; at < len(names); at += noteChunk {
-			left.Add(1)
-			x.spawn(part, func() {
-				x.lister.note(s, part.path, names[at:min(at+noteChunk, len(names))], items[i][at:])
-				finish()
+		items[i] = make([]listing.Item, len(names))
+		for start := 0; start < len(names); start += listing.NamesPerThread {
+			end := min(start+listing.NamesPerThread, len(names))
+			unfinished.Add(1)
+			x.walker.spawn(spanDir, func() {
+				x.walker.lister.Fill(items[i][start:end], s.local, spanDir.path, names[start:end])
+				finishOne()
 			})
 		}
 	}
-	finish()
+	finishOne()
 }
 
-func (x *exchange) askFar(part *dir, in span, items [][]item) {
-	sides := x.dir.sides
-	var digest string
-	var covered []item
-	for i, s := range sides {
-		// A digest speaks for one source and the target, not for a third side.
-		if items[i] = withoutBlanks(items[i]); s.far == nil && len(sides) == 2 && sides[1].isTarget() {
-			digest, covered = x.lister.digest(s.tree, part.path, items[i])
-		}
+// compareSpan adds the remote sides' items to the local ones, and queues their names.
+func (x *exchange) compareSpan(spanDir *dir, span listing.Span, items spanItems) {
+	for i := range items {
+		items[i] = listing.WithoutBlanks(items[i])
 	}
-	for i, s := range sides {
-		if s.far == nil {
+	digest := x.localDigest(items)
+	for i, s := range x.dir.sides {
+		if s.remote == nil {
 			continue
 		}
-		a, err := s.far.list(in, digest, len(covered))
-		switch {
-		case err != nil:
-			return // the scan has been stopped
-		case a.Err != nil:
-			if !x.without(s, a.Err) {
+		remoteItems, cuts, err := s.remote.List(span, digest)
+		if err != nil {
+			goOn := x.handleUnreadable(s, err)
+			if !goOn {
 				return
 			}
-		case len(a.Cuts) > 0:
-			x.advance(0, in.cut(a.Cuts))
-			return
-		case a.Same:
-			items[i] = withLinks(covered, a.Links)
-		default:
-			items[i] = a.Items
 		}
+		if len(cuts) > 0 { // that side has far more names here, so start again with smaller spans
+			x.addSpans(span.Cut(cuts))
+			return
+		}
+		items[i] = remoteItems
 	}
-	if !x.lookAgain(part, items) {
+	goOn := x.takeSecondLook(items)
+	if !goOn {
 		return
 	}
-	for i, s := range sides {
-		part.sides = append(part.sides, s.noted(items[i]))
+	for i, s := range x.dir.sides {
+		spanDir.sides = append(spanDir.sides, s.withItems(items[i]))
 	}
-	x.scanSides(part)
+	x.walker.queueListings(spanDir)
 }
 
-// lookAgain asks the sources by name for what only the target has listed, and
-// adds what they have. It reports whether the span can be compared.
-func (x *exchange) lookAgain(part *dir, items [][]item) bool {
+// localDigest returns the digest that the remote side's should match. There is
+// one only where the directory has just one source and the target.
+func (x *exchange) localDigest(items spanItems) listing.Digest {
 	sides := x.dir.sides
-	last := len(sides) - 1
-	if !sides[last].isTarget() || sides[last].quiet || !x.report.Wants(wire.Delete) {
+	if len(sides) != 2 || !sides[1].operand.isTarget {
+		return listing.Digest{}
+	}
+	local := 0
+	if sides[0].remote != nil {
+		local = 1
+	}
+	return x.walker.lister.Digest(x.dir.path, items[local], sides[local].operand.isTarget)
+}
+
+// takeSecondLook asks the sources by name for what only the target has listed,
+// and adds what they have to items. It reports whether the span can be compared.
+func (x *exchange) takeSecondLook(items spanItems) (goOn bool) {
+	last := len(x.dir.sides) - 1
+	sources, target := x.dir.sides[:last], x.dir.sides[last]
+	mayDelete := target.operand.isTarget && !target.keepsExtras && x.walker.report.Wants(wire.Delete)
+	if !mayDelete {
 		return true
 	}
-	byName := func(a, b item) int { return strings.Compare(a.Name, b.Name) }
-	var extra []string
-	for _, it := range items[last] {
-		listed := slices.ContainsFunc(items[:last], func(source []item) bool {
-			_, found := slices.BinarySearchFunc(source, it, byName)
-			return found
-		})
-		if !listed && it.Err == nil {
-			extra = append(extra, it.Name)
-		}
-	}
-	if len(extra) == 0 {
+	unlisted := onlyInTarget(items[last], items[:last])
+	if len(unlisted) == 0 {
 		return true
 	}
-	for i, s := range sides[:last] {
-		var found []item
-		if s.far == nil {
-			found = x.lister.lookUp(s, part.path, extra)
-		} else {
-			a, err := s.far.lookUp(extra)
-			if err != nil {
-				return false // the scan has been stopped
-			} else if a.Err != nil {
-				return x.without(s, a.Err)
-			}
-			found = a.Items
+	for i, s := range sources {
+		found, err := x.lookUp(s, unlisted)
+		if err != nil {
+			return x.handleUnreadable(s, err)
 		}
 		if len(found) > 0 {
-			x.warnOfUnlisted(s, part.below(found[0].Name))
-			items[i] = slices.SortedFunc(slices.Values(slices.Concat(items[i], found)), byName)
+			x.walker.unlistedWarning.Unlisted(s.operand.base.Join(x.dir.pathOf(found[0].Name)))
+			items[i] = slices.Concat(items[i], found)
+			slices.SortFunc(items[i], func(a, b listing.Item) int { return strings.Compare(a.Name, b.Name) })
 		}
 	}
 	return true
 }
 
-// withLinks makes our items stand for the far side's, which differ only in their inodes.
-func withLinks(items []item, theirs []linksAt) []item {
-	for i := range items {
-		items[i].Links = links{}
+// onlyInTarget leaves out the target's entries that couldn't be read, since those get no delete.
+func onlyInTarget(target []listing.Item, sources spanItems) []string {
+	readable := make([]string, 0, len(target))
+	for i := range target {
+		if target[i].Err == nil {
+			readable = append(readable, target[i].Name)
+		}
 	}
-	for _, l := range theirs {
-		items[l.At].Links = l.Links
+	listed := make([][]string, len(sources))
+	for i, items := range sources {
+		listed[i] = listing.Names(items)
 	}
-	return items
+	return secondlook.OnlyInTarget(readable, listed)
+}
+
+func (x *exchange) lookUp(s *side, names []string) ([]listing.Item, error) {
+	if s.remote != nil {
+		return s.remote.LookUp(names)
+	}
+	return x.walker.lister.LookUp(s.local, x.dir.path, names), nil
 }

@@ -1,129 +1,174 @@
 package compare
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-
-	"golang.org/x/sys/unix"
+	"slices"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/listing"
+	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/tree"
 )
 
-// standsApart reports whether a source is one of several, and has its place in
-// the target to itself. The others can then be compared without it.
-func (w *walker) standsApart(i int) bool {
-	sources := w.Job.Sources
-	for k, other := range sources {
-		if other.Top == files.Root || k != i && other.Top == sources[i].Top {
+// othersCanDoWithout reports whether the other sources can be compared if this
+// one can't be read. That takes a place in the target which is this source's
+// alone, or its files there would seem to be extra.
+func (w *walker) othersCanDoWithout(from int) bool {
+	sources := w.options.Job.Sources
+	for i, other := range sources {
+		sharesItsName := i != from && other.Top == sources[from].Top
+		if other.Top == files.Root || sharesItsName {
 			return false
 		}
 	}
 	return len(sources) > 1
 }
 
-// start opens the operands as one directory, and queues it. A source without a
-// trailing slash is there as its parent, with only its own name listed.
-// The sources in skip are left out.
-func (w *walker) start(skip map[int]bool) error {
-	root := &dir{path: files.Root}
-	root.users.Add(1)
-	defer w.release(root)
-
-	var top sighting // the directory whose mode and time the target takes
-	for i, source := range w.Job.Sources {
-		if skip[i] {
+// refuseEmptySources ends the walk for a source that may be a missing mount. It
+// returns the positions of the sources that can't be read, and are left out.
+func (w *walker) refuseEmptySources() (unreadable map[int]bool, err error) {
+	unreadable = map[int]bool{}
+	for from, source := range w.options.Job.Sources {
+		if w.options.AllowEmptySource || !w.hosts.isDir(source.Place) {
 			continue
 		}
-		at, err := w.openSource(i, source)
+		err := w.options.RefuseEmpty(w.ctx, source, w.hosts.peek)
+		if err == nil {
+			continue
+		}
+		if errors.Is(err, files.ErrEmptySource) || !w.othersCanDoWithout(from) {
+			return nil, err
+		}
+		unreadable[from] = true
+		w.report.Fault(err)
+	}
+	return unreadable, nil
+}
+
+// queueOperands opens the operands as the sides of one directory, and queues it.
+func (w *walker) queueOperands(unreadable map[int]bool) error {
+	root := &dir{path: files.Root}
+	root.refs.Add(1)
+	defer w.release(root)
+
+	// top is the first source with a trailing slash. The target's top directory takes its mode and time.
+	var top file
+	for from, source := range w.options.Job.Sources {
+		if unreadable[from] {
+			continue
+		}
+		opened, err := w.openSource(from, source)
 		if err != nil {
 			err = fmt.Errorf("cannot read the source %s: %w", source, files.Cause(err))
-			if !w.standsApart(i) {
+			if !w.othersCanDoWithout(from) {
 				return err
 			}
 			w.fault(root, err)
 			continue
 		}
-		root.sides = append(root.sides, at.side)
-		if source.Top == files.Root && top.side == nil {
-			top = at
+		root.sides = append(root.sides, opened.side)
+		if source.Top == files.Root && !top.exists() {
+			top = opened
 		}
 	}
 	if len(root.sides) == 0 {
 		return nil
 	}
-	target, err := w.openTarget(top.side != nil)
+	target, err := w.openTarget(top.exists())
 	if err != nil {
-		return fmt.Errorf("cannot read the target %s: %w", w.Job.Target, files.Cause(err))
+		return fmt.Errorf("cannot read the target %s: %w", w.options.Job.Target, files.Cause(err))
 	}
-	if target.side != nil && !target.isDir() {
-		return w.compareLoneFile(root, &target)
-	}
-	if target.side != nil {
+	if target.exists() {
+		if !target.entry.IsDir() {
+			return w.compareLoneFile(root, &target)
+		}
 		root.sides = append(root.sides, target.side)
 	}
-	if top.side != nil {
+	if top.exists() {
 		w.compare(root, &top, &target)
-		if w.owns(files.Root) {
+		if w.scope.Owns(files.Root) {
 			w.report.Scanned(1)
 		}
 	}
-	w.scan(root)
+	w.queueNames(root)
 	return nil
 }
 
-func openSource(from int, source files.Source) (sighting, error) {
-	// The parent of a source need not be readable, so it isn't opened.
-	s := byPath(&tree{root: source.Base, from: from}, source.Base.Path)
-	e, exists, err := s.lstat(source.Top)
-	if err != nil || !exists {
-		return sighting{}, cmp.Or[error](err, unix.ENOENT)
+func (w *walker) openSource(from int, source files.Source) (file, error) {
+	operand := &operand{base: source.Base, from: from}
+	if source.Remote() {
+		opened, err := w.hosts[source.Host].OpenSource(from, source)
+		return remoteOperand(operand, opened), err
 	}
-	s.device, s.names, s.whole = e.device, []string{source.Top}, true
-	if source.Top == files.Root {
-		s, err = s.enter(files.Root)
+	opened, err := tree.OpenSource(source)
+	if err != nil {
+		return file{}, err
 	}
-	return sighting{e, s, source.Top}, err
+	opened.Entry.UID, opened.Entry.GID = w.lister.TargetOwners(&opened.Entry)
+	return localOperand(operand, opened), nil
 }
 
-// openTarget returns a sighting without a side if the target is missing.
-func openTarget(target files.Place, listed bool) (sighting, error) {
-	var st unix.Stat_t
-	err := uninterrupted(func() error { return unix.Stat(target.Path, &st) })
-	if err == nil && st.Mode&unix.S_IFMT != unix.S_IFDIR || errors.Is(err, unix.ENOENT) {
-		// rsync follows a link only to a directory.
-		err = uninterrupted(func() error { return unix.Lstat(target.Path, &st) })
+// openTarget lists the target's top directory only if a source's contents go
+// straight into it. Otherwise all but the sources' own names there is left alone.
+func (w *walker) openTarget(takesContents bool) (file, error) {
+	place := w.options.Job.Target
+	var only []string
+	if !takesContents {
+		for _, source := range w.options.Job.Sources {
+			only = append(only, source.Top)
+		}
+		slices.Sort(only)
 	}
-	if errors.Is(err, unix.ENOENT) {
-		return sighting{}, nil
-	} else if err != nil {
-		return sighting{}, err
+	operand := &operand{base: place, isTarget: true}
+	var target file
+	if place.Remote() {
+		opened, err := w.hosts[place.Host].OpenTarget(place, only)
+		if err != nil {
+			return file{}, err
+		}
+		target = remoteOperand(operand, opened)
+	} else {
+		opened, err := tree.OpenTarget(place, only)
+		if err != nil {
+			return file{}, err
+		}
+		target = localOperand(operand, opened)
 	}
-	e := newEntry(&st)
-	t := &tree{root: target, from: -1, device: e.device}
-	if !e.isDir() {
-		return sighting{e, byPath(t, ""), target.Path}, nil
+	if target.exists() {
+		target.side.keepsExtras = !takesContents
 	}
-	s := byPath(t, target.Dir().Path)
-	s.quiet = true
-	if listed {
-		s, err = s.enter(files.Root)
+	return target, nil
+}
+
+func localOperand(operand *operand, opened tree.Operand) file {
+	if opened.Dir == nil {
+		return file{}
 	}
-	return sighting{e, s, files.Root}, err
+	return file{entry: opened.Entry, side: localSide(operand, opened.Dir), name: opened.Name}
+}
+
+func remoteOperand(operand *operand, opened remote.Operand) file {
+	if opened.Dir == nil {
+		return file{}
+	}
+	s := &side{operand: operand, remote: opened.Dir}
+	return file{entry: opened.Item.Entry(), side: s.withItems([]listing.Item{opened.Item}), name: opened.Item.Name}
 }
 
 // compareLoneFile is for a target that is no directory, and so names the copy itself.
-func (w *walker) compareLoneFile(root *dir, target *sighting) error {
-	s, name := root.sides[0], w.Job.Sources[0].Top
-	e, exists, err := s.lstat(name)
-	e.uid, e.gid = s.owners.ofEntry(&e)
+func (w *walker) compareLoneFile(root *dir, target *file) error {
+	job := w.options.Job
+	s, name := root.sides[0], job.Sources[0].Top
+	entry, exists, err := s.lstat(name)
 	switch {
 	case err != nil:
-		return s.fault("examine", name, err)
-	case len(w.Job.Sources) > 1 || e.isDir():
-		return fmt.Errorf("target %s is not a directory", w.Job.Target)
-	case exists && !w.Rules.Excludes(name, false):
-		w.compare(root, &sighting{e, s, name}, target)
+		return s.operand.cannot("examine", name, err)
+	case len(job.Sources) > 1 || entry.IsDir():
+		return fmt.Errorf("target %s is not a directory", job.Target)
+	case exists && !w.scope.Rules.Excludes(name, false):
+		entry.UID, entry.GID = w.lister.TargetOwners(&entry)
+		w.compare(root, &file{entry, s, name}, target)
 		w.report.Scanned(1)
 	}
 	return nil

@@ -1,139 +1,126 @@
 package compare
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
-	"golang.org/x/sys/unix"
-
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/listing"
+	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/tree"
 )
 
-// pageSize is how many names of a directory are held at a time. A directory
-// with more is streamed, and asked for a name with lstat.
-const pageSize = 4096
-
-// A tree is one operand.
-type tree struct {
-	root   files.Place // what a record's path is relative to
-	from   int         // the position of a source; -1 for the target
-	device uint64      // of the operand, for --one-file-system
-	owners *owners     // nil unless this is a source, and the target is on another machine
+// An operand is a source or the target.
+type operand struct {
+	base     files.Place // what a record's path is relative to
+	from     int         // the position of a source
+	isTarget bool
 }
 
-func (t *tree) isTarget() bool { return t.from < 0 }
-
-func (t *tree) fault(verb, path string, err error) error {
-	return fmt.Errorf("cannot %s %s: %w", verb, t.root.Join(path), files.Cause(err))
+// cannot returns the error for a path of this operand, as in "cannot read src/a: ...".
+func (o *operand) cannot(verb, path string, err error) error {
+	return fmt.Errorf("cannot %s %s: %w", verb, o.base.Join(path), files.Cause(err))
 }
 
-// A side is one tree's open directory.
+// A side is a directory as one operand has it.
 type side struct {
-	*tree
-	file *os.File
-	fd   int
-	// prefix stands before each name where the directory isn't open, and fd is AT_FDCWD.
-	prefix string
-	// names is the first page, sorted, and whole says that there is no other.
-	names []string
-	whole bool
-	// likeFirst marks a side with just the names of the directory's first side.
-	likeFirst bool
-	// quiet marks a side that isn't listed, and only asked for other sides' names.
-	quiet bool
-	// far is set if another machine has the directory.
-	far *farDir
-	// items, unless nil, has one for each of the names, and answers in place of the storage.
-	items []item
+	operand *operand
+	// One of these two is set, by which machine has the directory.
+	local  *tree.Dir
+	remote *remote.Dir
+
+	// page is the first of the listing. If it is also the last, it has every name.
+	page tree.Page
+	// prefetched says that items has one for each name in page, and answers in place of the storage.
+	prefetched bool
+	items      []listing.Item
+
+	// sameNamesAsFirst says that the listing equals that of the directory's first side.
+	sameNamesAsFirst bool
+	// keepsExtras marks a side of the target from which nothing is deleted. It
+	// is only asked for the names that the sources have.
+	keepsExtras bool
 }
 
-// uninterrupted repeats a call that a signal cut short, as happens on FUSE and CIFS.
-func uninterrupted(call func() error) error {
-	for {
-		if err := call(); err != unix.EINTR { //nolint:errorlint // a bare errno
-			return err
-		}
+func localSide(operand *operand, dir *tree.Dir) *side {
+	return &side{operand: operand, local: dir, page: dir.FirstPage}
+}
+
+// withItems returns a view of s that has just these items. It shares the open directory of s.
+func (s *side) withItems(items []listing.Item) *side {
+	return &side{
+		operand: s.operand, local: s.local, remote: s.remote, keepsExtras: s.keepsExtras,
+		page: tree.Page{Names: listing.Names(items), Last: true}, prefetched: true, items: items,
 	}
 }
 
-// byPath returns a side that isn't open, and puts prefix before each name.
-func byPath(t *tree, prefix string) *side { return &side{tree: t, fd: unix.AT_FDCWD, prefix: prefix} }
-
-// open opens a name for reading. It follows a link only before a trailing slash.
-func (s *side) open(name string, flags int) (*os.File, int, error) {
-	var fd int
-	err := uninterrupted(func() (err error) {
-		fd, err = unix.Openat(s.fd, s.prefix+name, flags|unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
-		return err
-	})
-	if err != nil {
-		return nil, 0, err
+// enter opens a subdirectory.
+func (s *side) enter(name string, toBeDeleted bool) (*side, error) {
+	if s.remote != nil {
+		return &side{operand: s.operand, remote: s.remote.Enter(name, toBeDeleted)}, nil
 	}
-	return os.NewFile(uintptr(fd), name), fd, nil
-}
-
-// enter opens a subdirectory, and reads its first page.
-func (s *side) enter(name string) (*side, error) {
-	file, fd, err := s.open(name, unix.O_DIRECTORY)
+	dir, err := s.local.Enter(name)
 	if err != nil {
 		return nil, err
 	}
-	sub := &side{tree: s.tree, file: file, fd: fd}
-	if sub.names, sub.whole, err = sub.page(); err != nil {
-		sub.close()
-		return nil, err
-	}
-	return sub, nil
+	return localSide(s.operand, dir), nil
 }
 
-// page reads the next names, and reports whether they are the last.
-func (s *side) page() ([]string, bool, error) {
-	names, err := s.file.Readdirnames(pageSize)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	slices.Sort(names)
-	return names, len(names) < pageSize, err
-}
-
-// isListed reports whether the names were read from an open directory. The
-// parent of a source has only that source's name, whatever else it holds.
-func (s *side) isListed() bool { return s.file != nil }
-
-// lacks reports whether the listing is whole, and has no such name.
-func (s *side) lacks(name string) bool {
-	if !s.whole {
+// listingLacks reports whether the whole listing is at hand, and has no such name.
+func (s *side) listingLacks(name string) bool {
+	if !s.page.Last {
 		return false
 	}
-	_, found := slices.BinarySearch(s.names, name)
+	_, found := slices.BinarySearch(s.page.Names, name)
 	return !found
 }
 
-// lstat returns false if there is no such name.
-func (s *side) lstat(name string) (entry, bool, error) {
-	if s.items != nil {
-		if it := s.recall(name); it != nil {
-			return it.entry(), it.Err == nil, it.Err.orNil()
-		}
-		return entry{}, false, nil
+// needsSecondLook reports whether a name that the listing lacks is still to be
+// asked for. Prefetched items have had their second look, and the parent of a
+// source counts as holding only that source.
+func (s *side) needsSecondLook() bool { return !s.prefetched && s.local.IsOpen() }
+
+func (s *side) lstat(name string) (entry tree.Entry, exists bool, err error) {
+	if !s.prefetched {
+		return s.local.Lstat(name)
 	}
-	var st unix.Stat_t
-	err := uninterrupted(func() error { return unix.Fstatat(s.fd, s.prefix+name, &st, unix.AT_SYMLINK_NOFOLLOW) })
-	if err == unix.ENOENT { //nolint:errorlint // a bare errno
-		return entry{}, false, nil
+	item := s.item(name)
+	if item == nil {
+		return tree.Entry{}, false, nil
 	}
-	e := newEntry(&st)
-	e.foreign = e.device != s.device
-	return e, err == nil, err
+	return item.Entry(), item.Err == nil, item.Err.OrNil()
+}
+
+// readlink is for a name that lstat has found.
+func (s *side) readlink(name string) (string, error) {
+	if !s.prefetched {
+		return s.local.Readlink(name)
+	}
+	item := s.item(name)
+	return item.Target, item.TargetErr.OrNil()
+}
+
+// item returns the prefetched item of a name, or nil.
+func (s *side) item(name string) *listing.Item {
+	if i, found := slices.BinarySearch(s.page.Names, name); found {
+		return &s.items[i]
+	}
+	return nil
 }
 
 func (s *side) close() {
-	if s.far != nil {
-		s.far.leave()
-	} else if s.file != nil {
-		_ = s.file.Close() // it was only read
+	if s.remote != nil {
+		s.remote.Close()
+	} else {
+		s.local.Close()
 	}
 }
+
+// A file is an entry of any type, with the side that has it. The zero value stands for a missing one.
+type file struct {
+	entry tree.Entry
+	side  *side
+	name  string
+}
+
+func (f *file) exists() bool { return f.side != nil }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/scan"
 	"syncpipe/internal/wire"
 )
 
@@ -37,10 +39,10 @@ func BenchmarkWalkEqualTrees(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	scan := &Scan{Job: job, Criteria: Criteria{ModifyWindow: 3600}}
+	options := scan.Options{Job: job, Criteria: scan.Criteria{ModifyWindow: 3600}}
 	for b.Loop() {
 		var got tally
-		if err := scan.walk(b.Context(), &got); err != nil || got.scanned.Load() < size || got.other.Load() > 0 {
+		if err := Run(b.Context(), options, remote.Settings{}, &got); err != nil || got.scanned.Load() < size || got.other.Load() > 0 {
 			b.Fatalf("scanned %d, reported %d: %v", got.scanned.Load(), got.other.Load(), err)
 		}
 	}

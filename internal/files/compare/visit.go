@@ -1,151 +1,152 @@
 package compare
 
-import (
-	"slices"
+import "syncpipe/internal/wire"
 
-	"syncpipe/internal/wire"
-)
+// An exclusion is what the rules say of a name before its type is known.
+type exclusion struct {
+	ifFile, ifDir bool
+}
 
-// setInPlace holds the differences that rsync mends without making a new file.
-var setInPlace = []wire.Reason{wire.WhyMode, wire.WhyOwner, wire.WhyGroup}
+func (e exclusion) covers(f *file) bool {
+	if f.entry.IsDir() {
+		return e.ifDir
+	}
+	return e.ifFile
+}
 
-// visit compares a name from the listing of d.sides[origin], and reports
-// whether it was this side's to compare: each name is the first side's that has it.
-func (w *walker) visit(d *dir, origin int, name string) bool {
-	var asFile, asDir bool
-	owned := true
-	// Most scans need a path only for what differs.
-	if !w.Rules.Empty() || !w.Part.Whole() {
-		path := d.below(name)
-		// Whether an extra directory can go depends on all that it holds.
-		if !d.extra && !w.reaches(path) {
+// A match is what the sides of a directory have under one name.
+type match struct {
+	// source is the entry of the first source that has one which isn't excluded.
+	source file
+	target file
+	// sourceDirs are the sides of all the sources that have a directory there. Their contents are merged.
+	sourceDirs []*side
+}
+
+// visit compares a name from the listing of d.sides[listedBy], and reports
+// whether it counts as scanned.
+func (w *walker) visit(d *dir, listedBy int, name string) (counts bool) {
+	var excluded exclusion
+	inOwnPart := true
+	if !w.scope.IsEverything() { // otherwise a path is built only for what differs
+		path := d.pathOf(name)
+		// Whether a directory can be deleted depends on all that it holds, in any part of the job.
+		if !d.toBeDeleted && !w.scope.Reaches(path) {
 			return false
 		}
-		// Asking before lstat lets a rule keep us away from a dead mount.
-		asFile, asDir, owned = w.Rules.Excludes(path, false), w.Rules.Excludes(path, true), w.owns(path)
+		excluded = exclusion{ifFile: w.scope.Rules.Excludes(path, false), ifDir: w.scope.Rules.Excludes(path, true)}
+		inOwnPart = w.scope.Owns(path)
 	}
-	if asFile && asDir {
-		d.kept.Store(true)
+	// Deciding this before lstat lets a rule keep us away from a dead mount.
+	if excluded.ifFile && excluded.ifDir {
+		d.mustStay.Store(true)
 		return false
 	}
-	var source, target sighting
-	var sourceDirs []*side
-	targetExcluded := false
+	m, ok := w.lookUp(d, listedBy, name, excluded)
+	switch {
+	case !ok:
+		return false
+	case m.source.exists():
+		w.compare(d, &m.source, &m.target)
+		w.visitBelow(d, &m)
+	case m.target.exists():
+		w.visitExtra(d, &m.target, excluded)
+	default:
+		return false // it has gone since it was listed, or is excluded
+	}
+	return inOwnPart
+}
+
+// lookUp finds a name on every side. It returns false after a fault, or if an
+// earlier side has the name too: each is visited from the first listing that has it.
+func (w *walker) lookUp(d *dir, listedBy int, name string, excluded exclusion) (m match, ok bool) {
 	for i, s := range d.sides {
-		unlisted := s.whole && (i < origin || i > origin && (origin > 0 || !s.likeFirst) && s.lacks(name))
+		unlisted := d.knownUnlisted(i, listedBy, name)
 		// A listing can miss a name that is being replaced, so it is no proof for a delete.
-		secondLook := unlisted && d.sides[origin].isTarget() && s.isListed()
+		secondLook := unlisted && d.sides[listedBy].operand.isTarget && s.needsSecondLook()
 		if unlisted && !secondLook {
 			continue
 		}
-		e, exists, err := s.lstat(name)
+		entry, exists, err := s.lstat(name)
 		switch {
 		case err != nil:
-			w.fault(d, s.fault("examine", d.below(name), err))
-			return false
+			w.fault(d, s.operand.cannot("examine", d.pathOf(name), err))
+			return match{}, false
 		case !exists:
 			continue
 		case secondLook:
-			w.warnOfUnlisted(s, d.below(name))
-		case i < origin:
-			return false
+			w.unlistedWarning.Unlisted(s.operand.base.Join(d.pathOf(name)))
+		case i < listedBy:
+			return match{}, false
 		}
-		excluded := e.isDir() && asDir || !e.isDir() && asFile
-		if s.isTarget() {
-			target, targetExcluded = sighting{e, s, name}, excluded
+		found := file{entry, s, name}
+		if s.operand.isTarget {
+			m.target = found
 			continue
 		}
-		if !excluded && source.side == nil {
-			source = sighting{e, s, name}
+		if excluded.covers(&found) {
+			continue
 		}
-		if !excluded && e.isDir() && !w.isMount(e) {
-			sourceDirs = append(sourceDirs, s)
+		if !m.source.exists() {
+			m.source = found
+		}
+		if entry.IsDir() && !w.isMountPoint(&found) {
+			m.sourceDirs = append(m.sourceDirs, s)
 		}
 	}
+	return m, true
+}
+
+// knownUnlisted reports whether the listing of side i is known to lack a name that side listedBy has listed.
+func (d *dir) knownUnlisted(i, listedBy int, name string) bool {
+	s := d.sides[i]
 	switch {
-	case source.side != nil:
-		w.compare(d, &source, &target)
-		w.visitBelow(d, &source, &target, sourceDirs)
-	case target.side == nil:
+	case i == listedBy, !s.page.Last:
 		return false
-	case targetExcluded || target.isDir() && w.isMount(target.entry):
-		d.kept.Store(true)
-	case target.side.quiet || !w.report.Wants(wire.Delete):
-	case target.isDir():
-		w.descend(d, name, []*side{target.side}, allGoes)
-	default:
-		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.below(name)), Type: target.fileType()})
+	case i < listedBy:
+		return true // queuePage has dropped the names that it lists
+	case listedBy == 0 && s.sameNamesAsFirst:
+		return false // the usual case, which needs no search
 	}
-	return owned
+	return s.listingLacks(name)
 }
 
-func (w *walker) warnOfUnlisted(s *side, path string) {
-	w.unlisted.Do(func() { w.report.Warn(unlistedWarning(s.root.Join(path))) })
+// isMountPoint reports whether --one-file-system keeps the walk out of a directory.
+func (w *walker) isMountPoint(f *file) bool {
+	return w.options.Criteria.OneFileSystem && f.entry.Foreign && f.entry.IsDir()
 }
-
-func (w *walker) isMount(e entry) bool { return w.OneFileSystem && e.foreign }
 
 // visitBelow descends from a name that a source has.
-func (w *walker) visitBelow(d *dir, source, target *sighting, sourceDirs []*side) {
-	targetIsDir := target.side != nil && target.isDir()
+func (w *walker) visitBelow(d *dir, m *match) {
+	name := m.source.name
+	targetIsDir := m.target.exists() && m.target.entry.IsDir()
 	switch {
-	case !source.isDir():
+	case !m.source.entry.IsDir():
 		// What a directory holds must go before a file can take its place.
-		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMount(target.entry) {
-			w.descend(d, target.name, []*side{target.side}, extrasGo)
+		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMountPoint(&m.target) {
+			w.descend(d, name, []*side{m.target.side}, deleteExtras)
 		}
-	case w.isMount(source.entry):
-	case targetIsDir && w.isMount(target.entry):
-		w.descend(d, source.name, append(sourceDirs, target.side), extrasKept)
+	case w.isMountPoint(&m.source):
+		// The directory itself has been compared, and that is all.
+	case targetIsDir && w.isMountPoint(&m.target):
+		w.descend(d, name, append(m.sourceDirs, m.target.side), deleteNothing)
 	case targetIsDir:
-		w.descend(d, source.name, append(sourceDirs, target.side), extrasGo)
+		w.descend(d, name, append(m.sourceDirs, m.target.side), deleteExtras)
 	case w.report.Wants(wire.Create):
-		w.descend(d, source.name, sourceDirs, extrasGo)
+		w.descend(d, name, m.sourceDirs, deleteExtras)
 	}
 }
 
-// compare reports a source's entry if the target's differs. A target without a side is missing.
-func (w *walker) compare(d *dir, source, target *sighting) {
-	fileType := source.fileType()
-	if fileType == wire.Device && w.lister.user.UID != 0 {
-		w.report.Warn("skipping the device " + source.side.root.Join(d.below(source.name)).String() + ", which only root could copy")
-		w.report.NotCompared("devices")
-		return
-	}
-	op, why := wire.Update, []wire.Reason(nil)
+// visitExtra deals with an entry that only the target has.
+func (w *walker) visitExtra(d *dir, target *file, excluded exclusion) {
 	switch {
-	case target.side == nil:
-		op = wire.Create
-	case source.format() != target.format():
-		why = append(why, wire.WhyType)
-	case w.report.Wants(wire.Update):
-		reason, err := w.content(w.ctx, d, source, target)
-		if err != nil {
-			w.fault(d, err)
-			return
-		} else if reason != "" {
-			why = append(why, reason)
-		}
-		why = w.attributes(why, &source.entry, &target.entry, w.lister.user)
-		if ownershipLeftOut(why, &source.entry, &target.entry) {
-			w.otherOwner.Do(func() { w.report.NotCompared("owners or groups that only root could set") })
-		}
-	}
-	inPlace := len(why) > 0 && !slices.ContainsFunc(why, func(r wire.Reason) bool { return !slices.Contains(setInPlace, r) })
-	if inPlace && fileType == wire.Regular && target.links > 1 && source.links < 2 {
-		w.sharedInode.Do(func() {
-			w.report.Warn(target.side.root.Join(d.below(source.name)).String() +
-				" has hard links that the source lacks, so a new mode or owner will reach its other names too")
-		})
-	}
-	linked := w.HardLinks && source.links > 1 && !source.isDir()
-	if op == wire.Update && len(why) == 0 && !linked {
-		return
-	}
-	f := wire.File{Op: op, Path: wire.Bytes(d.below(source.name)), Type: fileType, Size: source.size, Why: why, From: source.side.from}
-	if !linked {
-		w.found(f)
-	} else if err := w.groups.add(source.inode, source.links, member{f, target.inode}); err != nil {
-		w.stop(err)
+	case excluded.covers(target), w.isMountPoint(target):
+		d.mustStay.Store(true)
+	case target.side.keepsExtras, !w.report.Wants(wire.Delete):
+		// No delete is asked for.
+	case target.entry.IsDir():
+		w.descend(d, target.name, []*side{target.side}, deleteWholeDir)
+	default:
+		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.pathOf(target.name)), Type: target.entry.Type()})
 	}
 }

@@ -1,13 +1,24 @@
+// Package compare finds the differences between file trees by walking them in parallel.
+//
+// The operands are opened as one directory (roots.go). Each directory's names
+// are spread over the threads (descend.go), by way of exchange.go if a side is on
+// another machine. Each name is looked up on every side (visit.go), and the two
+// entries are compared (differ.go).
 package compare
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/hardlinks"
+	"syncpipe/internal/files/listing"
+	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/scan"
+	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
@@ -15,132 +26,156 @@ const (
 	// defaultWorkers is far above the number of cores because on network
 	// storage they mostly wait.
 	defaultWorkers = 64
-	// chunkSize is how many names of a directory one task compares.
-	chunkSize = 32
+	// maxWaitingForHosts is how many tasks may wait for another machine, beside those that work.
+	maxWaitingForHosts = 256
 )
 
+// A walker is one run.
 type walker struct {
-	*Scan
-	ctx    context.Context //nolint:containedctx // it lasts for one call of walk
-	stop   context.CancelCauseFunc
-	report Report
-	lister *lister
-	hosts  hosts
-	owners *owners // nil unless the target is far
-	tasks  *stack
-	groups *linkGroups
+	options scan.Options
+	scope   *scan.Scope
+	report  scan.Report
+	ctx     context.Context //nolint:containedctx // it lasts for one call of Run
+	stop    context.CancelCauseFunc
 
-	unlisted, sharedInode, otherOwner sync.Once // for one notice each
+	lister    *listing.Lister
+	hosts     hosts
+	tasks     *taskPool
+	hardLinks *hardlinks.Groups
+
+	unlistedWarning                  *secondlook.Warning
+	sharedInodeWarning, ownersNotice sync.Once
 }
 
-// A dir is one directory, open in each tree that has it: the sources in order,
-// then the target.
-type dir struct {
-	path   string
-	parent *dir
-	sides  []*side
-	// users counts the tasks and subdirectories that still need the sides.
-	users atomic.Int32
-	// extra marks a directory that only the target has, and kept one that
-	// holds something that is not to be deleted.
-	extra bool
-	kept  atomic.Bool
-	// borrowed marks one span of its parent, whose sides it only views.
-	borrowed bool
-	// done, if set, is called after the last use.
-	done func()
-}
-
-func (d *dir) below(name string) string { return files.JoinPath(d.path, name) }
-
-func (s *Scan) walk(ctx context.Context, report Report) error {
-	u, err := currentUser()
+// Run reports every difference. far says how to reach the operands that are on other machines.
+func Run(ctx context.Context, options scan.Options, far remote.Settings, report scan.Report) error {
+	if err := options.CheckHardLinks(report); err != nil {
+		return err
+	}
+	user, err := tree.CurrentUser()
 	if err != nil {
 		return err
 	}
+	scope := options.Scope()
+	report = scope.OwnRecords(report)
 	w := &walker{
-		Scan: s, report: report, lister: &lister{s, report.Wants(wire.Update), u},
-		hosts: hosts{}, tasks: newStack(), groups: newLinkGroups(report.Found),
+		options: options, scope: scope, report: report,
+		lister:          &listing.Lister{Criteria: options.Criteria, Scope: scope, WantsUpdates: report.Wants(wire.Update), User: user},
+		hosts:           hosts{},
+		tasks:           newTaskPool(),
+		hardLinks:       hardlinks.New(report.Found),
+		unlistedWarning: secondlook.NewWarning(report.Warn),
 	}
+	defer w.hardLinks.Close()
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
-	defer w.groups.close()
-	if err := w.run(); err != nil {
+
+	err = w.walk(far)
+	// What stopped the walk says more than the call that it cut short.
+	err = cmp.Or(context.Cause(w.ctx), err)
+	w.hosts.close()
+	if err != nil {
 		return err
 	}
-	return w.groups.flush(ctx)
+	return w.hardLinks.Flush(ctx)
 }
 
-func (w *walker) workers() int { return cmp.Or(w.Workers, defaultWorkers) }
-
-func (w *walker) run() (err error) {
-	defer w.hosts.close()
-	// What stopped the walk says more than the call that it cut short.
-	defer func() { err = cmp.Or(context.Cause(w.ctx), err) }()
-	if err := w.connect(); err != nil {
+func (w *walker) walk(far remote.Settings) error {
+	if err := w.connect(far); err != nil {
 		return err
 	}
-	w.warnOfSplitLinks(w.report)
-	unreadable := map[int]bool{}
-	for i, source := range w.Job.Sources {
-		if w.AllowEmptySource || !w.hosts.isDir(source.Place) {
-			continue
-		}
-		err := w.refuseEmpty(w.ctx, w.hosts, source)
-		if err != nil && (errors.Is(err, files.ErrEmptySource) || !w.standsApart(i)) {
-			return err
-		} else if err != nil {
-			unreadable[i] = true
-			w.report.Fault(err)
-		}
-	}
-	if err := w.start(unreadable); err != nil {
+	unreadable, err := w.refuseEmptySources()
+	if err != nil {
 		return err
 	}
-	w.tasks.run(w.workers(), min(len(w.hosts), 1)*inFlight)
+	if err := w.queueOperands(unreadable); err != nil {
+		return err
+	}
+	maxWaiting := 0
+	if len(w.hosts) > 0 {
+		maxWaiting = maxWaitingForHosts
+	}
+	w.tasks.run(w.workers(), maxWaiting)
 	return nil
 }
 
-// spawn queues a task that uses d.
+func (w *walker) workers() int { return cmp.Or(w.options.Workers, defaultWorkers) }
+
+func (w *walker) stopped() bool { return w.ctx.Err() != nil }
+
+// A dir is one directory, open in each operand that has it.
+type dir struct {
+	path   string
+	parent *dir
+	// sides has the sources in order, and then the target.
+	sides []*side
+	// refs counts the tasks and subdirectories that still need the sides.
+	refs atomic.Int32
+	// toBeDeleted marks a directory that only the target has.
+	toBeDeleted bool
+	// mustStay is set once it is known to hold something that gets no delete.
+	mustStay atomic.Bool
+	// isSpan marks no directory of its own, but a range of its parent's names. It borrows the parent's sides.
+	isSpan bool
+	// onDone, if set, is called when refs has fallen to 0.
+	onDone func()
+}
+
+func (d *dir) pathOf(name string) string { return files.JoinPath(d.path, name) }
+
+// spawn queues a task, and keeps d open until that has run.
 func (w *walker) spawn(d *dir, task func()) {
-	d.users.Add(1)
+	d.refs.Add(1)
 	w.tasks.push(func() {
-		if w.ctx.Err() == nil {
+		if !w.stopped() {
 			task()
 		}
 		w.release(d)
 	})
 }
 
-// release closes d after its last use. An extra directory is reported only
-// now, when all that it holds is known to be extra too.
+// release gives up one reference to d. The last finishes it, which releases its parent in turn.
 func (w *walker) release(d *dir) {
-	for ; d != nil && d.users.Add(-1) == 0; d = d.parent {
-		if d.done != nil {
-			d.done()
+	for ; d != nil; d = d.parent {
+		left := d.refs.Add(-1)
+		if left > 0 {
+			return
 		}
-		if !d.borrowed {
-			for _, s := range d.sides {
-				s.close()
-			}
-		}
-		if d.kept.Load() && d.parent != nil {
-			d.parent.kept.Store(true)
-		} else if d.extra && !d.borrowed && w.ctx.Err() == nil {
-			w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.path), Type: wire.Dir})
-		}
+		w.finish(d)
 	}
 }
 
-func (w *walker) found(f wire.File) {
-	if err := w.report.Found(f); err != nil {
+// finish closes a directory. Its own delete is reported only here, when all
+// that it holds is known to be deleted too.
+func (w *walker) finish(d *dir) {
+	if d.onDone != nil {
+		d.onDone()
+	}
+	mustStay := d.mustStay.Load()
+	if mustStay && d.parent != nil {
+		d.parent.mustStay.Store(true)
+	}
+	if d.isSpan {
+		return
+	}
+	for _, s := range d.sides {
+		s.close()
+	}
+	if d.toBeDeleted && !mustStay && !w.stopped() {
+		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.path), Type: wire.Dir})
+	}
+}
+
+func (w *walker) found(record wire.File) {
+	if err := w.report.Found(record); err != nil {
 		w.stop(err)
 	}
 }
 
+// fault reports something in d that couldn't be compared. The walk goes on.
 func (w *walker) fault(d *dir, err error) {
-	d.kept.Store(true)
-	if w.ctx.Err() == nil {
+	d.mustStay.Store(true)
+	if !w.stopped() {
 		w.report.Fault(err)
 	}
 }

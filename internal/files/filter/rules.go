@@ -1,4 +1,4 @@
-// Package filter decides which paths include and exclude rules leave out, as rsync does.
+// Package filter decides which paths a list of rules leaves out, as rsync does.
 package filter
 
 import (

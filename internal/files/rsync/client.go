@@ -140,7 +140,7 @@ func (c *Client) runOnce(ctx context.Context, call Call) error {
 	if c.shared != nil {
 		command = child.Command
 		if far.Remote() && !far.Daemon() {
-			lease, err := c.shared.acquire(ctx, far.Login(), splitShell(guard.shell))
+			lease, err := c.shared.acquire(ctx, far.Login(), SplitShell(guard.shell))
 			if err != nil {
 				return err
 			}
@@ -179,7 +179,7 @@ func (c *Client) runOnce(ctx context.Context, call Call) error {
 
 // await starts a run and reads it to its end. stop must end ctx, and so cmd.
 func (c *Client) await(ctx context.Context, stop context.CancelCauseFunc, cmd *exec.Cmd, call Call) error {
-	stderr := &messages{each: call.Message}
+	stderr := &Stderr{each: call.Message}
 	cmd.Stdin, cmd.Stderr = strings.NewReader(call.Stdin), stderr
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
@@ -195,7 +195,7 @@ func (c *Client) await(ctx context.Context, stop context.CancelCauseFunc, cmd *e
 	if readErr != nil {
 		stop(readErr)
 	}
-	return cmp.Or(readErr, stderr.exit("rsync", cmd.Wait()))
+	return cmp.Or(readErr, stderr.Exit("rsync", cmd.Wait()))
 }
 
 func readItems(stdout io.Reader, each func(Item) error) error {

@@ -72,7 +72,7 @@ var (
 // leave open, or false if the remote shell isn't OpenSSH. Its probes are
 // answered by the server itself, however busy or blocked either rsync is.
 func (c *Client) sshDeadlines(ctx context.Context, far files.Place) ([]string, bool) {
-	argv, login := splitShell(c.remoteShell()), far.Login()
+	argv, login := SplitShell(c.remoteShell()), far.Login()
 	if len(argv) == 0 || filepath.Base(argv[0]) != "ssh" {
 		return nil, false
 	} else if far.Daemon() {
@@ -105,4 +105,7 @@ func openDeadlines(settings string, timeout time.Duration) (options []string, kn
 	return options, true
 }
 
-func (c *Client) remoteShell() string { return cmp.Or(c.shell, os.Getenv("RSYNC_RSH"), "ssh") }
+func (c *Client) remoteShell() string { return RemoteShell(c.shell) }
+
+// RemoteShell returns the remote shell that rsync uses when its -e is given, or is empty.
+func RemoteShell(given string) string { return cmp.Or(given, os.Getenv("RSYNC_RSH"), "ssh") }

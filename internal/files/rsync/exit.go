@@ -57,15 +57,15 @@ func (m Message) InTheWay() (string, bool) {
 // maxMessages bounds what is kept of one run's stderr.
 const maxMessages = 10000
 
-// messages is the stderr of a run.
-type messages struct {
+// Stderr collects the messages of rsync or a remote shell.
+type Stderr struct {
 	each     func(Message)
 	partial  []byte
 	problems []Message
 	vanished bool
 }
 
-func (m *messages) Write(p []byte) (int, error) {
+func (m *Stderr) Write(p []byte) (int, error) {
 	m.partial = append(m.partial, p...)
 	for {
 		line, rest, found := bytes.Cut(m.partial, []byte("\n"))
@@ -77,7 +77,7 @@ func (m *messages) Write(p []byte) (int, error) {
 	}
 }
 
-func (m *messages) add(message Message) {
+func (m *Stderr) add(message Message) {
 	switch {
 	case message == "" || message.Remark():
 	case message.Vanished():
@@ -90,8 +90,8 @@ func (m *messages) add(message Message) {
 	}
 }
 
-// exit turns the result of waiting for a process into an error of ours.
-func (m *messages) exit(program string, waitErr error) error {
+// Exit turns the result of waiting for a process into an error of ours.
+func (m *Stderr) Exit(program string, waitErr error) error {
 	m.add(Message(m.partial))
 	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
 		return &ExitError{program: program, state: exit.String(), Code: exit.ExitCode(), Problems: m.problems, vanished: m.vanished}

@@ -78,7 +78,8 @@ func ParseItem(line string) (Item, bool) {
 		}
 		return item, true
 	}
-	if item.Type = itemTypes[flags[1]]; item.Type == "" || strings.IndexAny(flags, "<>ch.") != 0 {
+	item.Type = itemTypes[flags[1]]
+	if item.Type == "" || strings.IndexAny(flags, "<>ch.") != 0 {
 		return Item{}, false
 	}
 	if item.Type == wire.Regular {
@@ -88,7 +89,8 @@ func ParseItem(line string) (Item, bool) {
 		item.Leader = Unescape(leader)
 	}
 	item.Linked = flags[0] == 'h'
-	if item.New = flags[2] == '+'; !item.New {
+	item.New = flags[2] == '+'
+	if !item.New {
 		item.Why = reasons(flags, item)
 	}
 	return item, true
@@ -130,7 +132,8 @@ func Unescape(s string) string {
 		if !found && out == nil {
 			return s
 		}
-		if out = append(out, before...); !found {
+		out = append(out, before...)
+		if !found {
 			return string(out)
 		}
 		if b, err := strconv.ParseUint(after[:min(3, len(after))], 8, 8); err == nil && len(after) >= 3 {

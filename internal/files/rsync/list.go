@@ -28,7 +28,8 @@ func (call Call) ListFrom(s files.Source, paths []string) Call {
 	}
 	if s.Top == files.Root {
 		// This sends the top directory's mode and time too.
-		if lead += "./"; lead == "/./" {
+		lead += "./"
+		if lead == "/./" {
 			lead = "./"
 		}
 	}

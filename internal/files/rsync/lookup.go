@@ -79,7 +79,8 @@ func (l Lookup) Trace(ctx context.Context, s files.Source, paths []string, fold 
 		}
 		call := l.Call(func(item Item) {
 			if k := key(item.Path); wanted[k] {
-				if found[k] = item; item.Type == wire.Dir {
+				found[k] = item
+				if item.Type == wire.Dir {
 					dirs[k] = append(dirs[k], item.Path)
 				}
 			}

@@ -56,7 +56,8 @@ func ParseOptions(args []string) (Options, error) {
 			return nil, err
 		}
 		if last := &parsed[len(parsed)-1]; takesValue.Has(*last) && !last.hasValue {
-			if i++; i == len(args) {
+			i++
+			if i == len(args) {
 				return nil, fmt.Errorf("rsync option %s needs a value", last)
 			}
 			// After an unset variable, the next --exclude or --backup would be lost.

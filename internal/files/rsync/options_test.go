@@ -23,7 +23,7 @@ func TestParseOptions(t *testing.T) {
 }
 
 func TestSplitShell(t *testing.T) {
-	got := splitShell(`ssh  -i 'my key' -o "A=it's" 'x''y' a\b`)
+	got := SplitShell(`ssh  -i 'my key' -o "A=it's" 'x''y' a\b`)
 	if want := []string{"ssh", "-i", "my key", "-o", "A=it's", "x'y", `a\b`}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

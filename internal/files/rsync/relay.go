@@ -114,7 +114,9 @@ func (r *relay) watch(ctx context.Context, daemon string) {
 			return
 		case <-time.After(r.timeout / looks):
 		}
-		if signs := r.signs.Load(); signs != seen || r.paused.Load() || r.patient && r.greeted.Load() {
+		signs := r.signs.Load()
+		mayBeSilent := r.paused.Load() || r.patient && r.greeted.Load()
+		if signs != seen || mayBeSilent {
 			seen, quiet = signs, -1
 		}
 	}

@@ -44,7 +44,7 @@ type master struct {
 // connections, and only opening those may prompt.
 func (c *Client) Share(jobs int) {
 	shell := c.remoteShell()
-	c.shared = &connections{shell: shell, argv: splitShell(shell), slots: make(chan int, jobs), masters: map[route]*master{}}
+	c.shared = &connections{shell: shell, argv: SplitShell(shell), slots: make(chan int, jobs), masters: map[route]*master{}}
 	for _, family := range []string{"4", "6"} {
 		if c.options.Has("ipv" + family) {
 			c.shared.argv = append(c.shared.argv, "-"+family)
@@ -60,9 +60,9 @@ var (
 	shellQuoted = regexp.MustCompile(`'(?:[^']|'')*'|"(?:[^"]|"")*"`)
 )
 
-// splitShell splits a remote shell as rsync does: at spaces, with quotes that
+// SplitShell splits a remote shell as rsync does: at spaces, with quotes that
 // are doubled to stand for themselves, and no backslashes.
-func splitShell(shell string) []string {
+func SplitShell(shell string) []string {
 	words := shellWord.FindAllString(shell, -1)
 	for i, word := range words {
 		words[i] = shellQuoted.ReplaceAllStringFunc(word, func(quoted string) string {
@@ -108,9 +108,9 @@ func (s *connections) open(ctx context.Context, r route, deadlines []string) (st
 		return m.socket, nil
 	}
 	cmd := child.Foreground(ctx, s.argv[0], s.args(r.login, slices.Concat(masterOptions(m.socket), deadlines, []string{"-f", "-N"})...)...)
-	stderr := &messages{}
+	stderr := &Stderr{}
 	cmd.Stderr = stderr
-	return m.socket, stderr.exit("ssh to "+r.login, cmd.Run())
+	return m.socket, stderr.Exit("ssh to "+r.login, cmd.Run())
 }
 
 // masterOptions make a master end by itself, should we be killed.
@@ -135,12 +135,16 @@ func (s *connections) newSocket(ctx context.Context, login string) string {
 	}
 	if s.dir == "" {
 		// Not in TMPDIR: a socket's path may be 104 bytes long at most.
-		if s.dir, _ = os.MkdirTemp("/tmp", "syncpipe-ssh-"); s.dir == "" {
+		dir, err := os.MkdirTemp("/tmp", "syncpipe-ssh-")
+		if err != nil {
 			return ""
 		}
+		s.dir = dir
 	}
 	socket := fmt.Sprintf("%s/%d", s.dir, len(s.masters))
-	if ours := settings(masterOptions(socket)...); !strings.Contains(ours, "\ncontrolpath "+socket+"\n") || !strings.Contains(ours, "\ncontrolmaster true\n") {
+	withOurs := settings(masterOptions(socket)...)
+	oursHold := strings.Contains(withOurs, "\ncontrolpath "+socket+"\n") && strings.Contains(withOurs, "\ncontrolmaster true\n")
+	if !oursHold {
 		return ""
 	}
 	return socket

@@ -1,0 +1,71 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/tree"
+)
+
+// hosts has the other machines by their Place.Host.
+type hosts map[string]*remote.Host
+
+// connect starts find-diff on each other machine that has an operand, one after
+// the other, since each may prompt.
+func (w *walker) connect(settings remote.Settings) error {
+	job := w.options.Job
+	places := []files.Place{job.Target}
+	for _, source := range job.Sources {
+		places = append(places, source.Place)
+	}
+	caller := remote.Caller{Stop: w.stop, WhileWaiting: w.tasks.whileWaiting, Log: w.options.Log}
+	for _, at := range places {
+		switch {
+		case at.Daemon():
+			return fmt.Errorf("%s: an rsync daemon can't run find-diff; leave out --remote-bin", at)
+		case at.Wildcard:
+			return fmt.Errorf("%s: apply's rsync would take this for a pattern, and might work elsewhere than the scan; leave out --remote-bin, or go through a link", at)
+		case !at.Remote() || w.hosts[at.Host] != nil:
+			continue
+		}
+		host, err := remote.Dial(w.ctx, at, settings, caller)
+		if err != nil {
+			return err
+		}
+		w.hosts[at.Host] = host
+		w.options.AtExit(host.Close)
+		// With a remote target all sources are local, so this is then the only host.
+		hasTarget := job.Target.Remote()
+		w.lister.User, err = host.Agree(w.lister, w.workers(), hasTarget)
+		if err != nil {
+			return err
+		}
+		if hasTarget {
+			w.lister.MapOwners = host.OwnerMap()
+		}
+	}
+	return nil
+}
+
+func (h hosts) close() {
+	for _, host := range h {
+		host.Close()
+	}
+}
+
+// peek is a scan.PeekFunc for a place on any machine.
+func (h hosts) peek(_ context.Context, dir files.Place) (string, error) {
+	if dir.Remote() {
+		return h[dir.Host].Peek(dir.Path)
+	}
+	return files.PeekLocal(dir)
+}
+
+func (h hosts) isDir(at files.Place) bool {
+	if at.Remote() {
+		return h[at.Host].IsDir(at.Path)
+	}
+	return tree.IsDir(at.Path)
+}

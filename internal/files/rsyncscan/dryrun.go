@@ -1,0 +1,230 @@
+package rsyncscan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/scan"
+	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/wire"
+)
+
+// A dryRun compares one source.
+type dryRun struct {
+	options scan.Options
+	client  *rsync.Client
+	report  scan.Report
+	source  files.Source
+	from    int // the source's position
+	call    rsync.Call
+	deletes *secondlook.Deletes
+	links   *linkScan // nil without --hard-links
+
+	// heldRecords are those that come before any sign that the source holds
+	// something, for it may be a missing mount. It is nil from that sign on.
+	heldRecords *scan.Queue
+	// sawItem is set once rsync has printed anything.
+	sawItem bool
+	// lastNonEmptyDir is the last directory that rsync said it can't delete.
+	lastNonEmptyDir string
+	// dirsInTheWay are the target's directories that keep a file from taking their place.
+	dirsInTheWay []string
+}
+
+func (r *dryRun) run(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	r.heldRecords = scan.NewQueue()
+	defer r.heldRecords.Close()
+	if r.options.Criteria.HardLinks {
+		r.links = newLinkScan(r.client, r.call, r.source, r.from, r.report)
+		defer r.links.close()
+	}
+	if err := r.runRsync(ctx); err != nil {
+		return err
+	}
+	if r.heldRecords != nil {
+		if err := r.refuseEmptySource(ctx); err != nil {
+			return err
+		}
+		if err := r.releaseHeld(); err != nil {
+			return err
+		}
+	}
+	if err := r.deletes.Finish(ctx); err != nil {
+		return err
+	}
+	for _, path := range r.dirsInTheWay {
+		// rsync prints no item where a directory that holds excluded entries is in the way.
+		if err := r.foundChange(wire.File{Op: wire.Update, Path: wire.Bytes(path), Why: []wire.Reason{wire.WhyType}, From: r.from}); err != nil {
+			return err
+		}
+	}
+	if r.links != nil {
+		return r.links.finish(ctx)
+	}
+	return nil
+}
+
+func (r *dryRun) runRsync(ctx context.Context) error {
+	// Without --force or --delete, a directory in a file's way would hide the file.
+	call := r.call
+	call.Args = append(slices.Clip(call.Args), "--force")
+	if r.report.Wants(wire.Delete) {
+		call.Args = append(call.Args, "--delete")
+	}
+	call.Item = r.takeItem
+	call.Message = func(message rsync.Message) {
+		if path, ok := message.InTheWay(); ok {
+			r.dirsInTheWay = append(r.dirsInTheWay, path)
+		}
+	}
+	err := r.client.Run(ctx, call)
+	if exit, ok := errors.AsType[*rsync.ExitError](err); ok {
+		return r.handleExit(exit)
+	}
+	// A source with a trailing slash has at least its top directory.
+	if err == nil && !r.sawItem && r.source.Top == files.Root {
+		return sourceError{fmt.Errorf("rsync listed nothing of %s, so nothing was compared", r.source)}
+	}
+	return err
+}
+
+// handleExit reports the parts that rsync couldn't read, and returns an error
+// if the run as a whole has failed.
+func (r *dryRun) handleExit(exit *rsync.ExitError) error {
+	// A directory in the way is a difference, and no fault.
+	exit.Problems = slices.DeleteFunc(exit.Problems, func(message rsync.Message) bool {
+		_, inTheWay := message.InTheWay()
+		return inTheWay
+	})
+	anyInTheWay := len(r.dirsInTheWay) > 0
+	comparedNothing := !r.sawItem && !anyInTheWay
+	switch {
+	case comparedNothing && exit.Partial() && len(exit.Problems) == 0:
+		return sourceError{fmt.Errorf("source %s: no such file or directory", r.source)}
+	case comparedNothing, !exit.Partial():
+		return sourceError{fmt.Errorf("cannot compare %s with %s: %w", r.source, r.options.Job.Target, exit)}
+	case len(exit.Problems) == 0 && !anyInTheWay:
+		return rsync.IgnoreVanished(exit)
+	}
+	for _, problem := range exit.Problems {
+		r.report.Fault(errors.New(string(problem)))
+	}
+	return nil
+}
+
+// refuseEmptySource ends the whole scan for an empty source, and only this source's if it can't tell.
+func (r *dryRun) refuseEmptySource(ctx context.Context) error {
+	err := r.options.RefuseEmpty(ctx, r.source, r.client.Peek)
+	if err == nil || errors.Is(err, files.ErrEmptySource) {
+		return err
+	}
+	return sourceError{err}
+}
+
+// takeItem takes a line of rsync's output.
+func (r *dryRun) takeItem(item rsync.Item) error {
+	r.sawItem = true
+	switch item.Event {
+	case rsync.Listed:
+		return r.takeListed(item)
+	case rsync.Deleted:
+		return r.takeDeleted(item)
+	case rsync.NotEmpty:
+		r.lastNonEmptyDir = item.Path
+	case rsync.Unsupported:
+		r.report.Warn("rsync skips " + r.source.Base.Join(item.Path).String() + " for its type")
+		r.report.NotCompared("entries that rsync skips for their type")
+	}
+	return nil
+}
+
+func (r *dryRun) takeDeleted(item rsync.Item) error {
+	// A dry run goes on to "delete" a directory that it has just said stays, and those above it.
+	if files.Within(r.lastNonEmptyDir, item.Path) {
+		return nil
+	}
+	if r.links != nil {
+		isRepeat := r.links.noteDelete(item.Path)
+		if isRepeat {
+			return nil
+		}
+	}
+	r.report.Scanned(1)
+	return r.found(wire.File{Op: wire.Delete, Path: wire.Bytes(item.Path), Type: item.Type})
+}
+
+func (r *dryRun) takeListed(item rsync.Item) error {
+	r.report.Scanned(1)
+	isTopDir := item.Path == r.source.Top && item.Type == wire.Dir
+	if r.heldRecords != nil && !isTopDir {
+		if err := r.releaseHeld(); err != nil {
+			return err
+		}
+	}
+	if r.options.Criteria.Checksum && item.Unread {
+		r.report.Fault(fmt.Errorf("rsync cannot read %s to compare it", r.source.Base.Join(item.Path)))
+		return nil
+	}
+	if item.Linked && r.links != nil {
+		r.links.sourceHasLinks = true
+	}
+	record := wire.File{Op: wire.Update, Path: wire.Bytes(item.Path), Type: item.Type, Size: item.Size, Why: r.reasons(item), From: r.from}
+	if item.New {
+		record.Op = wire.Create
+	} else if len(record.Why) == 0 {
+		return nil
+	}
+	return r.foundChange(record)
+}
+
+// reasons returns rsync's, with a difference in time named as the walker would name it.
+func (r *dryRun) reasons(item rsync.Item) []wire.Reason {
+	i := slices.Index(item.Why, wire.WhyMtime)
+	switch {
+	case i >= 0 && r.options.Criteria.SizeOnly:
+		return slices.Delete(item.Why, i, i+1)
+	case i >= 0 && r.options.Criteria.ModifyWindow < 0:
+		item.Why[i] = wire.WhyNanoseconds // the seconds may differ too
+	}
+	return item.Why
+}
+
+// foundChange takes an entry that is to be copied.
+func (r *dryRun) foundChange(record wire.File) error {
+	if r.links != nil && r.links.mayBeLinked(record) {
+		return r.links.hold(record)
+	}
+	return r.found(record)
+}
+
+// found sends a record on its way: a delete to the second look, any other to the report.
+func (r *dryRun) found(record wire.File) error {
+	switch {
+	case r.heldRecords != nil:
+		return r.heldRecords.Add(record)
+	case record.Op == wire.Delete:
+		return r.deletes.Add(record)
+	}
+	return r.report.Found(record)
+}
+
+func (r *dryRun) releaseHeld() error {
+	held := r.heldRecords
+	r.heldRecords = nil
+	for record, err := range held.All() {
+		if err != nil {
+			return err
+		}
+		if err := r.found(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}

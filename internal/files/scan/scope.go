@@ -1,0 +1,68 @@
+package scan
+
+import (
+	"strings"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
+	"syncpipe/internal/parts"
+	"syncpipe/internal/wire"
+)
+
+// A Scope says which paths a scan looks at.
+type Scope struct {
+	Rules filter.Rules
+	Part  parts.Part
+}
+
+// Scope returns the user's rules and part, with the places excluded where one operand lies inside another.
+func (o Options) Scope() *Scope {
+	scope := &Scope{Rules: o.Rules, Part: o.Part}
+	for _, path := range o.Job.OffLimits {
+		scope.Rules.Forbid(path) // it builds a new list, and leaves that of o as it is
+	}
+	return scope
+}
+
+// IsEverything reports whether no path is left out.
+func (s *Scope) IsEverything() bool { return s.Rules.Empty() && s.Part.Whole() }
+
+// ExcludesAnyType reports whether the rules leave out a path, be it a directory or not.
+func (s *Scope) ExcludesAnyType(path string) bool {
+	return s.Rules.Excludes(path, false) && s.Rules.Excludes(path, true)
+}
+
+// Reaches reports whether the part has a path, or anything below it.
+func (s *Scope) Reaches(path string) bool { return s.Part.Whole() || s.Part.Reaches(Position(path)) }
+
+// Owns reports whether a path's record is this part's to print.
+func (s *Scope) Owns(path string) bool { return s.Part.Whole() || s.Part.Has(Position(path)) }
+
+// Position returns where a path stands in the order by which a job is split.
+func Position(path string) parts.Position {
+	if path == files.Root {
+		return nil
+	}
+	return strings.Split(path, "/")
+}
+
+// OwnRecords returns a Report that drops the records of other parts. An engine
+// passes through the directories above its share, and may look at more than it must.
+func (s *Scope) OwnRecords(report Report) Report {
+	if s.Part.Whole() {
+		return report
+	}
+	return partReport{report, s}
+}
+
+type partReport struct {
+	Report
+	scope *Scope
+}
+
+func (r partReport) Found(d wire.Difference) error {
+	if f, ok := d.(wire.File); ok && !r.scope.Owns(string(f.Path)) {
+		return nil
+	}
+	return r.Report.Found(d)
+}

@@ -1,0 +1,67 @@
+package tree
+
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"syncpipe/internal/files"
+)
+
+// An Operand is a source or a target, ready to be walked.
+type Operand struct {
+	Entry Entry
+	// Dir stands for the top directory of the target, and must be closed.
+	Dir *Dir
+	// Name is that of the operand itself in Dir.
+	Name string
+}
+
+// OpenSource opens a source. With a trailing slash, the Dir is the source
+// itself. Without, it is the source's parent, and lists only the source.
+func OpenSource(source files.Source) (Operand, error) {
+	entry, err := Lstat(source.Base.Path + source.Top)
+	if err != nil {
+		return Operand{}, err
+	}
+	dir := unopened(source.Base.Path, entry.Inode.Device, []string{source.Top})
+	if source.Top == files.Root {
+		dir, err = dir.Enter(files.Root)
+	}
+	return Operand{Entry: entry, Dir: dir, Name: source.Top}, err
+}
+
+// OpenTarget opens a target. The Dir is nil if that is missing.
+//
+// If only has names, sorted, the Dir lists just those and need not be readable.
+// If the target is no directory, the Dir has it under the empty name.
+func OpenTarget(target files.Place, only []string) (Operand, error) {
+	entry, err := statTarget(target.Path)
+	switch {
+	case errors.Is(err, unix.ENOENT):
+		return Operand{}, nil
+	case err != nil:
+		return Operand{}, err
+	case !entry.IsDir():
+		return Operand{Entry: entry, Dir: unopened(target.Path, entry.Inode.Device, nil)}, nil
+	}
+	dir := unopened(target.Dir().Path, entry.Inode.Device, only)
+	if len(only) == 0 {
+		dir, err = dir.Enter(files.Root)
+	}
+	return Operand{Entry: entry, Dir: dir, Name: files.Root}, err
+}
+
+// statTarget follows a symbolic link only if it leads to a directory, as rsync does.
+func statTarget(path string) (Entry, error) {
+	var st unix.Stat_t
+	err := uninterrupted(func() error { return unix.Stat(path, &st) })
+	followed := newEntry(&st)
+	switch {
+	case err == nil && followed.IsDir():
+		return followed, nil
+	case err == nil, errors.Is(err, unix.ENOENT):
+		return Lstat(path)
+	}
+	return Entry{}, err
+}
