@@ -8,8 +8,8 @@ import (
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
-	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/tables/mysql/settings"
+	"syncpipe/internal/tables/mysql/writer"
 	"syncpipe/internal/tables/repair"
 	"syncpipe/internal/wire"
 )
@@ -67,14 +67,14 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 			env.AtExit(server.Close)
 			return repair.New(server, repair.Options(c.Repair), env.Log), nil
 		}
-		script := mysql.NewScript(server, env.EscapedOnTerminal(out))
+		script := writer.NewScript(server, env.EscapedOnTerminal(out))
 		env.AtExit(script.Close)
 		return repair.New(script, repair.Options(c.Repair), env.Log), nil
 	}
 	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 1500, Open: open}.Run(ctx, env)
 }
 
-func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (*mysql.Target, error) {
+func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (*writer.Target, error) {
 	terminal := settings.Terminal{AskSecret: env.AskSecret, Warn: func(message string) { env.Log.Warn(message) }}
 	known, err := c.Connect.TargetAlone(c.SourceUser).Load(terminal)
 	if err != nil {
@@ -87,5 +87,5 @@ func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (
 	if err := env.Check(c.flagRules(env)...); err != nil {
 		return nil, err
 	}
-	return mysql.OpenTarget(ctx, config, workers)
+	return writer.OpenTarget(ctx, config, workers)
 }

@@ -71,12 +71,13 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err := env.Check(c.SplitRule()); err != nil {
 			return err
 		}
-		scan := &compare.Scan{Options: c.Compare.Options(c.Tables), Log: env.Log}
-		defer scan.Close()
-		if err := scan.Connect(ctx, source, target); err != nil {
+		options := c.Compare.Options(c.Tables)
+		servers, err := compare.Connect(ctx, source, target, options.Jobs)
+		if err != nil {
 			return err
 		}
-		return scan.Run(ctx, sink)
+		defer servers.Close()
+		return compare.Run(ctx, servers, options, sink, env.Log)
 	})
 }
 

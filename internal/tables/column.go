@@ -23,6 +23,7 @@ const (
 	JSON
 )
 
+// classes has the class of each type. One that is not listed is Binary.
 var classes = func() map[string]Class {
 	byType := map[string]Class{}
 	for class, types := range map[Class]string{
@@ -89,6 +90,15 @@ func (c *Column) UTF8() bool { return strings.HasPrefix(c.Charset, "utf8") }
 // Numeric reports whether the column holds numbers.
 func (c *Column) Numeric() bool { return c.Class == Integer || c.Class == Decimal || c.Class == Float }
 
+// IsExactNumber reports whether the column holds numbers that are never rounded in binary.
+func (c *Column) IsExactNumber() bool { return c.Class == Integer || c.Class == Decimal }
+
+// IsPlainInteger reports whether the column takes every whole number as it is, unlike a YEAR or a BIT.
+func (c *Column) IsPlainInteger() bool { return c.Class == Integer && strings.HasSuffix(c.Base, "int") }
+
+// IsSet reports whether the column is a SET.
+func (c *Column) IsSet() bool { return c.Base == "set" }
+
 // Listed reports whether the column is an ENUM or SET, which sort by the place
 // of a value in the list, but compare with a string as text.
 func (c *Column) Listed() bool { return c.Base == "enum" || c.Base == "set" }
@@ -107,22 +117,12 @@ func (c *Column) Members() []string {
 
 // Large reports whether a value may be longer than a row.
 func (c *Column) Large() bool {
-	return strings.HasSuffix(c.Base, "text") || c.Class == JSON || c.Class == Binary && !strings.HasSuffix(c.Base, "binary")
+	isBlobOrGeometry := c.Class == Binary && !strings.HasSuffix(c.Base, "binary")
+	return strings.HasSuffix(c.Base, "text") || c.Class == JSON || isBlobOrGeometry
 }
 
-// SQL is the column's quoted name.
-func (c *Column) SQL() string { return Quote(c.Name) }
-
-// Select is an expression for the column's value with all its digits and no padding.
-func (c *Column) Select() string {
-	switch {
-	case c.Class == Float:
-		return "(" + c.SQL() + "+0e0)" // a FLOAT alone prints six digits
-	case c.Class == Integer && (c.Base == "bit" || c.Base == "year" || c.Listed()), c.Numeric() && strings.HasSuffix(c.Type, "zerofill"):
-		return "(" + c.SQL() + "+0)"
-	}
-	return c.SQL()
-}
+// Quoted is the column's name in backticks.
+func (c *Column) Quoted() string { return Quote(c.Name) }
 
 // Ordered returns the column as ranges of keys use it: an ENUM or SET as its number.
 func (c *Column) Ordered() *Column {
@@ -134,23 +134,25 @@ func (c *Column) Ordered() *Column {
 	return &ordinal
 }
 
-// maxExact is the length of a number below 2^53 whatever its digits.
-const maxExact = 15
-
-// Value is what the server sent for Select, as a record has it.
+// Value turns the text that a server has sent into a record's value.
 func (c *Column) Value(text string) wire.Value {
-	switch c.Class {
-	case Integer:
-		if len(text) <= maxExact {
-			return wire.Value{Form: wire.Number, Text: text}
-		} else if n, err := strconv.ParseInt(text, 10, 64); err == nil && n >= -1<<53 && n <= 1<<53 {
-			return wire.Value{Form: wire.Number, Text: text}
-		}
-	case Float:
+	switch {
+	case c.Class == Integer && fitsDouble(text):
+		return wire.Value{Form: wire.Number, Text: text}
+	case c.Class == Float:
 		return wire.Value{Form: wire.Number, Text: c.Canonical(text)}
-	default:
 	}
 	return wire.Value{Form: wire.String, Text: text}
+}
+
+// fitsDouble reports whether a reader of JSON that makes a double of every number would keep an integer exact.
+func fitsDouble(integer string) bool {
+	const alwaysExact = 15 // digits
+	if len(integer) <= alwaysExact {
+		return true
+	}
+	n, err := strconv.ParseInt(integer, 10, 64)
+	return err == nil && n >= -1<<53 && n <= 1<<53
 }
 
 // Canonical drops from a value's text what only the column's type has put there.
@@ -173,16 +175,11 @@ func (c *Column) Canonical(text string) string {
 	return text
 }
 
-// SelectList joins the Select of each column.
-func SelectList(columns []*Column) string { return join(columns, (*Column).Select) }
-
 // NameList joins the quoted names.
-func NameList(columns []*Column) string { return join(columns, (*Column).SQL) }
-
-func join(columns []*Column, spell func(*Column) string) string {
-	parts := make([]string, len(columns))
+func NameList(columns []*Column) string {
+	names := make([]string, len(columns))
 	for i, c := range columns {
-		parts[i] = spell(c)
+		names[i] = c.Quoted()
 	}
-	return strings.Join(parts, ",")
+	return strings.Join(names, ",")
 }

@@ -17,7 +17,7 @@ type Place struct {
 type Prefixes []int
 
 func (p Place) String() string {
-	return fmt.Sprintf("%s (%s) %d", p.Table.SQL(), NameList(p.Columns), p.Prefixes)
+	return fmt.Sprintf("%s (%s) %d", p.Table.Quoted(), NameList(p.Columns), p.Prefixes)
 }
 
 // A ConstraintKind says what a constraint asks of a table's rows.

@@ -1,8 +1,6 @@
 package tables
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -45,53 +43,6 @@ type Relations struct {
 	All      []*ForeignKey
 	From, To map[Name][]*ForeignKey
 	depth    map[Name]int
-}
-
-// Relations returns the foreign keys of a database's tables, or with "", of all
-// that the user may see.
-func (s *Server) Relations(ctx context.Context, database string) (*Relations, error) {
-	relations, err := s.RelationsOn(ctx, s.DB, database)
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return relations, s.Wrap(err)
-}
-
-// RelationsOn is Relations for a caller that holds a connection.
-func (s *Server) RelationsOn(ctx context.Context, link Link, database string) (*Relations, error) {
-	st := SQL(`SELECT TABLE_SCHEMA, TABLE_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME,
-		COLUMN_NAME, REFERENCED_COLUMN_NAME, ORDINAL_POSITION, CONSTRAINT_NAME
-		FROM information_schema.KEY_COLUMN_USAGE WHERE REFERENCED_TABLE_NAME IS NOT NULL`)
-	if database != "" {
-		st.Add(" AND TABLE_SCHEMA=").Bind(database)
-	}
-	st.Add(" ORDER BY CAST(TABLE_SCHEMA AS BINARY), CAST(TABLE_NAME AS BINARY), CONSTRAINT_NAME, ORDINAL_POSITION")
-	var keys []*ForeignKey
-	err := st.Query(ctx, link, func(cells []sql.RawBytes) error {
-		if string(cells[6]) == "1" || keys == nil {
-			child, parent := Name{string(cells[0]), string(cells[1])}, Name{string(cells[2]), string(cells[3])}
-			keys = append(keys, &ForeignKey{Child: s.Fold(child), Parent: s.Fold(parent), Name: string(cells[7])})
-		}
-		key := keys[len(keys)-1]
-		key.ChildColumns = append(key.ChildColumns, string(cells[4]))
-		key.ParentColumns = append(key.ParentColumns, string(cells[5]))
-		return nil
-	})
-	return NewRelations(keys), err
-}
-
-// ReadRules gives foreign keys their rules, as far as the server shows them to the account.
-func (s *Server) ReadRules(ctx context.Context, relations *Relations) error {
-	rows, err := s.Strings(ctx, SQL(`SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE
-		FROM information_schema.REFERENTIAL_CONSTRAINTS`))
-	for _, row := range rows {
-		for _, key := range relations.From[s.Fold(Name{row[0], row[1]})] {
-			if key.Name == row[2] {
-				key.OnDelete, key.OnUpdate = Rule(row[3]), Rule(row[4])
-			}
-		}
-	}
-	return err
 }
 
 // NewRelations takes foreign keys whose tables' names are folded.

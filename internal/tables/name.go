@@ -1,5 +1,5 @@
-// Package tables holds what comparing and repairing MySQL tables share:
-// connections, schemas, values, and the building of statements.
+// Package tables is the model of a MySQL table that the finder shares with the repair.
+// It holds no SQL: Reader and Tx are how those two reach a server.
 package tables
 
 import (
@@ -35,10 +35,10 @@ func (n Name) String() string {
 	return parts[0] + "." + parts[1]
 }
 
-// SQL spells n for a statement.
-func (n Name) SQL() string { return Quote(n.Database) + "." + Quote(n.Table) }
+// Quoted spells n with both parts in backticks.
+func (n Name) Quoted() string { return Quote(n.Database) + "." + Quote(n.Table) }
 
-// Quote spells an identifier for a statement.
+// Quote puts an identifier in backticks.
 func Quote(identifier string) string { return "`" + strings.ReplaceAll(identifier, "`", "``") + "`" }
 
 // Unquote undoes Quote, and leaves a bare identifier as it is.

@@ -16,7 +16,7 @@ func TestNames(t *testing.T) {
 		if got, err := ParseName(c.text); err != nil || got != c.name {
 			t.Errorf("read %s as %#v, %v", c.text, got, err)
 		}
-		if text, sql := c.name.String(), c.name.SQL(); text != c.text || sql != c.sql {
+		if text, sql := c.name.String(), c.name.Quoted(); text != c.text || sql != c.sql {
 			t.Errorf("spelled %s as %s and %s", c.text, text, sql)
 		}
 	}

@@ -67,11 +67,12 @@ func (u setup) configs(t *testing.T, address string) (source, target *mysql.Conf
 	if err != nil {
 		return nil, nil, err
 	}
-	if source, err = s.Source(t.Context(), address); err != nil {
+	from, err := s.Source(t.Context(), address)
+	if err != nil {
 		return nil, nil, err
 	}
-	target, err = s.Target(t.Context(), address)
-	return source, target, err
+	to, err := s.Target(t.Context(), address)
+	return from.Driver, to.Driver, err
 }
 
 func TestAccounts(t *testing.T) {

@@ -51,10 +51,11 @@ func effect(t *testing.T, stage, ini, cnf string) string {
 	if err != nil {
 		return err.Error()
 	}
-	config, err := s.Target(t.Context(), "localhost") // nothing is connected to
+	target, err := s.Target(t.Context(), "localhost") // nothing is connected to
 	if err != nil {
 		return err.Error()
 	}
+	config := target.Driver
 	seen += fmt.Sprint(config.FormatDSN(), config.AllowFallbackToPlaintext)
 	if tls := config.TLS; tls != nil {
 		seen += fmt.Sprint(tls.InsecureSkipVerify, tls.MinVersion, tls.RootCAs != nil, len(tls.Certificates))

@@ -8,26 +8,92 @@ import (
 	"syncpipe/internal/tables"
 )
 
-// A layout is the columns of two tables in their roles, with the source's as own.
-type layout struct {
-	key      []pair
-	synced   []pair // what a record holds, in the source's order, with the key
-	compared []pair // with the key
-	warnings []string
-	// uncompared names the columns that are left out though no flag says so.
-	uncompared []string
+// columnRoles says what each column of a table is used for. In the pairs, Own is the source's.
+type columnRoles struct {
+	key tables.Pairs
+	// copied and compared are in the source's order, and include the key.
+	copied, compared tables.Pairs
+	// generatedOnlyInTarget are left out, although no flag says so.
+	generatedOnlyInTarget []*tables.Column
 }
 
-func named(names []string, c *tables.Column) bool {
+// isNamed reports whether a list from the user has the column.
+func isNamed(names []string, c *tables.Column) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), c.Name) })
 }
 
-func lookUp(t *tables.Table, flag string, names []string) ([]*tables.Column, error) {
+// syncsAll reports whether columns take part without being named.
+func (o ColumnOptions) syncsAll() bool { return len(o.Synced) == 0 }
+
+func (o ColumnOptions) syncs(c *tables.Column) bool {
+	return (o.syncsAll() || isNamed(o.Synced, c)) && !isNamed(o.Ignored, c)
+}
+
+func (o ColumnOptions) compares(c *tables.Column) bool {
+	return (len(o.Compared) == 0 || isNamed(o.Compared, c)) && !isNamed(o.NotCompared, c)
+}
+
+// assignRoles pairs the columns by name.
+func (o ColumnOptions) assignRoles(source, target *tables.Table) (columnRoles, error) {
+	var roles columnRoles
+	key, err := o.chooseKey(source, target)
+	if err != nil {
+		return roles, err
+	}
+	if _, err := findColumns(source, "--columns", o.Synced); err != nil {
+		return roles, err
+	}
+	if _, err := findColumns(source, "--comparison", o.Compared); err != nil {
+		return roles, err
+	}
+	for _, c := range key {
+		p := tables.Pair{Own: c, Other: target.Column(c.Name)}
+		if err := o.checkKeyColumn(p, source.Name, target.Name); err != nil {
+			return roles, err
+		}
+		roles.key = append(roles.key, p)
+	}
+	for _, c := range source.Columns {
+		p := tables.Pair{Own: c, Other: target.Column(c.Name)}
+		switch {
+		case slices.Contains(key, c):
+			roles.copied, roles.compared = append(roles.copied, p), append(roles.compared, p)
+		case !o.syncs(c) && isNamed(o.Compared, c):
+			return roles, fmt.Errorf("--comparison: column %s of %s is not among those that are synced", c.Name, source.Name)
+		case !o.syncs(c):
+		case p.Other == nil:
+			return roles, fmt.Errorf("%s has no column %s in the target; add it there, or leave it out with -i %[2]s", target.Name, c.Name)
+		default:
+			o.addSynced(&roles, p)
+		}
+	}
+	return roles, nil
+}
+
+// addSynced gives its roles to a column outside the key.
+// One that the target generates can't be written, and is compared only on request.
+func (o ColumnOptions) addSynced(roles *columnRoles, p tables.Pair) {
+	if p.Other.Generated && !isNamed(o.Compared, p.Own) {
+		if !p.Own.Generated {
+			roles.generatedOnlyInTarget = append(roles.generatedOnlyInTarget, p.Own)
+		}
+		return
+	}
+	if !p.Other.Generated {
+		roles.copied = append(roles.copied, p)
+	}
+	if o.compares(p.Own) {
+		roles.compared = append(roles.compared, p)
+	}
+}
+
+// findColumns returns each named column once. flag is where the names came from.
+func findColumns(source *tables.Table, flag string, names []string) ([]*tables.Column, error) {
 	var columns []*tables.Column
 	for _, name := range names {
-		c := t.Column(strings.TrimSpace(name))
+		c := source.Column(strings.TrimSpace(name))
 		if c == nil {
-			return nil, fmt.Errorf("%s: %s has no column %q in the source", flag, t.Name, name)
+			return nil, fmt.Errorf("%s: %s has no column %q in the source", flag, source.Name, name)
 		}
 		if !slices.Contains(columns, c) {
 			columns = append(columns, c)
@@ -36,103 +102,59 @@ func lookUp(t *tables.Table, flag string, names []string) ([]*tables.Column, err
 	return columns, nil
 }
 
-// layOut pairs the columns by name.
-func (f ColumnOptions) layOut(source, target *tables.Table) (*layout, error) {
-	key, err := f.chooseKey(source, target)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := lookUp(source, "--columns", f.Synced); err != nil {
-		return nil, err
-	}
-	if _, err := lookUp(source, "--comparison", f.Compared); err != nil {
-		return nil, err
-	}
-	l := &layout{}
-	for _, c := range key {
-		p := pair{c, target.Column(c.Name)}
-		if err := f.checkKey(p, source.Name, target.Name); err != nil {
-			return nil, err
-		}
-		l.key = append(l.key, p)
-	}
-	for _, c := range source.Columns {
-		p, inKey := pair{c, target.Column(c.Name)}, slices.Contains(key, c)
-		wanted := (len(f.Synced) == 0 || named(f.Synced, c)) && !named(f.Ignored, c)
-		switch {
-		case inKey:
-			l.synced, l.compared = append(l.synced, p), append(l.compared, p)
-		case !wanted && named(f.Compared, c):
-			return nil, fmt.Errorf("--comparison: column %s of %s is not among those that are synced", c.Name, source.Name)
-		case !wanted:
-		case p.other == nil:
-			return nil, fmt.Errorf("%s has no column %s in the target; add it there, or leave it out with -i %[2]s", target.Name, c.Name)
-		case p.other.Generated && !named(f.Compared, c):
-			if !c.Generated {
-				l.warnings = append(l.warnings, fmt.Sprintf("column %s of %s is generated in the target, so it is neither compared nor copied", c.Name, target.Name))
-				l.uncompared = append(l.uncompared, fmt.Sprintf("column %s of %s", c.Name, target.Name))
-			}
-		default:
-			if !p.other.Generated {
-				l.synced = append(l.synced, p)
-			}
-			if (len(f.Compared) == 0 || named(f.Compared, c)) && !named(f.NotCompared, c) {
-				l.compared = append(l.compared, p)
-			}
-		}
-	}
-	return l, nil
-}
-
 // chooseKey prefers an index that the target has too, for apply needs one.
-func (f ColumnOptions) chooseKey(source, target *tables.Table) ([]*tables.Column, error) {
-	if len(f.Key) > 0 {
-		return lookUp(source, "--key", f.Key)
+func (o ColumnOptions) chooseKey(source, target *tables.Table) ([]*tables.Column, error) {
+	if len(o.Key) > 0 {
+		return findColumns(source, "--key", o.Key)
 	}
 	usable := slices.DeleteFunc(slices.Clone(source.Unique), tables.AnyNullable)
 	if len(usable) == 0 {
 		return nil, fmt.Errorf("%s has no primary key or unique NOT NULL index; name the key with --key", source.Name)
 	}
 	for _, index := range usable {
-		var namesakes []*tables.Column
+		var inTarget []*tables.Column
 		for _, c := range index {
-			namesakes = append(namesakes, target.Column(c.Name))
+			inTarget = append(inTarget, target.Column(c.Name))
 		}
-		if !slices.Contains(namesakes, nil) && target.Enforces(namesakes) {
+		if !slices.Contains(inTarget, nil) && target.Enforces(inTarget) {
 			return index, nil
 		}
 	}
 	return usable[0], nil
 }
 
-func (f ColumnOptions) checkKey(p pair, source, target tables.Name) error {
+func (o ColumnOptions) checkKeyColumn(p tables.Pair, source, target tables.Name) error {
 	switch {
-	case named(f.Ignored, p.own):
-		return fmt.Errorf("--ignore-columns: %s is part of the key of %s; choose another key with --key", p.own.Name, source)
-	case p.other == nil:
-		return fmt.Errorf("%s has no column %s in the target, and it is part of the key; add it there, or choose another key with --key", target, p.own.Name)
-	case p.loose() || p.own.Class != p.other.Class && !p.both(isExact):
+	case isNamed(o.Ignored, p.Own):
+		return fmt.Errorf("--ignore-columns: %s is part of the key of %s; choose another key with --key", p.Own.Name, source)
+	case p.Other == nil:
+		return fmt.Errorf("%s has no column %s in the target, and it is part of the key; add it there, or choose another key with --key", target, p.Own.Name)
+	case !canMatchRows(p):
 		return fmt.Errorf("key column %s is %s in the source's %s and %s in the target's %s, so rows can't be matched by it; choose another key with --key",
-			p.own.Name, p.own.Type, source, p.other.Type, target)
+			p.Own.Name, p.Own.Type, source, p.Other.Type, target)
 	}
 	return nil
 }
 
-// checkIgnored refuses a name that none of the tables has, as a likely typo.
-func (f ColumnOptions) checkIgnored(all []*tables.Table) error {
-	for flag, names := range map[string][]string{"--ignore-columns": f.Ignored, "--ignore-comparison": f.NotCompared} {
+// canMatchRows reports whether equal values of the two columns make equal keys.
+func canMatchRows(p tables.Pair) bool {
+	sameKind := p.Own.Class == p.Other.Class || p.Both((*tables.Column).IsExactNumber)
+	return sameKind && !p.ComparedByValue()
+}
+
+// checkIgnored refuses a name that none of the tables has, as a likely typo. schemas has both sides of each table.
+func (o ColumnOptions) checkIgnored(schemas []*tables.Table) error {
+	place := schemas[0].Name.String()
+	if len(schemas) > 2 {
+		place = "any of the tables"
+	}
+	for flag, names := range map[string][]string{"--ignore-columns": o.Ignored, "--ignore-comparison": o.NotCompared} {
 		for _, name := range names {
-			if !slices.ContainsFunc(all, func(t *tables.Table) bool { return t.Column(strings.TrimSpace(name)) != nil }) {
-				return fmt.Errorf("%s: there is no column %q in %s", flag, name, describe(all))
+			hasColumn := func(t *tables.Table) bool { return t.Column(strings.TrimSpace(name)) != nil }
+			if !slices.ContainsFunc(schemas, hasColumn) {
+				return fmt.Errorf("%s: there is no column %q in %s", flag, name, place)
 			}
 		}
 	}
 	return nil
-}
-
-func describe(all []*tables.Table) string {
-	if len(all) > 2 {
-		return "any of the tables"
-	}
-	return all[0].Name.String()
 }

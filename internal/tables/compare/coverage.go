@@ -3,102 +3,101 @@ package compare
 import (
 	"context"
 	"fmt"
-	"strconv"
 
+	"syncpipe/internal/finder"
 	"syncpipe/internal/report"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql"
 )
 
-// What the operands reach is compared, or named in the summary as not compared.
-
-const (
-	errDatabaseDenied  = 1044
-	errUnknownDatabase = 1049
-	errTableDenied     = 1142
-	errNoSuchTable     = 1146
-)
-
-// A database is one of a server.
-type database struct {
-	server *tables.Server
-	name   string
+// coverage names in the summary what the operands reach but the scan doesn't compare.
+type coverage struct {
+	sink *finder.Sink
+	// seen remembers the answers of seesAll.
+	seen map[serverDatabase]bool
 }
 
-// seesAll reports whether the account may read every table of a database. Only
-// then is it told that a table doesn't exist. Unlike a reading of SHOW GRANTS,
-// this takes in roles, patterns and partial revokes.
-func (s *Scan) seesAll(ctx context.Context, server *tables.Server, name string) (bool, error) {
-	if all, known := s.wholeDatabases[database{server, name}]; known {
+type serverDatabase struct {
+	server   *mysql.Server
+	database string
+}
+
+func newCoverage(sink *finder.Sink) *coverage {
+	return &coverage{sink: sink, seen: map[serverDatabase]bool{}}
+}
+
+// seesAll is the server's SeesAll, asked once for each database.
+func (c *coverage) seesAll(ctx context.Context, server *mysql.Server, database string) (bool, error) {
+	if all, known := c.seen[serverDatabase{server, database}]; known {
 		return all, nil
 	}
-	_, err := server.Strings(ctx, tables.SQL("SELECT 1 FROM ", tables.Name{Database: name, Table: "syncpipe_no_such_table"}.SQL(), " LIMIT 0"))
-	number := tables.ErrorNumber(err)
-	denied := number == errTableDenied || number == errDatabaseDenied
-	if err != nil && !denied && number != errNoSuchTable && number != errUnknownDatabase {
-		return false, err
+	all, err := server.SeesAll(ctx, database)
+	if err == nil {
+		c.seen[serverDatabase{server, database}] = all
 	}
-	s.wholeDatabases[database{server, name}] = !denied
-	return !denied, nil
+	return all, err
 }
 
 // noteHiddenTables says so if db.* may stand for more than the account sees.
-func (s *Scan) noteHiddenTables(ctx context.Context, server *tables.Server, role, name string) error {
-	all, err := s.seesAll(ctx, server, name)
+func (c *coverage) noteHiddenTables(ctx context.Context, server *mysql.Server, role, database string) error {
+	all, err := c.seesAll(ctx, server, database)
 	if err != nil || all {
 		return err
 	}
-	s.sink.Warn(fmt.Sprintf("%s: the account has no SELECT on %s.* as a whole, so it may not see all the tables", server.Label, name))
-	s.sink.NotCompared(fmt.Sprintf("any tables of %s that the %s's account can't see", name, role))
+	c.sink.Warn(fmt.Sprintf("%s: the account has no SELECT on %s.* as a whole, so it may not see all the tables", server.Label, database))
+	c.sink.NotCompared(fmt.Sprintf("any tables of %s that the %s's account can't see", database, role))
 	return nil
 }
 
-// noteHiddenColumns covers what SELECT * can't: an invisible column that the account may not read.
-func (j *job) noteHiddenColumns(ctx context.Context) error {
-	name := j.sides[source].table.Name
-	if len(j.Columns.Synced) > 0 {
-		return nil
-	}
-	all, err := j.seesAll(ctx, j.Source, name.Database)
-	if err != nil || all {
+// noteHiddenColumns covers what CheckReadable can't: an invisible column that the account may not read.
+func (c *coverage) noteHiddenColumns(ctx context.Context, source *mysql.Server, table tables.Name) error {
+	wholeDatabase, err := c.seesAll(ctx, source, table.Database)
+	if err != nil || wholeDatabase {
 		return err
 	}
-	// This takes a privilege on the whole table.
-	_, err = j.Source.Strings(ctx, tables.SQL("SHOW CREATE TABLE ", name.SQL()))
-	if tables.ErrorNumber(err) != errTableDenied {
+	wholeTable, err := source.SeesWholeTable(ctx, table)
+	if err != nil || wholeTable {
 		return err
 	}
-	j.sink.Warn(fmt.Sprintf("%s: the account has its rights on %s column by column, so it may not see all the columns", j.Source.Label, name))
-	j.sink.NotCompared(fmt.Sprintf("any columns of %s that the source's account can't see", name))
+	c.sink.Warn(fmt.Sprintf("%s: the account has its rights on %s column by column, so it may not see all the columns", source.Label, table))
+	c.sink.NotCompared(fmt.Sprintf("any columns of %s that the source's account can't see", table))
 	return nil
+}
+
+func (c *coverage) noteGeneratedColumns(target tables.Name, columns []*tables.Column) {
+	for _, column := range columns {
+		what := fmt.Sprintf("column %s of %s", column.Name, target)
+		c.sink.Warn(what + " is generated in the target, so it is neither compared nor copied")
+		c.sink.NotCompared(what)
+	}
+}
+
+func (c *coverage) noteExtraTables(database string, extra []tables.Name) {
+	for _, name := range extra {
+		c.sink.Warn(fmt.Sprintf("table %s is only in the target, and is left as it is", name))
+	}
+	if len(extra) > 0 {
+		c.sink.NotCompared(fmt.Sprintf("%s of %s seen only in the target", report.Plural(int64(len(extra)), "table", "tables"), database))
+	}
 }
 
 // noteOtherObjects names what a database of the source holds beside its tables' present rows.
-func (s *Scan) noteOtherObjects(ctx context.Context, name string, contents listedTables) error {
-	counts, err := s.Source.Strings(ctx, tables.SQL("SELECT (SELECT COUNT(*) FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA=").Bind(name).
-		Add("), (SELECT COUNT(*) FROM information_schema.EVENTS WHERE EVENT_SCHEMA=").Bind(name).Add(")"))
-	if err != nil && tables.ErrorNumber(err) == 0 {
+func (c *coverage) noteOtherObjects(ctx context.Context, source *mysql.Server, database string, contents mysql.Contents) error {
+	routines, events, err := source.CountPrograms(ctx, database)
+	if mysql.IsRefusal(err) { // as with system tables that await an upgrade
+		c.sink.NotCompared("any routines and events of " + database)
+	} else if err != nil {
 		return err
 	}
-	var routines, events int64
-	if err != nil { // as with system tables that await an upgrade
-		s.sink.NotCompared("any routines and events of " + name)
-	} else {
-		routines, _ = strconv.ParseInt(counts[0][0], 10, 64)
-		events, _ = strconv.ParseInt(counts[0][1], 10, 64)
-	}
-	for _, kind := range []struct {
-		count     int64
-		one, many string
-	}{
-		{contents.views, "view", "views"},
-		{contents.sequences, "sequence", "sequences"},
-		{routines, "routine", "routines"},
-		{events, "event", "events"},
-		{contents.versioned, "versioned table's history", "versioned tables' history"},
-	} {
-		if kind.count > 0 {
-			s.sink.NotCompared(report.Plural(kind.count, kind.one, kind.many) + " of " + name)
+	note := func(count int64, one, many string) {
+		if count > 0 {
+			c.sink.NotCompared(report.Plural(count, one, many) + " of " + database)
 		}
 	}
+	note(contents.Views, "view", "views")
+	note(contents.Sequences, "sequence", "sequences")
+	note(routines, "routine", "routines")
+	note(events, "event", "events")
+	note(contents.Versioned, "versioned table's history", "versioned tables' history")
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/report"
@@ -14,106 +15,145 @@ import (
 	"syncpipe/internal/wire"
 )
 
+const heldMemory = 4 << 20
+
 // heldRecords keeps the records that can cascade until every table has been compared.
+// They come out by rank, and within a rank those of children before those of their parents.
 type heldRecords struct {
-	refs *references
-	// jobs has children before their parents, and so do the records of one rank.
-	jobs   []*job
-	places map[*job]uint32
-	sorter *spill.Sorter
+	keys *foreignKeys
+	sink *finder.Sink
+	// tables has children before their parents.
+	tables []*heldTable
+	// records are sorted by their rank, and then by their table's place in tables.
+	records *spill.Sorter
 }
 
-func newHeldRecords(refs *references, jobs []*job) *heldRecords {
-	h := &heldRecords{refs: refs, jobs: slices.Clone(jobs), places: map[*job]uint32{}, sorter: spill.NewSorter(spoolMemory)}
+// A heldTable is one table's share of the held records.
+type heldTable struct {
+	plan    *plan
+	place   uint32
+	records *spill.Sorter
+	// tally counts the records as they are printed.
+	tally *report.Tally
+
+	count, movingUpdates atomic.Int64
+	// withheld says that the records will not be printed at all.
+	withheld bool
+}
+
+func newHeldRecords(keys *foreignKeys, plans []*plan, sink *finder.Sink) *heldRecords {
+	h := &heldRecords{keys: keys, sink: sink, records: spill.NewSorter(heldMemory)}
 	var names []tables.Name
-	for _, j := range jobs {
-		names = append(names, j.id)
+	for _, p := range plans {
+		names = append(names, p.id)
+		h.tables = append(h.tables, &heldTable{plan: p, records: h.records})
 	}
-	height := map[tables.Name]int{}
-	for i, name := range refs.ancestors(names) {
+	height := map[tables.Name]int{} // 0 for a table without children
+	for i, name := range keys.ancestors(names...) {
 		height[name] = i + 1
 	}
-	slices.SortStableFunc(h.jobs, func(a, b *job) int { return cmp.Compare(height[a.id], height[b.id]) })
-	for i, j := range h.jobs {
-		h.places[j] = uint32(i)
+	slices.SortStableFunc(h.tables, func(a, b *heldTable) int { return cmp.Compare(height[a.plan.id], height[b.plan.id]) })
+	for i, table := range h.tables {
+		table.place = uint32(i)
 	}
 	return h
 }
 
-func (h *heldRecords) add(j *job, r rank, row wire.Row) error {
-	j.heldCount.Add(1)
-	if r == movesAndCascades {
-		j.heldMoves.Add(1)
-	}
-	key := binary.BigEndian.AppendUint32([]byte{byte(r)}, h.places[j])
-	return h.sorter.Add(key, row.AppendJSON(tables.AppendPacked(nil, row.Describe())))
+func (h *heldRecords) close() { h.records.Close() }
+
+// forTable returns where the records of a planned table go.
+func (h *heldRecords) forTable(p *plan, tally *report.Tally) *heldTable {
+	table := h.tables[slices.IndexFunc(h.tables, func(t *heldTable) bool { return t.plan == p })]
+	table.tally = tally
+	return table
 }
 
-// release prints the records, but for those that could cascade into a table that failed:
-// its children may have moved, and a stream that is cut loses the error record that says so.
-func (h *heldRecords) release(ctx context.Context, sink *finder.Sink, failed []tables.Name) error {
-	withheld := map[*job]bool{}
-	endangering := h.refs.ancestors(failed)
-	for _, j := range h.jobs {
-		endangers := slices.Contains(endangering, j.id) || h.refs.partial && len(failed) > 0
-		if count := j.heldCount.Load(); endangers && count > 0 && !sink.Text() {
-			withheld[j] = true
-			sink.Warn(fmt.Sprintf("%s: left out %s that could cascade into a table that was not fully compared; mend that table's error, or name only the other tables",
-				j.name, report.Plural(count, "record", "records")))
-		}
+func (t *heldTable) add(r rank, row wire.Row) error {
+	t.count.Add(1)
+	if r == movingUpdate {
+		t.movingUpdates.Add(1)
 	}
-	h.warnOfCycles(sink, withheld)
-	if !sink.Wants(wire.Update) {
-		h.warnOfUnseenMoves(sink, withheld)
+	sortKey := binary.BigEndian.AppendUint32([]byte{byte(r)}, t.place)
+	descriptionAndJSON := row.AppendJSON(tables.AppendPacked(nil, row.Describe()))
+	return t.records.Add(sortKey, descriptionAndJSON)
+}
+
+// release prints the records. failed are the tables that were not fully compared.
+func (h *heldRecords) release(ctx context.Context, failed []tables.Name) error {
+	if !h.sink.Text() { // text is never applied
+		h.withholdThreatsTo(failed)
 	}
-	for entry, err := range h.sorter.All() {
-		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+	h.warnOfCycles()
+	if !h.sink.Wants(wire.Update) {
+		h.warnOfMissingUpdates()
+	}
+	for entry, err := range h.records.All() {
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
-		j, record := h.jobs[binary.BigEndian.Uint32(entry.Key[1:])], heldRecord{op: wire.Update}
-		if withheld[j] {
+		r, table := rank(entry.Key[0]), h.tables[binary.BigEndian.Uint32(entry.Key[1:])]
+		if table.withheld {
 			continue
 		}
-		if rank(entry.Key[0]) == cascadingDelete {
+		record := heldRecord{op: wire.Update}
+		if r == cascadingDelete {
 			record.op = wire.Delete
 		}
 		record.description, record.json = tables.CutPacked(string(entry.Value))
-		if err := sink.FoundIn(&j.tally, record); err != nil {
+		if err := h.sink.FoundIn(table.tally, record); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// warnOfCycles tells of updates that no order makes safe against a cut.
-func (h *heldRecords) warnOfCycles(sink *finder.Sink, withheld map[*job]bool) {
-	var moves int64
-	for _, j := range h.jobs {
-		count := j.heldMoves.Load()
-		if count == 0 || withheld[j] || !slices.Contains(h.refs.ancestors([]tables.Name{j.id}), j.id) {
+// withholdThreatsTo leaves out the records that could cascade into a failed table. Its rows may have
+// moved to other parents unnoticed, and a stream that is cut short loses the error record that says so.
+func (h *heldRecords) withholdThreatsTo(failed []tables.Name) {
+	ancestors := h.keys.ancestors(failed...)
+	anyMayBeAncestor := h.keys.someHidden && len(failed) > 0
+	for _, table := range h.tables {
+		count := table.count.Load()
+		isThreat := anyMayBeAncestor || slices.Contains(ancestors, table.plan.id)
+		if isThreat && count > 0 {
+			table.withheld = true
+			h.sink.Warn(fmt.Sprintf("%s: left out %s that could cascade into a table that was not fully compared; mend that table's error, or name only the other tables",
+				table.plan.name, report.Plural(count, "record", "records")))
+		}
+	}
+}
+
+// warnOfCycles tells of updates that no order makes safe against a stream that is cut short.
+// In a cycle of foreign keys, either of two moving updates could cascade into the other's row.
+func (h *heldRecords) warnOfCycles() {
+	var movingInCycles int64
+	for _, table := range h.tables {
+		count := table.movingUpdates.Load()
+		if count == 0 || table.withheld || !h.keys.isInCycle(table.plan.id) {
 			continue
 		}
-		moves += count
-		if moves > 1 {
-			sink.Warn(j.name + " is in a cycle of foreign keys, and several updates change both a foreign key and a referenced value; " +
+		movingInCycles += count
+		if movingInCycles > 1 {
+			h.sink.Warn(table.plan.name + " is in a cycle of foreign keys, and several updates change both a foreign key and a referenced value; " +
 				"cut short among them, apply --cascade could change a child that was yet to move, so save the records to a file first")
 			return
 		}
 	}
 }
 
-// warnOfUnseenMoves tells of a parent's deletes that come without the updates of its children.
-func (h *heldRecords) warnOfUnseenMoves(sink *finder.Sink, withheld map[*job]bool) {
-	for _, j := range h.jobs {
-		if keys := h.refs.to[j.id]; len(keys) > 0 && j.heldCount.Load() > 0 && !withheld[j] {
-			sink.Warn(fmt.Sprintf("--only leaves out updates, so apply --cascade would delete the rows of %s that the source has moved to another row of %s; "+
-				"apply the updates first", keys[0].Child, j.name))
+// warnOfMissingUpdates tells of a parent's deletes that come without the updates that move its children.
+func (h *heldRecords) warnOfMissingUpdates() {
+	for _, table := range h.tables {
+		childKeys := h.keys.byParent[table.plan.id]
+		if len(childKeys) > 0 && table.count.Load() > 0 && !table.withheld {
+			h.sink.Warn(fmt.Sprintf("--only leaves out updates, so apply --cascade would delete the rows of %s that the source has moved to another row of %s; "+
+				"apply the updates first", childKeys[0].Child, table.plan.name))
 			return
 		}
 	}
 }
 
-// A heldRecord is a row's record, spelled in both ways.
+// A heldRecord is a wire.Difference that has been spelled already, both as JSON and for people.
 type heldRecord struct {
 	op                wire.Op
 	json, description string

@@ -1,191 +1,135 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
 	"syncpipe/internal/finder"
-	"syncpipe/internal/parts"
 	"syncpipe/internal/report"
-	"syncpipe/internal/spill"
-	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/compare/rowdiff"
 	"syncpipe/internal/wire"
 )
 
-// A job is the comparison of one table.
+// A job is the comparison of one table. It is a finder.Unit, and the rowdiff.Output for its own rows.
 type job struct {
-	*Scan
-	*layout
-	name     string      // in the target
-	id       tables.Name // that name, folded
-	sides    [2]*side
-	at       parts.Position
-	whole    [2]span // the keys that are in this run's part
-	estimate int64   // of the source's rows
-	// definition is set if the target lacks the table.
-	definition string
-	// rowList selects a record's columns, and last whether they are lossy, if they can be.
-	rowList     string
-	sortsAlike  bool
-	respellable bool // the key may have twins
-	pace        *pace
-	doubts      *spill.Sorter
+	plan   *plan
+	risk   cascadeRisk
+	effort rowdiff.Options
+	sink   *finder.Sink
+	held   *heldTable
+	// writesWarning is shared by the jobs of a scan.
+	writesWarning *sync.Once
 
-	watch       watch
 	firstDelete sync.Once
-
-	incomplete atomic.Bool
-	heldCount  atomic.Int64
-	heldMoves  atomic.Int64 // those of rank movesAndCascades
-	rows       atomic.Int64
-	tally      report.Tally
-}
-
-// plan checks all that can be checked before a row is read.
-func (s *Scan) plan(ctx context.Context, r route) (*job, error) {
-	j := &job{Scan: s, name: r.to.String(), id: s.Target.Fold(r.to), at: r.position(), pace: newPace(int(s.BlockSize), int(s.TransferSize)), sortsAlike: true}
-	from, to, err := j.readSchemas(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	if j.layout, err = s.Columns.layOut(from, to); err != nil {
-		return nil, err
-	}
-	if !s.sink.Wants(wire.Update) {
-		j.compared = j.key
-	}
-	j.sides[source] = newSide(s.Source, from, s.Where, Hash(s.Hash), j.key, j.compared)
-	j.sides[target] = newSide(s.Target, to, cmp.Or(s.TargetWhere, s.Where), Hash(s.Hash), flipped(j.key), flipped(j.compared))
-	j.rowList = tables.SelectList(owns(j.synced))
-	if slices.ContainsFunc(owns(j.synced), mayLose) {
-		j.rowList += "," + lossy(owns(j.synced)...)
-	}
-	for _, p := range j.key {
-		j.sortsAlike = j.sortsAlike && p.sortsAlike(s.Source.MariaDB == s.Target.MariaDB && s.Source.Version == s.Target.Version)
-		j.respellable = j.respellable || p.own.Class == tables.Text
-	}
-	if err := j.narrow(s.sink.Part()); err != nil {
-		return nil, err
-	}
-	if err := j.onBoth(ctx, j.check); err != nil {
-		return nil, err
-	}
-	if err := j.noteHiddenColumns(ctx); err != nil {
-		return nil, err
-	}
-	return j, j.expect(ctx, r.from)
-}
-
-func (j *job) readSchemas(ctx context.Context, r route) (from, to *tables.Table, err error) {
-	err = atOnce(ctx, func(ctx context.Context) (err error) {
-		if from, err = j.Source.Table(ctx, r.from); err == nil && from == nil {
-			err = fmt.Errorf("%s has no table %s", j.Source.Label, r.from)
-		}
-		return err
-	}, func(ctx context.Context) (err error) {
-		to, err = j.Target.Table(ctx, r.to)
-		return err
-	})
-	if err != nil || to != nil {
-		return from, to, err
-	}
-	rows, err := j.Source.Strings(ctx, tables.SQL("SHOW CREATE TABLE ", r.from.SQL()))
-	if err != nil {
-		return nil, nil, err
-	}
-	j.definition = rows[0][1]
-	return from, &tables.Table{Name: r.to, Columns: from.Columns, Unique: from.Unique}, nil
-}
-
-func (j *job) check(ctx context.Context, i int, s *side) error {
-	if i == target && j.definition != "" {
-		return nil
-	}
-	// SHOW COLUMNS leaves out those that the account may not read.
-	if i == source && len(j.Columns.Synced) == 0 {
-		if _, err := s.Strings(ctx, tables.SQL("SELECT * FROM ", s.table.Name.SQL(), " LIMIT 0")); err != nil {
-			return fmt.Errorf("not every column of %s can be read; name those to sync with -c: %w", s.table.Name, err)
-		}
-	}
-	if s.where != "TRUE" {
-		flag := "--where"
-		if i == target && j.TargetWhere != "" {
-			flag = "--target.where"
-		}
-		if err := s.checkWhere(ctx, flag); err != nil {
-			return err
-		}
-	}
-	if !s.table.Enforces(s.key) {
-		j.sink.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; the scan may be slow%s",
-			s.Label, s.table.Name, tables.NameList(s.key), [...]string{source: "", target: ", and apply will refuse the records"}[i]))
-	}
-	if err := s.checkOrder(ctx); err != nil {
-		return err
-	}
-	return s.checkUnique(ctx)
+	hadFault    atomic.Bool
+	scanned     atomic.Int64
+	tally       report.Tally
 }
 
 // Name implements finder.Unit.
-func (j *job) Name() string { return j.name }
+func (j *job) Name() string { return j.plan.name }
 
 // Compare implements finder.Unit.
 func (j *job) Compare(ctx context.Context) error {
-	empty := j.definition != ""
-	if !empty {
-		unfiltered := *j.sides[target]
-		unfiltered.where = "TRUE"
-		rows, err := j.Target.Strings(ctx, unfiltered.selectIn(j.whole[target], "1").Add(" LIMIT 1"))
+	targetHasRows, err := j.targetHasRows(ctx)
+	switch {
+	case err != nil:
+		return err
+	case targetHasRows:
+		return rowdiff.Compare(ctx, j.table(), j.effort, j)
+	case j.sink.Wants(wire.Create):
+		return rowdiff.CopyAll(ctx, j.table(), j.effort, j)
+	}
+	return nil
+}
+
+// targetHasRows ignores the condition, since a row outside it needs an update, not a create.
+func (j *job) targetHasRows(ctx context.Context) (bool, error) {
+	if j.plan.isNew() {
+		return false, nil
+	}
+	return j.plan.target.reader().HasRowsIn(ctx, j.plan.keys)
+}
+
+// table has both sides also hash the columns that decide whether an update can cascade.
+func (j *job) table() rowdiff.Table {
+	source, target := j.plan.source, j.plan.target
+	source.selection.Referenced, target.selection.Referenced = j.risk.referenced.others, j.risk.referenced.others.Flipped()
+	source.selection.Referring, target.selection.Referring = j.risk.referring.others, j.risk.referring.others.Flipped()
+	return rowdiff.Table{
+		Name: j.plan.name, Keys: j.plan.keys, SortsAlike: j.plan.sortsAlike,
+		Source: rowdiff.Side{Label: source.server.Label, Selection: source.selection, Reader: source.reader()},
+		Target: rowdiff.Side{Label: target.server.Label, Selection: target.selection, Reader: target.reader()},
+	}
+}
+
+// Wants implements rowdiff.Output.
+func (j *job) Wants(op wire.Op) bool { return j.sink.Wants(op) }
+
+// Found implements rowdiff.Output. It prints a record, or holds it back if it can cascade.
+func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
+	record := d.Record
+	if record.Op == wire.Delete {
+		var err error
+		j.firstDelete.Do(func() { err = j.warnIfSourceIsEmpty(ctx) })
 		if err != nil {
 			return err
 		}
-		empty = len(rows) == 0
 	}
-	if empty && !j.sink.Wants(wire.Create) {
-		return nil
-	} else if empty {
-		return j.copyAll(ctx)
+	if part := j.sink.Part(); !part.Whole() && record.Op != wire.Create {
+		record.Part = part.Name()
 	}
-	j.doubts = spill.NewSorter(spoolMemory)
-	defer j.doubts.Close()
-	if err := j.compareBlocks(ctx); err != nil {
-		return err
+	if place := j.risk.rankOf(d); place != immediate {
+		return finder.Fatal(j.held.add(place, record))
 	}
-	return j.settleDoubts(ctx)
+	return j.sink.FoundIn(&j.tally, record)
 }
 
-func (j *job) scanned(rows int) {
-	j.rows.Add(int64(rows))
+// Scanned implements rowdiff.Output.
+func (j *job) Scanned(rows int) {
+	j.scanned.Add(int64(rows))
 	j.sink.Scanned(int64(rows))
 }
 
-// fault notes that some of the table can't be compared or copied.
-func (j *job) fault(err error) {
-	j.incomplete.Store(true)
+// Fault implements rowdiff.Output.
+func (j *job) Fault(err error) {
+	j.hadFault.Store(true)
 	j.sink.Fault(err)
 }
 
-func (j *job) found(row wire.Row, r rank) error {
-	if part := j.sink.Part(); !part.Whole() && row.Op != wire.Create {
-		row.Part = part.Name()
+// SawWrites implements rowdiff.Output.
+func (j *job) SawWrites() {
+	j.writesWarning.Do(func() {
+		j.sink.Warn(j.plan.name + " is being written to, and the scan is no snapshot; repeat the run until it finds nothing, with writes stopped for the last one")
+	})
+}
+
+// warnIfSourceIsEmpty comes before a table's first delete. An empty source can be meant, but is more often the wrong server.
+func (j *job) warnIfSourceIsEmpty(ctx context.Context) error {
+	if j.scanned.Load() > 0 {
+		return nil
 	}
-	var err error
-	if r == immediate {
-		err = j.sink.FoundIn(&j.tally, row)
-	} else if j.sink.Wants(row.Op) {
-		err = j.held.add(j, r, row)
+	hasRows, err := j.plan.source.reader().HasSelectedRows(ctx)
+	if err != nil || hasRows {
+		return err
 	}
-	return finder.Fatal(err)
+	source, target := j.plan.source.selection, j.plan.target.selection
+	if source.Where == "" && target.Where == "" {
+		j.sink.Warn(fmt.Sprintf("%s is empty in the source, so apply --delete would remove every row of %s from the target", source.Table.Name, j.plan.name))
+	} else {
+		j.sink.Warn(fmt.Sprintf("the selection from %s is empty in the source, so apply --delete would remove every selected row of %s from the target",
+			source.Table.Name, j.plan.name))
+	}
+	return nil
 }
 
 func (j *job) summarise() {
-	attrs := []slog.Attr{slog.String("table", j.name), slog.Int64("scanned", j.rows.Load())}
-	j.sink.Note(fmt.Sprintf("%s: %s scanned, %s", j.name, humanize.Comma(j.rows.Load()), j.tally.Counts()), append(attrs, j.tally.Counts().Attrs()...)...)
+	scanned, counts := j.scanned.Load(), j.tally.Counts()
+	attrs := append([]slog.Attr{slog.String("table", j.plan.name), slog.Int64("scanned", scanned)}, counts.Attrs()...)
+	j.sink.Note(fmt.Sprintf("%s: %s scanned, %s", j.plan.name, humanize.Comma(scanned), counts), attrs...)
 }

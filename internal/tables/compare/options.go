@@ -1,12 +1,6 @@
 package compare
 
-import (
-	"fmt"
-	"strconv"
-	"strings"
-
-	"syncpipe/internal/tables"
-)
+import "syncpipe/internal/tables"
 
 // Options say what to compare, and how hard to work the servers.
 type Options struct {
@@ -36,24 +30,4 @@ type ColumnOptions struct {
 	Synced, Ignored []string
 	// Compared are the only synced columns to compare. NotCompared are only copied.
 	Compared, NotCompared []string
-}
-
-// A Load is a ceiling for one of a server's status variables.
-type Load struct {
-	variable string
-	most     float64
-}
-
-// UnmarshalText reads a flag's value.
-func (l *Load) UnmarshalText(text []byte) error {
-	variable, limit, _ := strings.Cut(string(text), "=")
-	most, err := strconv.ParseUint(strings.TrimSpace(limit), 10, 64)
-	if err != nil || variable == "" {
-		return fmt.Errorf("want a status variable and its limit, as in Threads_running=25, got %q", text)
-	}
-	*l = Load{strings.TrimSpace(variable), float64(most)}
-	if strings.EqualFold(l.variable, "Threads_running") && most == 0 {
-		return fmt.Errorf("%s would wait for ever: the query that asks is a running thread", text)
-	}
-	return nil
 }

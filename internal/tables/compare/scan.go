@@ -1,5 +1,7 @@
-// Package compare finds the rows that differ between tables on two servers,
-// with checksums that the servers compute.
+// Package compare is the finder for the tables that tblhash's operands name.
+//
+// It works out which tables and columns take part, and in what order their records
+// are printed. Package rowdiff finds the rows that differ in each table.
 package compare
 
 import (
@@ -8,85 +10,117 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strconv"
 	"sync"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/compare/rowdiff"
 	"syncpipe/internal/wire"
 )
 
-// A Scan is one run of the finder.
-type Scan struct {
-	Options
-	Source, Target *tables.Server
-	Log            *slog.Logger
-
+// A scan is one run of the finder.
+type scan struct {
+	options  Options
+	servers  Servers
 	sink     *finder.Sink
+	log      *slog.Logger
 	throttle *throttle
-	held     *heldRecords
-	// failed are the target's folded names of the tables that were not fully compared.
+	coverage *coverage
+
+	// failed are the tables that were not fully compared, under the target's folded names.
 	failed []tables.Name
-	// wholeDatabases remembers the answers of seesAll.
-	wholeDatabases map[database]bool
-	writesSeen     sync.Once
 }
 
-// Run checks every schema, and then compares the tables one after another.
-func (s *Scan) Run(ctx context.Context, sink *finder.Sink) error {
-	s.sink, s.wholeDatabases = sink, map[database]bool{}
-	s.throttle = &throttle{servers: [...]*tables.Server{s.Source, s.Target}, limits: s.MaxLoad, warn: sink.Warn}
-	jobs, err := s.planAll(ctx)
-	if err != nil {
-		return err
-	} else if sink.Splitting() > 0 {
-		return s.split(ctx, jobs)
+// Run checks every table's schema, and then compares the tables one after another.
+func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sink, log *slog.Logger) error {
+	s := &scan{
+		options: options, servers: servers, sink: sink, log: log,
+		throttle: &throttle{servers: servers, limits: options.MaxLoad, warn: sink.Warn},
+		coverage: newCoverage(sink),
 	}
-	refs, err := s.watchAll(ctx, jobs)
+	plans, err := s.planAll(ctx)
 	if err != nil {
 		return err
 	}
-	s.held = newHeldRecords(refs, jobs)
-	defer s.held.sorter.Close()
-	for _, j := range jobs {
-		if j.definition == "" {
-			continue
-		}
-		if err := sink.Found(wire.Table{Table: j.name, Definition: wire.Bytes(j.definition)}); err != nil {
-			return err
-		}
+	if sink.Splitting() > 0 {
+		return s.split(ctx, plans)
 	}
-	return s.compareAll(ctx, jobs)
+	return s.compareAll(ctx, plans)
 }
 
-// watchAll tells each job which of its records can cascade.
-func (s *Scan) watchAll(ctx context.Context, jobs []*job) (*references, error) {
-	if !s.mayCascade() {
-		return &references{}, nil
+func (s *scan) loop() finder.Loop[*job] {
+	storesAnswer := func(ctx context.Context) bool {
+		return s.servers.answer(ctx) && s.throttle.wait(ctx) == nil
 	}
-	refs, err := s.readReferences(ctx, jobs)
+	return finder.Loop[*job]{Sink: s.sink, AtOnce: 1, StoresAnswer: storesAnswer}
+}
+
+// planAll plans the tables that are in this run's part.
+func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
+	routes, err := router{options: s.options, servers: s.servers, coverage: s.coverage}.routes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, j := range jobs {
-		if err := j.watchFor(ctx, refs); err != nil {
-			return nil, fmt.Errorf("%s: %w", j.name, err)
+	if err := errors.Join(s.servers.checkDistinct(ctx, routes), s.servers.checkHash(ctx, s.options.Hash)); err != nil {
+		return nil, err
+	}
+	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage}
+	var plans []*plan
+	for _, r := range routes {
+		if !s.sink.Part().Reaches(r.position()) {
+			continue
+		}
+		p, err := planner.plan(ctx, r)
+		switch {
+		case err == nil:
+			plans = append(plans, p)
+		case r.fromWildcard && s.loop().CanGoOn(ctx, err):
+			// One odd table should not keep a whole database from being compared.
+			s.sink.Fault(err)
+			s.failed = append(s.failed, s.servers.Target.Fold(r.to))
+		default:
+			return nil, err
 		}
 	}
-	return refs, nil
+	if len(plans) == 0 || !s.sink.Part().Whole() { // an ignored column may be in another part's table
+		return plans, nil
+	}
+	var schemas []*tables.Table
+	for _, p := range plans {
+		schemas = append(schemas, p.source.selection.Table, p.target.selection.Table)
+	}
+	return plans, s.options.Columns.checkIgnored(schemas)
 }
 
-func (s *Scan) compareAll(ctx context.Context, jobs []*job) error {
-	var waiting []*job // for their summaries, until their held records are out
+func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
+	keys := &foreignKeys{}
+	if s.mayCascade() {
+		var err error
+		if keys, err = s.readForeignKeys(ctx, plans); err != nil {
+			return err
+		}
+	}
+	held := newHeldRecords(keys, plans, s.sink)
+	defer held.close()
+	jobs, err := s.newJobs(ctx, plans, keys, held)
+	if err != nil {
+		return err
+	}
+	if err := s.printDefinitions(plans); err != nil {
+		return err
+	}
+
+	// A table's summary waits until its held records are out.
+	var awaitingSummary []*job
 	loop := s.loop()
 	loop.Finished = func(j *job, failed bool) {
-		if failed || j.incomplete.Load() {
-			s.failed = append(s.failed, j.id)
+		if failed || j.hadFault.Load() {
+			s.failed = append(s.failed, j.plan.id)
 		}
 		switch {
-		case len(jobs) == 1 || failed:
-		case j.heldCount.Load() > 0:
-			waiting = append(waiting, j)
+		case len(jobs) == 1 || failed: // the run's own summary, or the error, says it all
+		case j.held.count.Load() > 0:
+			awaitingSummary = append(awaitingSummary, j)
 		default:
 			j.summarise()
 		}
@@ -94,99 +128,61 @@ func (s *Scan) compareAll(ctx context.Context, jobs []*job) error {
 	if err := loop.Run(ctx, jobs); err != nil {
 		return err
 	}
-	if err := s.held.release(ctx, s.sink, s.failed); err != nil {
+	if err := held.release(ctx, s.failed); err != nil {
 		return err
 	}
-	for _, j := range waiting {
+	for _, j := range awaitingSummary {
 		j.summarise()
 	}
 	return nil
 }
 
-func (s *Scan) loop() finder.Loop[*job] {
-	return finder.Loop[*job]{Sink: s.sink, AtOnce: 1, StoresAnswer: s.serversAnswer}
+// mayCascade reports whether any record of this run can. Those of a part never do.
+func (s *scan) mayCascade() bool {
+	return s.sink.Part().Whole() && (s.sink.Wants(wire.Update) || s.sink.Wants(wire.Delete))
 }
 
-func (s *Scan) serversAnswer(ctx context.Context) bool {
-	for _, server := range [...]*tables.Server{s.Source, s.Target} {
-		if _, err := server.Strings(ctx, tables.SQL("SELECT 1")); err != nil {
-			return false
-		}
+// readForeignKeys returns those that bear on the tables of the run, the failed ones included.
+func (s *scan) readForeignKeys(ctx context.Context, plans []*plan) (*foreignKeys, error) {
+	var names []tables.Name
+	for _, p := range plans {
+		names = append(names, p.id)
 	}
-	return s.throttle.wait(ctx) == nil
-}
-
-func (s *Scan) planAll(ctx context.Context) ([]*job, error) {
-	routes, err := s.routes(ctx)
+	planned, err := keysOfNewTables(ctx, s.servers, plans)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.checkDistinct(ctx, routes), atOnce(ctx, s.hashCheck(s.Source), s.hashCheck(s.Target))); err != nil {
-		return nil, err
+	return readForeignKeys(ctx, s.servers.Target, s.coverage, slices.Concat(names, s.failed), planned)
+}
+
+func (s *scan) newJobs(ctx context.Context, plans []*plan, keys *foreignKeys, held *heldRecords) ([]*job, error) {
+	effort := rowdiff.Options{
+		Jobs: s.options.Jobs, BlockSize: s.options.BlockSize, TransferSize: s.options.TransferSize,
+		Throttle: s.throttle.wait, Log: s.log,
 	}
+	writesWarning := new(sync.Once)
 	var jobs []*job
-	var schemas []*tables.Table
-	for _, r := range routes {
-		if !s.sink.Part().Reaches(r.position()) {
-			continue
+	for _, p := range plans {
+		risk, err := assessCascades(ctx, p, keys)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.name, err)
 		}
-		j, err := s.plan(ctx, r)
-		if err != nil && (!r.implied || !s.loop().CanGoOn(ctx, err)) {
-			return nil, err
-		} else if err != nil {
-			// One odd table should not keep a whole database from being compared.
-			s.sink.Fault(err)
-			s.failed = append(s.failed, s.Target.Fold(r.to))
-			continue
-		}
-		for _, warning := range j.warnings {
-			s.sink.Warn(warning)
-		}
-		jobs, schemas = append(jobs, j), append(schemas, j.sides[source].table, j.sides[target].table)
-		for _, column := range j.uncompared {
-			s.sink.NotCompared(column)
-		}
+		j := &job{plan: p, risk: risk, effort: effort, sink: s.sink, writesWarning: writesWarning}
+		j.held = held.forTable(p, &j.tally)
+		jobs = append(jobs, j)
 	}
-	if len(jobs) == 0 || !s.sink.Part().Whole() { // the column may be in another part's table
-		return jobs, nil
-	}
-	return jobs, s.Columns.checkIgnored(schemas)
+	return jobs, nil
 }
 
-func (s *Scan) checkDistinct(ctx context.Context, routes []route) error {
-	i := slices.IndexFunc(routes, func(r route) bool { return s.Source.Fold(r.from) == s.Source.Fold(r.to) })
-	if i < 0 {
-		return nil
-	}
-	same, err := sameServer(ctx, s.Source, s.Target)
-	if same {
-		return fmt.Errorf("source and target are the same table: %s and %s are one server, and both name %s", s.Source.Label, s.Target.Label, routes[i].from)
-	}
-	return err
-}
-
-// hashCheck returns a test of whether a server has the hash function.
-func (s *Scan) hashCheck(server *tables.Server) func(context.Context) error {
-	return func(ctx context.Context) error {
-		rows, err := server.Strings(ctx, tables.SQL("SELECT ", Hash(s.Hash).of("'a'")))
-		if err != nil && tables.ErrorNumber(err) == 0 {
+// printDefinitions prints a record for each table that the target lacks, ahead of all rows.
+func (s *scan) printDefinitions(plans []*plan) error {
+	for _, p := range plans {
+		if !p.isNew() {
+			continue
+		}
+		if err := s.sink.Found(wire.Table{Table: p.name, Definition: wire.Bytes(p.definition)}); err != nil {
 			return err
-		} else if err != nil || rows[0][0] == "" {
-			return fmt.Errorf("%s has no %s function; choose another --hash, such as sha256 or crc32", server.Label, s.Hash)
 		}
-		return nil
 	}
-}
-
-// expect notes the server's estimate of a table's rows, and tells the status line if it holds for the job.
-func (j *job) expect(ctx context.Context, name tables.Name) error {
-	rows, err := j.Source.Strings(ctx, tables.SQL("SELECT TABLE_ROWS FROM information_schema.TABLES WHERE TABLE_SCHEMA=").
-		Bind(name.Database).Add(" AND TABLE_NAME=").Bind(name.Table))
-	for _, row := range rows {
-		j.estimate, _ = strconv.ParseInt(row[0], 10, 64) // NULL for a view
-	}
-	if j.Where == "" && j.sink.Part().Whole() {
-		j.sink.Expect(j.estimate)
-	}
-	return err
+	return nil
 }

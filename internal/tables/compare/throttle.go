@@ -4,42 +4,67 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
-
-	"syncpipe/internal/tables"
 )
 
 const (
-	// A server's load is asked for at most this often, and its pause told of.
+	// loadInterval is how often the servers' load is asked for, at most.
 	loadInterval = 200 * time.Millisecond
+	// warnInterval is how often a pause is told of, at most.
 	warnInterval = 30 * time.Second
 )
 
+// A Load is a ceiling for one of a server's status variables.
+type Load struct {
+	variable string
+	ceiling  float64
+}
+
+// UnmarshalText reads a Load that is written as Threads_running=25.
+func (l *Load) UnmarshalText(text []byte) error {
+	variable, number, _ := strings.Cut(string(text), "=")
+	ceiling, err := strconv.ParseUint(strings.TrimSpace(number), 10, 64)
+	if err != nil || variable == "" {
+		return fmt.Errorf("want a status variable and its limit, as in Threads_running=25, got %q", text)
+	}
+	*l = Load{variable: strings.TrimSpace(variable), ceiling: float64(ceiling)}
+	if strings.EqualFold(l.variable, "Threads_running") && ceiling == 0 {
+		return fmt.Errorf("%s would wait for ever: the query that asks is a running thread", text)
+	}
+	return nil
+}
+
 // A throttle holds the scan back while a server is busy.
 type throttle struct {
-	servers [2]*tables.Server
+	servers Servers
 	limits  []Load
 	warn    func(string)
 
-	mu             sync.Mutex
-	passed, warned time.Time
+	mu                     sync.Mutex
+	lastPassed, lastWarned time.Time
 }
 
+// wait returns once no limit is exceeded. One caller asks the servers, and the others wait behind it.
 func (t *throttle) wait(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for time.Since(t.passed) >= loadInterval {
-		busy, err := t.busy(ctx)
+	if time.Since(t.lastPassed) < loadInterval {
+		return context.Cause(ctx)
+	}
+	for {
+		excess, err := t.firstExcess(ctx)
 		if err != nil {
 			return fmt.Errorf("--max-load: %w", err)
-		} else if busy == "" {
-			t.passed = time.Now()
-			break
 		}
-		if time.Since(t.warned) >= warnInterval {
-			t.warned = time.Now()
-			t.warn("pausing: " + busy)
+		if excess == "" {
+			t.lastPassed = time.Now()
+			return context.Cause(ctx)
+		}
+		if time.Since(t.lastWarned) >= warnInterval {
+			t.lastWarned = time.Now()
+			t.warn("pausing: " + excess)
 		}
 		select {
 		case <-time.After(loadInterval):
@@ -47,23 +72,22 @@ func (t *throttle) wait(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-	return context.Cause(ctx)
 }
 
-// busy tells of the first limit that is exceeded.
-func (t *throttle) busy(ctx context.Context) (string, error) {
+// firstExcess describes the first limit that is exceeded, or returns "".
+func (t *throttle) firstExcess(ctx context.Context) (string, error) {
 	for _, limit := range t.limits {
-		for _, server := range t.servers {
-			rows, err := server.Strings(ctx, tables.SQL("SHOW GLOBAL STATUS WHERE LOWER(Variable_name)=LOWER(").Bind(limit.variable).Add(")"))
+		for _, server := range t.servers.both() {
+			name, text, err := server.Status(ctx, limit.variable)
 			if err != nil {
 				return "", err
-			} else if len(rows) == 0 {
-				return "", fmt.Errorf("%s has no status variable %q", server.Label, limit.variable)
 			}
-			if value, err := strconv.ParseFloat(rows[0][1], 64); err != nil {
-				return "", fmt.Errorf("%s: %s is %q, which is no number", server.Label, rows[0][0], rows[0][1])
-			} else if value > limit.most {
-				return fmt.Sprintf("%s has %s=%s, above %v", server.Label, rows[0][0], rows[0][1], limit.most), nil
+			value, err := strconv.ParseFloat(text, 64)
+			if err != nil {
+				return "", fmt.Errorf("%s: %s is %q, which is no number", server.Label, name, text)
+			}
+			if value > limit.ceiling {
+				return fmt.Sprintf("%s has %s=%s, above %v", server.Label, name, text, limit.ceiling), nil
 			}
 		}
 	}

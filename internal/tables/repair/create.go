@@ -7,7 +7,7 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/tables"
-	"syncpipe/internal/tables/ddl"
+	"syncpipe/internal/tables/mysql/ddl"
 	"syncpipe/internal/wire"
 )
 

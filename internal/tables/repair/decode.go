@@ -106,7 +106,7 @@ func (c *change) takeValues(row wire.Row, store Store) (err error) {
 	for i, at := range c.shape.keyInRow {
 		column := c.shape.keyColumns[i]
 		if at >= 0 && !sameValue(column, row.Row[at].Value, row.Key[i].Value) {
-			return fmt.Errorf(`"key" and "row" disagree about %s`, column.SQL())
+			return fmt.Errorf(`"key" and "row" disagree about %s`, column.Quoted())
 		}
 	}
 	maxPacket := store.MaxPacket()
@@ -119,10 +119,10 @@ func (c *change) takeValues(row wire.Row, store Store) (err error) {
 			v = row.Key[slices.Index(c.shape.keyColumns, column)].Value
 		}
 		if len(v.Text) > maxPacket {
-			return fmt.Errorf("the value for %s has %d bytes, and the target's max_allowed_packet is %d", column.SQL(), len(v.Text), maxPacket)
+			return fmt.Errorf("the value for %s has %d bytes, and the target's max_allowed_packet is %d", column.Quoted(), len(v.Text), maxPacket)
 		}
 		if c.values[i], err = fit(column, v); err != nil {
-			return fmt.Errorf("the value for %s doesn't fit %s: %w", column.SQL(), column.Type, err)
+			return fmt.Errorf("the value for %s doesn't fit %s: %w", column.Quoted(), column.Type, err)
 		}
 		size, alone := store.Weigh(column, v)
 		c.valuesSize += size

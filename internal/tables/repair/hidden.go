@@ -48,6 +48,13 @@ func (h *hiddenReferences) probe(ctx context.Context, changes []*change) error {
 	return nil
 }
 
+// forget has every database probed again.
+func (h *hiddenReferences) forget() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.unseen = nil
+}
+
 func (h *hiddenReferences) findUnseen(ctx context.Context, database string) (string, error) {
 	if all, err := h.store.SeesAll(ctx, database); err != nil || !all {
 		return "all the tables of " + database, err

@@ -70,10 +70,10 @@ func (t *Target) newItemNamer(ctx context.Context, row wire.Row) (*itemNamer, er
 	slices.SortFunc(n.order, func(a, b int) int { return strings.Compare(n.columns[a].Name, n.columns[b].Name) })
 	var names []string
 	for _, i := range n.order {
-		names = append(names, n.columns[i].SQL())
+		names = append(names, n.columns[i].Quoted())
 	}
 	key := strings.Join(names, ", ")
-	n.prefix = tables.AppendPacked(tables.AppendPacked(make([]byte, 0, 256), l.table.ID.SQL()), key)
+	n.prefix = tables.AppendPacked(tables.AppendPacked(make([]byte, 0, 256), l.table.ID.Quoted()), key)
 	t.noteKey(l.table.ID, key)
 	return n, nil
 }

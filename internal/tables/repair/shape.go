@@ -76,7 +76,7 @@ func columnsOf(t *tables.Table, fields wire.Fields) ([]*tables.Column, error) {
 		if column == nil {
 			return nil, noColumnError{t.Name, f.Name}
 		} else if slices.Contains(columns, column) {
-			return nil, fmt.Errorf("the record names the column %s twice", column.SQL())
+			return nil, fmt.Errorf("the record names the column %s twice", column.Quoted())
 		}
 		columns = append(columns, column)
 	}
@@ -96,9 +96,9 @@ func (s *shape) packKey(key wire.Fields) (tables.Key, error) {
 	packed := room[:0]
 	for i, column := range s.keyColumns {
 		if key[i].Form == wire.Null {
-			return "", fmt.Errorf("the key's %s is null, which names no one row", column.SQL())
+			return "", fmt.Errorf("the key's %s is null, which names no one row", column.Quoted())
 		} else if column.Numeric() && !isPlainInteger(key[i].Text) && !numberPattern.MatchString(key[i].Text) {
-			return "", fmt.Errorf("the key's %s is not a number", column.SQL())
+			return "", fmt.Errorf("the key's %s is not a number", column.Quoted())
 		}
 		packed = tables.AppendPacked(packed, spell(column, key[i].Value))
 	}

@@ -13,7 +13,7 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/tables"
-	"syncpipe/internal/tables/ddl"
+	"syncpipe/internal/tables/mysql/ddl"
 	"syncpipe/internal/wire"
 )
 
@@ -168,9 +168,10 @@ func (t *Target) outcomeOf(c *change) applier.Outcome {
 	}
 }
 
-// Settle implements applier.Target.
+// Settle implements applier.Target. The next round reads the schemas and the account's privileges again.
 func (t *Target) Settle(context.Context) error {
 	t.catalogs.expire()
+	t.hidden.forget()
 	return forApplier(t.store.Settle())
 }
 

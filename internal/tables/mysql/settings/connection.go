@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-sql-driver/mysql"
+	mysqldriver "github.com/go-sql-driver/mysql"
 
-	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/tables/mysql/optionfile"
 )
 
@@ -105,13 +105,13 @@ func (s *Settings) checkCharset(setting, charset string) {
 	}
 }
 
-// Source returns the driver's settings for the source.
-func (s *Settings) Source(ctx context.Context, address string) (*mysql.Config, error) {
+// Source returns how to connect to the source.
+func (s *Settings) Source(ctx context.Context, address string) (mysql.Config, error) {
 	return s.config(ctx, address, s.user(), cmp.Or(s.options.Password, s.clientPassword()))
 }
 
-// Target returns the driver's settings for the target.
-func (s *Settings) Target(ctx context.Context, address string) (*mysql.Config, error) {
+// Target returns how to connect to the target.
+func (s *Settings) Target(ctx context.Context, address string) (mysql.Config, error) {
 	account, password := s.options.TargetUser, s.options.TargetPassword
 	switch account {
 	case "":
@@ -142,23 +142,22 @@ func (s *Settings) clientPassword() Password {
 	return Password{Text: o.Value, Given: given, Ask: o.Bare}
 }
 
-func (s *Settings) config(ctx context.Context, address, account string, password Password) (*mysql.Config, error) {
+func (s *Settings) config(ctx context.Context, address, account string, password Password) (mysql.Config, error) {
 	network, where, err := s.locate(address)
 	if err != nil {
-		return nil, err
+		return mysql.Config{}, err
 	}
-	config := mysql.NewConfig()
+	config := mysqldriver.NewConfig()
 	config.Net, config.Addr = network, where
 	config.ReadTimeout, config.WriteTimeout = s.options.Timeout, s.options.Timeout
-	config.Logger = tables.Warner(s.terminal.Warn)
 	if err := errors.Join(s.tune(config), s.secure(config)); err != nil {
-		return nil, err
+		return mysql.Config{}, err
 	}
 	config.User, config.Passwd = account, password.Text
 	if password.Ask {
 		config.Passwd, err = s.askPassword(ctx, account, address)
 	}
-	return config, err
+	return mysql.Config{Driver: config, Warn: s.terminal.Warn}, err
 }
 
 func (s *Settings) askPassword(ctx context.Context, account, address string) (string, error) {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"syncpipe/internal/certs"
-	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql/login"
 )
 
 // secure sets up TLS, with the modes of the mysql client.
@@ -116,6 +116,6 @@ func (s *Settings) limitVersions(settings *tls.Config) {
 	}
 	settings.MinVersion, settings.MaxVersion = slices.Min(versions), slices.Max(versions)
 	if settings.MinVersion < tls.VersionTLS12 {
-		settings.CipherSuites = tables.OldCipherSuites()
+		settings.CipherSuites = login.OldCipherSuites()
 	}
 }

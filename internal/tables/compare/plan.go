@@ -1,0 +1,176 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"syncpipe/internal/finder"
+	"syncpipe/internal/parts"
+	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/tables/mysql/reader"
+	"syncpipe/internal/wire"
+)
+
+// A plan is all that is settled about one table before its rows are read.
+type plan struct {
+	// name is the table's in the target, and id is that name as the target folds it.
+	name string
+	id   tables.Name
+
+	source, target side
+	// sortsAlike says that the two sides are sure to sort keys in the same order.
+	sortsAlike bool
+	// definition is the source's CREATE TABLE, if the target lacks the table.
+	definition string
+
+	// position is the table's among the parts of a job, and keys are those in this run's part.
+	position parts.Position
+	keys     tables.Span
+	// estimatedRows is the source's guess at the whole table.
+	estimatedRows int64
+}
+
+// isNew reports whether the target lacks the table.
+func (p *plan) isNew() bool { return p.definition != "" }
+
+// A side is what is read of the table on one server.
+type side struct {
+	server    *mysql.Server
+	selection tables.Selection
+	hash      tables.Hash
+}
+
+// reader takes whichever connection is free: a scan needs no snapshot, since it takes a second look.
+func (s side) reader() *reader.Reader {
+	return reader.New(s.server, s.server.AnyConnection(), s.selection, s.hash)
+}
+
+// A planner checks all that can be checked before a row is compared.
+type planner struct {
+	options  Options
+	servers  Servers
+	sink     *finder.Sink
+	coverage *coverage
+}
+
+func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
+	p := &plan{name: r.to.String(), id: pl.servers.Target.Fold(r.to), position: r.position()}
+	from, to, err := pl.readSchemas(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if to == nil { // apply --create will make it like the source's
+		to = &tables.Table{Name: r.to, Columns: from.Columns, Unique: from.Unique}
+		if p.definition, err = pl.servers.Source.Definition(ctx, r.from); err != nil {
+			return nil, err
+		}
+	}
+	columns, err := pl.options.Columns.assignRoles(from, to)
+	if err != nil {
+		return nil, err
+	}
+	p.source, p.target = pl.sides(from, to, columns)
+	p.sortsAlike = pl.sortsAlike(columns.key)
+	if p.keys, err = p.keysIn(pl.sink.Part()); err != nil {
+		return nil, err
+	}
+	if err := pl.check(ctx, p); err != nil {
+		return nil, err
+	}
+	if p.estimatedRows, err = pl.servers.Source.EstimateRows(ctx, r.from); err != nil {
+		return nil, err
+	}
+	if pl.options.Where == "" && pl.sink.Part().Whole() {
+		pl.sink.Expect(p.estimatedRows)
+	}
+	pl.coverage.noteGeneratedColumns(to.Name, columns.generatedOnlyInTarget)
+	return p, nil
+}
+
+// readSchemas returns a nil target if there is no such table.
+func (pl planner) readSchemas(ctx context.Context, r route) (source, target *tables.Table, err error) {
+	err = atOnce(ctx, func(ctx context.Context) (err error) {
+		source, err = pl.servers.Source.Table(ctx, r.from)
+		if err == nil && source == nil {
+			return fmt.Errorf("%s has no table %s", pl.servers.Source.Label, r.from)
+		}
+		return err
+	}, func(ctx context.Context) (err error) {
+		target, err = pl.servers.Target.Table(ctx, r.to)
+		return err
+	})
+	return source, target, err
+}
+
+func (pl planner) sides(from, to *tables.Table, columns columnRoles) (source, target side) {
+	compared := columns.compared
+	if !pl.sink.Wants(wire.Update) {
+		compared = columns.key // which is enough to find the missing and the extra rows
+	}
+	source = side{server: pl.servers.Source, hash: pl.options.Hash, selection: tables.Selection{
+		Table: from, Where: pl.options.Where,
+		Key: columns.key, Compared: compared, Copied: columns.copied,
+	}}
+	target = side{server: pl.servers.Target, hash: pl.options.Hash, selection: tables.Selection{
+		Table: to, Where: cmp.Or(pl.options.TargetWhere, pl.options.Where),
+		Key: columns.key.Flipped(), Compared: compared.Flipped(), Copied: columns.copied.Flipped(),
+	}}
+	return source, target
+}
+
+func (pl planner) sortsAlike(key tables.Pairs) bool {
+	sameRelease := pl.servers.Source.SameRelease(pl.servers.Target)
+	for _, p := range key {
+		if !p.SortsAlike(sameRelease) {
+			return false
+		}
+	}
+	return true
+}
+
+// check has the servers try what the schemas can't tell.
+func (pl planner) check(ctx context.Context, p *plan) error {
+	err := atOnce(ctx,
+		func(ctx context.Context) error { return pl.checkSource(ctx, p) },
+		func(ctx context.Context) error { return pl.checkTarget(ctx, p) })
+	if err != nil || !pl.options.Columns.syncsAll() {
+		return err
+	}
+	return pl.coverage.noteHiddenColumns(ctx, p.source.server, p.source.selection.Table.Name)
+}
+
+func (pl planner) checkSource(ctx context.Context, p *plan) error {
+	name := p.source.selection.Table.Name
+	if pl.options.Columns.syncsAll() {
+		if err := p.source.server.CheckReadable(ctx, name); err != nil {
+			return fmt.Errorf("not every column of %s can be read; name those to sync with -c: %w", name, err)
+		}
+	}
+	return pl.checkSide(ctx, p.source, "--where", "the scan may be slow")
+}
+
+func (pl planner) checkTarget(ctx context.Context, p *plan) error {
+	if p.isNew() {
+		return nil
+	}
+	whereFlag := "--where"
+	if pl.options.TargetWhere != "" {
+		whereFlag = "--target.where"
+	}
+	return pl.checkSide(ctx, p.target, whereFlag, "the scan may be slow, and apply will refuse the records")
+}
+
+// checkSide takes, for its messages, the flag that gave the condition, and what follows from a key without an index.
+func (pl planner) checkSide(ctx context.Context, s side, whereFlag, withoutIndex string) error {
+	rows := s.reader()
+	if err := rows.CheckWhere(ctx, whereFlag); err != nil {
+		return err
+	}
+	table, key := s.selection.Table, s.selection.Key.Own()
+	if !table.Enforces(key) {
+		pl.sink.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; %s", s.server.Label, table.Name, tables.NameList(key), withoutIndex))
+	}
+	return rows.CheckKey(ctx)
+}

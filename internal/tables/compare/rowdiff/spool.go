@@ -1,0 +1,133 @@
+package rowdiff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"syncpipe/internal/spill"
+	"syncpipe/internal/tables"
+	"syncpipe/internal/wire"
+)
+
+const spoolMemory = 4 << 20
+
+// A spool keeps rows of the source until their query has ended. Printing may
+// stall, and the server would give up on a client that doesn't read.
+//
+// An entry is a byte of flags, the op, the old key, and the values.
+type spool struct {
+	table   Table
+	out     Output
+	entries *spill.Sorter
+	scratch []byte
+	// bytes is the size of all entries.
+	bytes int
+}
+
+// The flags of an entry.
+const (
+	flagLossy byte = 1 << iota
+	flagChangesReferenced
+	flagChangesReferring
+)
+
+func newSpool(table Table, out Output) *spool {
+	return &spool{table: table, out: out, entries: spill.NewSorter(spoolMemory)}
+}
+
+func (s *spool) close() { s.entries.Close() }
+
+func (s *spool) rows() int { return int(s.entries.Len()) }
+
+// add copies a row, if its record is wanted.
+func (s *spool) add(v verdict, row tables.Row) error {
+	if !s.out.Wants(v.op) {
+		return nil
+	}
+	var flags byte
+	if row.Lossy {
+		flags |= flagLossy
+	}
+	if v.changesReferenced {
+		flags |= flagChangesReferenced
+	}
+	if v.changesReferring {
+		flags |= flagChangesReferring
+	}
+	entry := append(s.scratch[:0], flags)
+	entry = tables.AppendPacked(entry, v.op)
+	entry = tables.AppendPacked(entry, v.oldKey)
+	for _, value := range row.Values {
+		entry = appendNullable(entry, value)
+	}
+	s.scratch = entry
+	s.bytes += len(entry)
+	return s.entries.Add(nil, entry) // without a key, entries keep their order
+}
+
+// report hands the rows to the output as records.
+func (s *spool) report(ctx context.Context) error {
+	selection := s.table.Source.Selection
+	// The output keeps no record, so one serves for all the rows.
+	record := wire.Row{Table: s.table.Name, Key: make(wire.Fields, len(selection.Key)), Row: make(wire.Fields, len(selection.Copied))}
+	keyPlaces := make([]int, len(selection.Key))
+	for i, p := range selection.Key {
+		keyPlaces[i] = slices.Index(selection.Copied, p)
+	}
+	for entry, err := range s.entries.All() {
+		if err != nil {
+			return err
+		}
+		flags := entry.Value[0]
+		s.unpack(string(entry.Value[1:]), &record)
+		for i, place := range keyPlaces {
+			record.Key[i] = record.Row[place]
+		}
+		if flags&flagLossy != 0 {
+			s.out.Fault(fmt.Errorf("the source's row %s of %s has bytes that don't convert to Unicode and back, so it can't be copied; correct the row or the column's character set",
+				record.Key, selection.Table.Name))
+			continue
+		}
+		d := Difference{Record: record, ChangesReferenced: flags&flagChangesReferenced != 0, ChangesReferring: flags&flagChangesReferring != 0}
+		if err := s.out.Found(ctx, d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unpack sets a record's op, old key and row from what follows an entry's flags.
+func (s *spool) unpack(packed string, record *wire.Row) {
+	op, rest := tables.CutPacked(packed)
+	oldKey, rest := tables.CutPacked(rest)
+	record.Op, record.OldKey = wire.Op(op), nil
+	if oldKey != "" {
+		record.OldKey = tables.Key(oldKey).Fields(s.table.Target.Selection.Key.Own())
+	}
+	for i, p := range s.table.Source.Selection.Copied {
+		var text string
+		var isNull bool
+		text, isNull, rest = cutNullable(rest)
+		record.Row[i] = wire.Field{Name: p.Other.Name}
+		if !isNull {
+			record.Row[i].Value = p.Own.Value(text)
+		}
+	}
+}
+
+// appendNullable packs a value so that NULL, which is nil, differs from the empty string.
+func appendNullable(dst, value []byte) []byte {
+	if value == nil {
+		return append(dst, 0)
+	}
+	return tables.AppendPacked(append(dst, 1), value)
+}
+
+func cutNullable(packed string) (text string, isNull bool, rest string) {
+	if packed[0] == 0 {
+		return "", true, packed[1:]
+	}
+	text, rest = tables.CutPacked(packed[1:])
+	return text, false, rest
+}

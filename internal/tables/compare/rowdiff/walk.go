@@ -1,0 +1,106 @@
+package rowdiff
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"syncpipe/internal/tables"
+)
+
+// A walker cuts a table into blocks, and hands each to the bisector.
+type walker struct {
+	readers    readers
+	sortsAlike bool
+	pace       *pace
+	jobs       int
+	throttle   func(context.Context) error
+	bisector   *bisector
+}
+
+// walk follows the source's keys, and has workers compare the blocks meanwhile.
+func (w *walker) walk(ctx context.Context, whole block) error {
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(w.jobs + 1) // one of them cuts the blocks
+	workers.Go(func() error {
+		return w.cutAll(ctx, whole, func(b block) {
+			workers.Go(func() error { return w.compare(ctx, b) })
+		})
+	})
+	return workers.Wait()
+}
+
+// cutAll calls start for one block after another. While the keys are dense it computes the bounds, and else it asks the source.
+func (w *walker) cutAll(ctx context.Context, remaining block, start func(block)) error {
+	dense := false
+	for {
+		if err := w.throttle(ctx); err != nil {
+			return err
+		}
+		remaining.limit = w.pace.blockSize()
+		if dense && !w.pace.lastBlockWasSparse() {
+			if head, rest, ok := remaining.cutByArithmetic(); ok {
+				start(head)
+				remaining = rest
+				continue
+			}
+		}
+		head, rest, more, err := w.cutByRows(ctx, remaining, source)
+		if err != nil {
+			return err
+		}
+		start(head)
+		if !more {
+			return nil
+		}
+		remaining, dense = rest, head.isDense()
+	}
+}
+
+// cutByRows splits a block after as many of the leader's rows as it may hold.
+// If the leader has no more than that, head is the whole block.
+func (w *walker) cutByRows(ctx context.Context, b block, leader int) (head, rest block, more bool, err error) {
+	bound, err := w.readers[leader].Bound(ctx, b.spans[leader], b.limit)
+	if err != nil || bound == "" {
+		return b, block{}, false, err
+	}
+	head, rest = b.cut(bound)
+	if !w.sortsAlike {
+		follower := otherSide(leader)
+		head.spans[follower], rest.spans[follower], err = cutNear(ctx, w.readers[follower], b.spans[follower], bound)
+	}
+	return head, rest, true, err
+}
+
+// cutNear splits a span near a bound from the other side, which sorts differently.
+// It cuts at one of the span's own keys, so that the parts neither overlap nor leave a gap.
+func cutNear(ctx context.Context, reader tables.Reader, span tables.Span, foreignBound tables.Key) (head, rest tables.Span, err error) {
+	bound, err := reader.BoundNear(ctx, span, foreignBound)
+	if err != nil || bound == "" {
+		return tables.Span{Empty: true}, span, err
+	}
+	head, rest = span.Cut(bound)
+	return head, rest, nil
+}
+
+// compare bisects a block. That was cut to fit the source, so where the target has more rows, it goes piece by piece.
+func (w *walker) compare(ctx context.Context, b block) error {
+	for b.possibleKeys() > uint64(b.limit) {
+		head, rest, more, err := w.cutByRows(ctx, b, target)
+		if err != nil {
+			return err
+		}
+		if !more {
+			break
+		}
+		if err := w.bisector.bisect(ctx, head); err != nil {
+			return err
+		}
+		b = rest
+		b.limit = max(b.limit, w.pace.blockSize())
+		if err := w.throttle(ctx); err != nil {
+			return err
+		}
+	}
+	return w.bisector.bisect(ctx, b)
+}

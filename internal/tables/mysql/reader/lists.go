@@ -1,0 +1,61 @@
+package reader
+
+import (
+	"slices"
+	"strings"
+
+	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql"
+)
+
+// Each type here is the list of a SELECT, together with the code that reads its cells.
+
+// A valueList selects some columns. If one of them could be lossy, a last cell says whether it is.
+type valueList struct {
+	sql        string
+	columns    int
+	testsLossy bool
+}
+
+func newValueList(columns []*tables.Column) valueList {
+	list := valueList{sql: mysql.SelectList(columns), columns: len(columns), testsLossy: slices.ContainsFunc(columns, mayBeLossy)}
+	if list.testsLossy {
+		list.sql += "," + isLossy(columns...)
+	}
+	return list
+}
+
+func (l valueList) read(cells [][]byte) tables.Row {
+	return tables.Row{Values: cells[:l.columns], Lossy: l.testsLossy && string(cells[l.columns]) != "0"}
+}
+
+// A fingerprintList selects a row's hash, its two hashes for foreign keys, its key, and the columns that are compared by value.
+type fingerprintList struct {
+	sql     string
+	key     []*tables.Column
+	byValue int
+}
+
+func newFingerprintList(selection tables.Selection, h hasher) fingerprintList {
+	byHash, byValue := selection.Compared.ByComparison()
+	referencedHash, referringHash := "''", "''"
+	if len(selection.Referenced) > 0 {
+		referencedHash = h.row(slices.Concat(selection.Key, selection.Referenced))
+		referringHash = h.row(slices.Concat(selection.Key, selection.Referring))
+	}
+	values := mysql.SelectList(slices.Concat(selection.Key, byValue).Own())
+	return fingerprintList{
+		sql:     strings.Join([]string{h.row(byHash), referencedHash, referringHash, values}, ","),
+		key:     selection.Key.Own(),
+		byValue: len(byValue),
+	}
+}
+
+// read also returns the cells that follow the list.
+func (l fingerprintList) read(cells [][]byte) (f tables.Fingerprint, rest [][]byte) {
+	f.Hash, f.ReferencedHash, f.ReferringHash = string(cells[0]), string(cells[1]), string(cells[2])
+	rest = cells[3:]
+	f.Key, rest = tables.KeyOf(l.key, rest), rest[len(l.key):]
+	f.Values, rest = rest[:l.byValue], rest[l.byValue:]
+	return f, rest
+}

@@ -1,0 +1,81 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"syncpipe/internal/tables"
+)
+
+// maxRanges bounds the ranges of keys in one query.
+const maxRanges = 1000
+
+// Sums implements tables.Reader.
+func (r *Reader) Sums(ctx context.Context, span tables.Span, buckets tables.Buckets) ([]tables.Checksum, error) {
+	st := r.selectIn(span, r.bucketOfRow(buckets), "COUNT(*)", "BIT_XOR("+r.rowHash+")")
+	if buckets.Count > 1 {
+		st.Add(" GROUP BY 1 ORDER BY NULL")
+	}
+	sums := make([]tables.Checksum, buckets.Count)
+	err := r.query(ctx, st, func(cells [][]byte) error {
+		bucket, bucketErr := parseUint(cells[0])
+		rows, rowsErr := parseUint(cells[1])
+		xor, xorErr := parseUint(cells[2])
+		sums[bucket%uint64(len(sums))] = tables.Checksum{Rows: rows, XOR: xor}
+		return errors.Join(bucketErr, rowsErr, xorErr)
+	})
+	return sums, err
+}
+
+// Hashes implements tables.Reader.
+func (r *Reader) Hashes(ctx context.Context, span tables.Span, buckets tables.Buckets, wanted []int) (tables.RowHashes, error) {
+	keyList := newValueList(r.key)
+	st := r.selectIn(span, r.rowHash, keyList.sql)
+	onlySomeBuckets := len(wanted) > 0 && len(wanted) < buckets.Count
+	if onlySomeBuckets {
+		st.Add(" AND ", r.inBuckets(buckets, wanted))
+	}
+	var hashes tables.RowHashes
+	err := r.query(ctx, st, func(cells [][]byte) error {
+		hash, err := parseUint(cells[0])
+		if err != nil {
+			return err
+		}
+		key := keyList.read(cells[1:])
+		hashes.Add(hash, r.key, key.Values)
+		return r.refuseLossyKey(key)
+	})
+	return hashes, err
+}
+
+func parseUint(cell []byte) (uint64, error) { return strconv.ParseUint(string(cell), 10, 64) }
+
+// bucketOfRow is an expression for the number of a row's bucket.
+func (r *Reader) bucketOfRow(buckets tables.Buckets) string {
+	switch {
+	case buckets.Count == 1:
+		return "0"
+	case buckets.Ranges != nil:
+		return fmt.Sprintf("((%s-(%d)-1)>>%d)", r.key[0].Quoted(), buckets.Ranges.After, buckets.Ranges.Shift)
+	}
+	return fmt.Sprintf("(%s&%d)", r.hasher.keyCRC(), buckets.Count-1)
+}
+
+// inBuckets is a condition for the rows of the wanted buckets. Where it can, it names ranges, which the key's index serves.
+func (r *Reader) inBuckets(buckets tables.Buckets, wanted []int) string {
+	terms := make([]string, len(wanted))
+	if buckets.Ranges == nil || len(wanted) > maxRanges {
+		for i, bucket := range wanted {
+			terms[i] = strconv.Itoa(bucket)
+		}
+		return r.bucketOfRow(buckets) + " IN (" + strings.Join(terms, ",") + ")"
+	}
+	for i, bucket := range wanted {
+		first, last := buckets.Ranges.Keys(bucket)
+		terms[i] = fmt.Sprintf("%s BETWEEN %d AND %d", r.key[0].Quoted(), first, last)
+	}
+	return "(" + strings.Join(terms, " OR ") + ")"
+}
