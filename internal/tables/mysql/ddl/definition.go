@@ -1,5 +1,4 @@
-// Package ddl reads a table's definition, as SHOW CREATE TABLE gives it, and
-// spells it for another server.
+// Package ddl carries a table's definition, as SHOW CREATE TABLE gives it, to another server.
 package ddl
 
 import (
@@ -33,13 +32,14 @@ func parse(sql string) (*Definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	list = list.without(0, "IF", "NOT", "EXISTS")
-	open := 3
+	list = list.without("IF", "NOT", "EXISTS")
+	open := 3 // the parenthesis after CREATE, TABLE and the name
 	if list.at(open).is(".") {
-		open += 2
+		open += 2 // that name was the database's
 	}
 	end := list.after(open)
-	if list.find("CREATE", "TABLE") != 0 || !list.at(open).is("(") || list.at(open+1).is("LIKE") || !list.at(end-1).is(")") {
+	hasColumns := list.at(open).is("(") && !list.at(open+1).is("LIKE") && list.at(end-1).is(")")
+	if list.find("CREATE", "TABLE") != 0 || !hasColumns {
 		return nil, errors.New("it doesn't start with CREATE TABLE, a name and columns")
 	}
 	d := &Definition{name: tables.Unquote(list[open-1].text), options: list[end:]}
@@ -57,10 +57,13 @@ func parse(sql string) (*Definition, error) {
 // numberPrefix is there because the server reads 1e1SELECT as two tokens.
 var numberPrefix = regexp.MustCompile(`^\d*(?:[eE]\d+)?`)
 
+// refuseQuery refuses a definition that brings rows with it.
 func refuseQuery(list tokens) error {
 	for i, t := range list {
 		t.text = numberPrefix.ReplaceAllString(t.text, "")
-		if t.is("SELECT", "TABLE") || t.is("VALUES") && !list.at(i+1).is("LESS", "IN") {
+		boundsPartition := list.at(i+1).is("LESS", "IN") // VALUES LESS THAN, VALUES IN
+		listsRows := t.is("VALUES") && !boundsPartition
+		if t.is("SELECT", "TABLE") || listsRows {
 			return fmt.Errorf("it has %s, which would fill the table", t.text)
 		}
 	}
@@ -92,10 +95,13 @@ func (d *Definition) Rename(name string) {
 	}
 	for i, item := range d.items {
 		if item.at(0).is("CONSTRAINT") && item.at(2).is("FOREIGN", "CHECK") {
-			item[2].space, item = item[0].space, item[2:]
+			item[2].space = item[0].space // keeps the line's indent
+			item = item[2:]
 		}
-		if at := item.find("REFERENCES") + 1; at > 0 && tables.Unquote(item.at(at).text) == d.name && !item.at(at+1).is(".") {
-			item[at].text = tables.Quote(name)
+		parent := item.find("REFERENCES") + 1
+		inOwnDatabase := !item.at(parent + 1).is(".")
+		if parent > 0 && inOwnDatabase && tables.Unquote(item.at(parent).text) == d.name {
+			item[parent].text = tables.Quote(name)
 		}
 		d.items[i] = item
 	}

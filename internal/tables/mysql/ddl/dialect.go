@@ -8,6 +8,12 @@ import (
 	"syncpipe/internal/tables"
 )
 
+// The releases of MySQL that have brought a feature.
+const (
+	expressionDefaultsSince = 80013
+	invisibleColumnsSince   = 80023
+)
+
 // A Dialect is the server that is to run a definition.
 type Dialect struct {
 	MariaDB bool
@@ -21,7 +27,7 @@ type Dialect struct {
 func (d *Definition) Translate(to Dialect) []string {
 	t := &translator{Dialect: to}
 	for i, item := range d.items {
-		item = t.collations(t.versioned(item))
+		item = t.replaceCollations(t.dropSkipped(item))
 		if isColumn(item) && to.MariaDB {
 			item = t.columnForMariaDB(item)
 		} else if isColumn(item) {
@@ -29,13 +35,13 @@ func (d *Definition) Translate(to Dialect) []string {
 		}
 		d.items[i] = item
 	}
-	d.options = t.collations(t.versioned(d.options))
+	d.options = t.replaceCollations(t.dropSkipped(d.options))
 	if !to.MariaDB {
-		d.options = d.options.without(2, "PAGE_CHECKSUM").without(2, "TRANSACTIONAL")
+		d.options = d.options.withoutOption("PAGE_CHECKSUM").withoutOption("TRANSACTIONAL")
 		if i := d.options.find("ENGINE", "=", "Aria"); i >= 0 {
 			t.note("the engine Aria becomes InnoDB")
 			d.options[i+2].text = "InnoDB"
-			d.options = d.options.without(2, "ROW_FORMAT")
+			d.options = d.options.withoutOption("ROW_FORMAT")
 		}
 	}
 	return t.notes
@@ -52,42 +58,60 @@ func (t *translator) note(format string, args ...any) {
 	}
 }
 
-// versioned drops what the server would skip as a comment. MariaDB skips all
-// that is marked for MySQL 5.7 and later, though it has INVISIBLE.
-func (t *translator) versioned(list tokens) tokens {
-	column := isColumn(list)
+// dropSkipped drops the tokens of the versioned comments that the server would skip.
+func (t *translator) dropSkipped(list tokens) tokens {
+	inColumn := isColumn(list)
 	return slices.DeleteFunc(list, func(tok token) bool {
-		if !t.MariaDB {
-			return tok.mariaDBOnly || tok.since > t.Version
+		switch {
+		case tok.since > t.Version:
+			return true
+		case !t.MariaDB:
+			return tok.mariaDBOnly
+		case inColumn && tok.is("INVISIBLE"): // MariaDB would skip it, though it has invisible columns
+			return false
 		}
-		return tok.since > t.Version || tok.since >= 50700 && tok.since <= 99999 && (!tok.is("INVISIBLE") || !column)
+		isForNewerMySQL := tok.since >= 50700 && tok.since <= 99999 // MariaDB skips all of those
+		return isForNewerMySQL
 	})
 }
 
-func (t *translator) collations(list tokens) tokens {
+// replaceCollations puts in the nearest that the server has for each collation that it lacks.
+func (t *translator) replaceCollations(list tokens) tokens {
 	for i := range list {
-		if list[i].is("utf8mb3", "_utf8mb3") && !t.Knows("utf8mb3_bin") {
+		if list[i].is("utf8mb3", "_utf8mb3") && !t.Knows("utf8mb3_bin") { // older servers call it utf8
 			list[i].text = strings.TrimSuffix(list[i].text, "mb3")
 		}
-		named := list.at(i-1).is("COLLATE") && !list[i].is("=") || list.at(i-2).is("COLLATE") && list.at(i-1).is("=")
-		if name := strings.ToLower(list[i].text); named && !t.Knows(name) {
-			if at := slices.IndexFunc(nearest(name), t.Knows); at >= 0 {
-				list[i].text = nearest(name)[at]
-				t.note("the target has no collation %s, so it gets %s", name, list[i].text)
-			}
+		name := strings.ToLower(list[i].text)
+		if !list.isCollationAt(i) || t.Knows(name) {
+			continue
+		}
+		candidates := nearest(name)
+		if known := slices.IndexFunc(candidates, t.Knows); known >= 0 {
+			list[i].text = candidates[known]
+			t.note("the target has no collation %s, so it gets %s", name, list[i].text)
 		}
 	}
 	return list
+}
+
+// isCollationAt reports whether the token at i follows COLLATE or COLLATE=.
+func (list tokens) isCollationAt(i int) bool {
+	if list.at(i - 1).is("=") {
+		return list.at(i - 2).is("COLLATE")
+	}
+	return list.at(i-1).is("COLLATE") && !list[i].is("=")
 }
 
 // nearest lists stand-ins for a collation, the most alike first. Each keeps
 // letter case apart if the original does.
 func nearest(collation string) []string {
 	charset, rest, _ := strings.Cut(collation, "_")
-	strength := rest[max(len(rest)-len("ai_ci"), 0):]
-	suffixes := []string{rest, "uca1400_nopad_" + strength, "0900_" + strength, "unicode_520_ci", "general_ci"}
-	if !strings.HasSuffix(rest, "_ci") {
-		suffixes = append(suffixes[:3], "nopad_bin", "0900_bin", "bin")
+	sensitivity := rest[max(len(rest)-len("ai_ci"), 0):] // to accents and case, if the name ends so
+	suffixes := []string{rest, "uca1400_nopad_" + sensitivity, "0900_" + sensitivity}
+	if strings.HasSuffix(rest, "_ci") {
+		suffixes = append(suffixes, "unicode_520_ci", "general_ci")
+	} else {
+		suffixes = append(suffixes, "nopad_bin", "0900_bin", "bin")
 	}
 	var names []string
 	for _, suffix := range suffixes {
@@ -98,7 +122,7 @@ func nearest(collation string) []string {
 
 func (t *translator) columnForMariaDB(column tokens) tokens {
 	if column.find("AS") >= 0 {
-		return column.without(0, "NOT", "NULL") // it takes no such word on a generated column
+		return column.without("NOT", "NULL") // it takes no such word on a generated column
 	}
 	return column
 }
@@ -112,11 +136,11 @@ func (t *translator) columnForMySQL(column tokens) tokens {
 	}
 	// MariaDB spells JSON as a LONGTEXT with a check.
 	if at := column.find("CHECK", "(", "json_valid", "(", column[0].text, ")", ")"); at >= 0 && column[1].is("longtext") {
-		column = slices.Delete(column, at, column.after(at+1)).without(1, "CHARACTER", "SET").without(1, "COLLATE")
+		column = slices.Delete(column, at, column.after(at+1)).withoutClause("CHARACTER", "SET").withoutClause("COLLATE")
 		column[1].text = "json"
 	}
-	if t.Version < 80023 {
-		column = column.without(0, "INVISIBLE")
+	if t.Version < invisibleColumnsSince {
+		column = column.without("INVISIBLE")
 	}
 	return t.defaultForMySQL(column)
 }
@@ -125,19 +149,24 @@ func (t *translator) columnForMySQL(column tokens) tokens {
 // function, and round any default of a large column.
 func (t *translator) defaultForMySQL(column tokens) tokens {
 	start := column.find("DEFAULT") + 1
-	if start == 0 || column.at(start).is("NULL", "current_timestamp") && !column[1].is("date") {
+	value, columnType := column.at(start), column[1]
+	// MySQL takes CURRENT_TIMESTAMP without parentheses, except for a DATE.
+	isBareTimestamp := value.is("current_timestamp") && !columnType.is("date")
+	if start == 0 || value.is("NULL") || isBareTimestamp {
 		return column
 	}
 	end := column.after(start)
-	call := column.at(end).is("(")
-	if call || strings.HasPrefix(column.at(end).text, "'") { // or as in x'00'
+	isCall := column.at(end).is("(")
+	isPrefixedString := strings.HasPrefix(column.at(end).text, "'") // as in x'00'
+	if isCall || isPrefixedString {
 		end = column.after(end)
 	}
-	enclosed := column.at(start).is("(")
+	enclosed := value.is("(")
+	isExpression := enclosed || isCall || tables.NewColumn("", columnType.text, "").Large()
 	switch {
-	case column.at(start).is("NULL"), !enclosed && !call && !tables.NewColumn("", column[1].text, "").Large():
+	case !isExpression:
 		return column
-	case t.Version < 80013:
+	case t.Version < expressionDefaultsSince:
 		t.note("column %s loses its default, which the target can't express", column[0].text)
 		return slices.Delete(column, start-1, end)
 	case enclosed:

@@ -41,7 +41,9 @@ func (d *Definition) column(item tokens) *tables.Column {
 		collation, _ = d.options.collation()
 	}
 	c := tables.NewColumn(tables.Unquote(item[0].text), strings.TrimSpace(item[1:typeEnd(item)].String()), collation)
-	c.Nullable, c.Generated, c.Stamped = item.find("NOT", "NULL") < 0, item.find("AS") >= 0, item.find("ON", "UPDATE") >= 0
+	c.Nullable = item.find("NOT", "NULL") < 0
+	c.Generated = item.find("AS") >= 0
+	c.Stamped = item.find("ON", "UPDATE") >= 0
 	return c
 }
 

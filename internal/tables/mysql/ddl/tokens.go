@@ -18,8 +18,20 @@ type token struct {
 
 type tokens []token
 
-var tokenPattern = regexp.MustCompile(`(?s)^(\s*)(` + "`(?:[^`]|``)*`" + `|'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.|"")*"` +
-	`|/\*M?!\d*|/\*.*?\*/|\*/|[\w$\x{80}-\x{10FFFF}]+|--|/\*|.)`)
+// tokenPattern matches white space, and then the next token or comment.
+var tokenPattern = regexp.MustCompile(`(?s)^(\s*)(` + strings.Join([]string{
+	"`(?:[^`]|``)*`",          // a quoted name
+	`'(?:[^'\\]|\\.|'')*'`,    // a string
+	`"(?:[^"\\]|\\.|"")*"`,    // a string in double quotes
+	`/\*M?!\d*`,               // the start of a versioned comment
+	`/\*.*?\*/`,               // a whole plain comment
+	`\*/`,                     // the end of a versioned comment
+	`[\w$\x{80}-\x{10FFFF}]+`, // a word or a number
+	`--|/\*|.`,                // a sign
+}, "|") + `)`)
+
+// straySigns could end the statement, start a comment or a string, or be taken for a placeholder.
+var straySigns = []string{";", "#", "--", "/*", `\`, "'", `"`, "`", "?", "\x00"}
 
 // tokenize drops comments, and the marks of versioned ones. What is run is put
 // together from the tokens, so the server can't read anything else into it.
@@ -31,7 +43,7 @@ func tokenize(sql string) (tokens, error) {
 		rest = rest[len(parts[0]):]
 		next.space, next.text = next.space+parts[1], parts[2]
 		switch text := next.text; {
-		case slices.Contains([]string{";", "#", "--", "/*", `\`, "'", `"`, "`", "?", "\x00"}, text):
+		case slices.Contains(straySigns, text):
 			return nil, fmt.Errorf("it has a stray %s", text)
 		case text == "*/":
 			next = token{space: " "}
@@ -68,8 +80,9 @@ func (list tokens) at(i int) token {
 
 // find returns where a run of words starts outside any parentheses, or -1.
 func (list tokens) find(run ...string) int {
-	for i := 0; i < len(list); i = list.after(i) {
-		if len(list)-i >= len(run) && slices.EqualFunc(list[i:i+len(run)], run, func(t token, word string) bool { return t.is(word) }) {
+	isWord := func(t token, word string) bool { return t.is(word) }
+	for i := 0; i+len(run) <= len(list); i = list.after(i) {
+		if slices.EqualFunc(list[i:i+len(run)], run, isWord) {
 			return i
 		}
 	}
@@ -78,25 +91,37 @@ func (list tokens) find(run ...string) int {
 
 // after returns the place after the token at i, or after all that its parenthesis holds.
 func (list tokens) after(i int) int {
-	for depth := 0; i < len(list); {
+	depth := 0
+	for ; i < len(list); i++ {
 		if list[i].is("(") {
 			depth++
 		} else if list[i].is(")") {
 			depth--
 		}
-		if i++; depth <= 0 {
-			break
+		if depth <= 0 {
+			return i + 1
 		}
 	}
 	return i
 }
 
-// without removes a run of words, and extra tokens after it.
-func (list tokens) without(extra int, run ...string) tokens {
-	if i := list.find(run...); i >= 0 {
-		return slices.Delete(list, i, min(i+len(run)+extra, len(list)))
+// without removes a run of words.
+func (list tokens) without(run ...string) tokens { return list.remove(list.find(run...), len(run)) }
+
+// withoutClause removes a run of words and the value after it, as in COLLATE latin1_bin.
+func (list tokens) withoutClause(run ...string) tokens {
+	return list.remove(list.find(run...), len(run)+1)
+}
+
+// withoutOption removes a table's option, with its equals sign and its value.
+func (list tokens) withoutOption(name string) tokens { return list.remove(list.find(name), 3) }
+
+// remove does nothing if start is negative.
+func (list tokens) remove(start, count int) tokens {
+	if start < 0 {
+		return list
 	}
-	return list
+	return slices.Delete(list, start, min(start+count, len(list)))
 }
 
 func (list tokens) String() string {

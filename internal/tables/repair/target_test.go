@@ -1,0 +1,54 @@
+package repair
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+
+	"syncpipe/internal/tables"
+)
+
+// An alteredStore has one table, whose columns and whose privileges a test changes.
+// Any other use of it panics.
+type alteredStore struct {
+	Store
+	columns []*tables.Column
+	seesAll bool
+}
+
+func (*alteredStore) FoldName(name tables.Name) tables.Name { return name }
+func (*alteredStore) Settle() error                         { return nil }
+
+func (s *alteredStore) SeesAll(context.Context, string) (bool, error) { return s.seesAll, nil }
+
+func (s *alteredStore) Table(_ context.Context, name tables.Name) (*tables.Table, error) {
+	return &tables.Table{Name: name, Columns: s.columns}, nil
+}
+
+func (*alteredStore) Relations(context.Context) (*tables.Relations, error) {
+	return tables.NewRelations(nil), nil
+}
+
+func TestEachRoundReadsTheTargetAgain(t *testing.T) {
+	store := &alteredStore{}
+	target := New(store, Options{}, slog.New(slog.DiscardHandler))
+	for round, seesAll := range []bool{true, false, true} {
+		store.columns, store.seesAll = append(store.columns, tables.NewColumn("c", "int", "")), seesAll
+		table, err := target.catalogs.current().table(t.Context(), tables.Name{Database: "shop", Table: "orders"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := target.hidden.probe(t.Context(), []*change{{table: table}}); err != nil {
+			t.Fatal(err)
+		}
+		if len(table.Columns) != len(store.columns) || target.hidden.possible() == seesAll {
+			t.Errorf("round %d: knows %d of %d columns; hidden references are possible: %t",
+				round, len(table.Columns), len(store.columns), target.hidden.possible())
+		}
+		for range 2 {
+			if err := target.Settle(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
