@@ -29,7 +29,7 @@ type ruleFlag struct {
 
 type ruleUse struct {
 	flag, value string
-	argsLeft    int
+	argsLeft    int // on the command line after it, so an earlier use has more
 }
 
 func (f *ruleFlag) Decode(ctx *kong.DecodeContext) error {

@@ -34,13 +34,14 @@ func takenAsText(p Place) string {
 	return p.String() + " is taken as it is written: its wildcards and backslashes are part of the name"
 }
 
-// mayOverlap can't be sure, since a tunnel or ssh's settings may lead elsewhere.
+// mayOverlap reports whether a remote place is really on this machine, and nested
+// with a local one. It can't be sure, since a tunnel or ssh's settings may lead elsewhere.
 func mayOverlap(far, near Place) bool {
 	if !far.Remote() || far.Daemon() || !filepath.IsAbs(far.Path) || !isThisMachine(far.Login()) {
 		return false
 	}
-	_, nearInside := below(far.Path, near.Path)
-	_, farInside := below(near.Path, far.Path)
+	_, nearInside := pathFromTo(far.Path, near.Path)
+	_, farInside := pathFromTo(near.Path, far.Path)
 	return nearInside || farInside
 }
 

@@ -24,7 +24,8 @@ func newSource(p Place) (Source, error) {
 		return Source{}, fmt.Errorf("%s: a wildcard may stand only in the last name, without a slash after it", p)
 	}
 	name := p.Path[slash+1:]
-	if name == "" || name == "." || name == ".." || p.Daemon() && slash < 0 {
+	isWholeModule := p.Daemon() && slash < 0
+	if name == "" || name == "." || name == ".." || isWholeModule {
 		return Source{p, p.Dir(), Root}, nil
 	}
 	if p.Remote() && slash < 0 && name[0] == '~' {

@@ -12,30 +12,30 @@ import (
 // checkOverlap refuses a source that would be copied onto or into itself, and
 // notes where one local operand lies inside the other.
 func (j *Job) checkOverlap(source Source, info fs.FileInfo) error {
-	landing := j.Target.Join(source.Top).Path
-	for _, path := range []string{j.Target.Path, landing} {
+	copyPath := j.Target.Join(source.Top).Path
+	for _, path := range []string{j.Target.Path, copyPath} {
 		// Only an operand that is a directory is followed.
 		other, err := os.Lstat(path)
 		isSource := err == nil && os.SameFile(info, other)
-		wouldBeOverwritten := path == landing || !info.IsDir()
+		wouldBeOverwritten := path == copyPath || !info.IsDir()
 		if isSource && wouldBeOverwritten {
 			return fmt.Errorf("source %s and target %s are the same place", source, j.Target)
 		}
 	}
-	if !info.IsDir() {
-		if dir, ok := below(j.Target.Path, source.Base.Path); ok {
+	if !info.IsDir() { // a file may lie inside the target, but can't hold it
+		if dir, ok := pathFromTo(j.Target.Path, source.Base.Path); ok {
 			j.OffLimits = append(j.OffLimits, JoinPath(dir, source.Top))
 		}
 		return nil
 	}
-	if inner, ok := below(source.Path, j.Target.Path); ok {
+	if inner, targetIsInSource := pathFromTo(source.Path, j.Target.Path); targetIsInSource {
 		if inner == Root {
 			return fmt.Errorf("source %s and target %s are the same place", source, j.Target)
 		}
 		j.OffLimits = append(j.OffLimits, JoinPath(source.Top, inner))
 	}
-	inner, ok := below(j.Target.Path, source.Path)
-	if !ok {
+	inner, sourceIsInTarget := pathFromTo(j.Target.Path, source.Path)
+	if !sourceIsInTarget {
 		return nil
 	}
 	j.OffLimits = append(j.OffLimits, inner)
@@ -48,14 +48,14 @@ func (j *Job) checkOverlap(source Source, info fs.FileInfo) error {
 	return nil
 }
 
-// below returns the path from outer to inner, if inner lies there. The last
+// pathFromTo returns the path from outer to inner, if inner lies there. The last
 // name of inner may be missing yet.
-func below(outer, inner string) (string, bool) {
+func pathFromTo(outer, inner string) (string, bool) {
 	top, err := os.Stat(outer)
 	if err != nil {
 		return "", false
 	}
-	var names []string
+	var names []string // from inner upward
 	if _, err := os.Stat(inner); err != nil {
 		var name string
 		inner, name = filepath.Split(strings.TrimRight(inner, "/"))

@@ -129,7 +129,8 @@ func compileClass(rest string) (class, string) {
 		if isRange {
 			rest = rest[1:]
 		}
-		if rest = strings.TrimPrefix(rest, `\`); rest == "" {
+		rest = strings.TrimPrefix(rest, `\`)
+		if rest == "" {
 			break
 		}
 		member := rest[0]
@@ -171,23 +172,31 @@ func (g *glob) matches(text string, anyTail bool) bool {
 	}
 	at[0] = true
 	for pos := 0; ; pos++ {
-		for i := range g.steps {
-			at[i+1] = at[i+1] || at[i] && g.steps[i].repeats()
+		for i, s := range g.steps {
+			if at[i] && s.repeats() { // a star may also take nothing
+				at[i+1] = true
+			}
 		}
 		if pos == len(text) {
 			return at[len(g.steps)]
 		}
 		at[len(g.steps)] = false
 		alive := anyTail
+		// Backward, so that no byte is taken by two steps in a row.
 		for i := len(g.steps) - 1; i >= 0; i-- {
 			s := g.steps[i]
 			takes := at[i] && g.takes(s, text[pos])
-			at[i], at[i+1] = takes && s.repeats(), at[i+1] || takes && !s.repeats()
+			at[i] = takes && s.repeats() // a star stays, to take more
+			if takes && !s.repeats() {
+				at[i+1] = true
+			}
 			alive = alive || takes
 		}
 		if !alive {
 			return false
 		}
-		at[0] = at[0] || anyTail && text[pos] == '/'
+		if anyTail && text[pos] == '/' { // the pattern may start anew
+			at[0] = true
+		}
 	}
 }

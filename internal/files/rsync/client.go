@@ -120,13 +120,15 @@ func (c *Client) Run(ctx context.Context, call Call) error {
 	return c.throttle.run(ctx, func() error { return c.runOnce(ctx, call) })
 }
 
+// runOnce puts together what the call, its connection and its operands need, and runs it.
 func (c *Client) runOnce(ctx context.Context, call Call) error {
-	far, password := call.To, "SYNCPIPE_TARGET_PASSWORD"
+	// far is the remote place of this run, if it has one.
+	far, passwordVariable := call.To, "SYNCPIPE_TARGET_PASSWORD"
 	if call.From.Remote() {
-		far, password = call.From, "SYNCPIPE_SOURCE_PASSWORD"
+		far, passwordVariable = call.From, "SYNCPIPE_SOURCE_PASSWORD"
 	}
-	options, shell, command := c.options, c.shell, child.Foreground
-	if c.remote && !far.Remote() {
+	options, shell := c.options, c.shell
+	if isLocalRunOfRemoteJob := c.remote && !far.Remote(); isLocalRunOfRemoteJob {
 		options, shell = options.Without(Network), ""
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -134,23 +136,22 @@ func (c *Client) runOnce(ctx context.Context, call Call) error {
 	guard, err := c.guard(ctx, far, call.Args, cancel)
 	if err != nil {
 		return err
-	} else if guard.relay != nil {
+	}
+	if guard.relay != nil {
 		defer guard.relay.close()
 	}
-	if c.shared != nil {
-		command = child.Command
-		if far.Remote() && !far.Daemon() {
-			lease, err := c.shared.acquire(ctx, far.Login(), SplitShell(guard.shell))
-			if err != nil {
-				return err
-			}
-			defer lease.release()
-			shell = cmp.Or(lease.shell, shell)
+	if overShell := far.Remote() && !far.Daemon(); overShell && c.shared != nil {
+		lease, err := c.shared.acquire(ctx, far.Login(), SplitShell(guard.shell))
+		if err != nil {
+			return err
 		}
+		defer lease.release()
+		shell = cmp.Or(lease.shell, shell)
 	}
 	if guard.shell != "" {
 		shell = cmp.Or(shell, c.remoteShell()) + " " + guard.shell
 	}
+
 	operand := c.spell(ctx, far)
 	args := slices.Concat(options.Args(), guard.args, operand.args, call.Args, itemFormat)
 	if shell != "" {
@@ -161,20 +162,28 @@ func (c *Client) runOnce(ctx context.Context, call Call) error {
 	} else {
 		args = append(args, "--", call.From.String(), operand.text)
 	}
-	c.log.Debug("running " + c.program + " " + strings.Join(args, " "))
 
-	cmd := command(ctx, c.program, args...)
+	cmd := c.command(ctx, args)
 	cmd.Env = append(cmd.Environ(), operand.env...)
-	if secret := os.Getenv(password); secret != "" && far.Daemon() {
-		cmd.Env = append(cmd.Environ(), "RSYNC_PASSWORD="+secret)
+	if password := os.Getenv(passwordVariable); password != "" && far.Daemon() {
+		cmd.Env = append(cmd.Env, "RSYNC_PASSWORD="+password)
 	}
 	if guard.relay != nil {
-		cmd.Env = append(cmd.Environ(), guard.relay.variable())
+		cmd.Env = append(cmd.Env, guard.relay.variable())
 		if call.Item != nil {
-			call.Item = guard.relay.excusing(call.Item)
+			call.Item = guard.relay.pausedDuring(call.Item)
 		}
 	}
 	return c.await(ctx, cancel, cmd, call)
+}
+
+// command returns a process that may prompt, unless Share was called.
+func (c *Client) command(ctx context.Context, args []string) *exec.Cmd {
+	c.log.Debug("running " + c.program + " " + strings.Join(args, " "))
+	if c.shared != nil {
+		return child.Command(ctx, c.program, args...)
+	}
+	return child.Foreground(ctx, c.program, args...)
 }
 
 // await starts a run and reads it to its end. stop must end ctx, and so cmd.

@@ -16,13 +16,14 @@ import (
 	"syncpipe/internal/files"
 )
 
-// rsync's own --timeout is the last resort here. It takes a long checksum for a
-// dead peer, and its own keep-alives for signs of a live one.
-
 // A guard ends a run whose connection has died.
+//
+// The best is ssh's own probes, and for a daemon a relay. rsync's --timeout is
+// the last resort: it takes a long checksum for a dead peer, and its own
+// keep-alives for signs of a live one.
 type guard struct {
 	args  []string // for rsync
-	shell string   // to follow the remote shell
+	shell string   // options to follow the remote shell
 	relay *relay   // nil unless rsync is to reach a daemon through it
 }
 
@@ -31,25 +32,30 @@ func (c *Client) guard(ctx context.Context, far files.Place, args []string, stop
 	if !far.Remote() {
 		return g, nil
 	}
-	direct := far.Daemon() && c.shell == ""
-	if !direct {
-		if options, known := c.sshDeadlines(ctx, far); known {
+	overTCP := far.Daemon() && c.shell == ""
+	if !overTCP {
+		if options, isOpenSSH := c.sshDeadlines(ctx, far); isOpenSSH {
 			return guard{shell: strings.Join(options, " ")}, nil
 		}
 	}
 	given, _ := ParseOptions(args) // they are ours, or have been parsed before
-	dry, checksum, limit := given.Has("dry-run"), given.Has("checksum"), seconds(c.timeout)
+	checksum, limit := given.Has("checksum"), seconds(c.timeout)
+	userHasProxy := os.Getenv("RSYNC_PROXY") != "" || os.Getenv("RSYNC_CONNECT_PROG") != ""
+	userSetsSocket := len(c.options.Only(ownsSocket)) > 0
 	switch {
-	case direct && os.Getenv("RSYNC_PROXY")+os.Getenv("RSYNC_CONNECT_PROG") == "" && len(c.options.Only(ownsSocket)) == 0:
+	case overTCP && !userHasProxy && !userSetsSocket:
 		g.relay, err = startRelay(ctx, c.timeout, checksum, stop)
-	case direct && !c.options.Has("contimeout"):
+	case overTCP && !c.options.Has("contimeout"):
 		g.args = append(g.args, "--contimeout="+limit)
 	}
 	switch {
-	case checksum || c.options.Has("timeout"):
-	case !dry: // it also makes both sides send keep-alives while they work
+	case checksum, c.options.Has("timeout"):
+		// A checksum may rightly take any time, and the user's own limit stands.
+	case !given.Has("dry-run"):
+		// Even beside a relay, because it makes both sides send keep-alives while they work.
 		g.args = append(g.args, "--timeout="+limit)
-	case g.relay == nil: // the far side must sit out a stalled stdout of ours
+	case g.relay == nil:
+		// A scan waits while its reader is slow, and the far side must not give up on it then.
 		g.args = append(g.args, "--timeout="+limit, "--remote-option=--timeout=0")
 	}
 	return g, err
@@ -64,8 +70,8 @@ func seconds(d time.Duration) string {
 }
 
 var (
-	daemonLogin = regexp.MustCompile(`(?i)^rsync://|(?::\d+)?/$|:$`)
-	aliveCount  = regexp.MustCompile(`\nserveralivecountmax (\d+)\n`)
+	notPartOfLogin = regexp.MustCompile(`(?i)^rsync://|(?::\d+)?/$|:$`)
+	aliveCount     = regexp.MustCompile(`\nserveralivecountmax (\d+)\n`)
 )
 
 // sshDeadlines returns the options for those deadlines that the user's settings
@@ -75,8 +81,9 @@ func (c *Client) sshDeadlines(ctx context.Context, far files.Place) ([]string, b
 	argv, login := SplitShell(c.remoteShell()), far.Login()
 	if len(argv) == 0 || filepath.Base(argv[0]) != "ssh" {
 		return nil, false
-	} else if far.Daemon() {
-		login = daemonLogin.ReplaceAllString(login, "")
+	}
+	if far.Daemon() {
+		login = notPartOfLogin.ReplaceAllString(login, "")
 	}
 	c.sshConfigMu.Lock()
 	defer c.sshConfigMu.Unlock()
@@ -85,11 +92,11 @@ func (c *Client) sshDeadlines(ctx context.Context, far files.Place) ([]string, b
 		out, _ := child.Command(ctx, argv[0], slices.Concat([]string{"-o", "BatchMode=no"}, argv[1:], []string{"-G", "--", login})...).Output()
 		c.sshConfig[login] = string(out)
 	}
-	return openDeadlines(c.sshConfig[login], c.timeout)
+	return unsetDeadlines(c.sshConfig[login], c.timeout)
 }
 
-// openDeadlines reads the output of ssh -G.
-func openDeadlines(settings string, timeout time.Duration) (options []string, known bool) {
+// unsetDeadlines is sshDeadlines for the output of ssh -G.
+func unsetDeadlines(settings string, timeout time.Duration) (options []string, known bool) {
 	count := aliveCount.FindStringSubmatch(settings)
 	if count == nil {
 		return nil, false

@@ -122,8 +122,11 @@ type ExitError struct {
 
 func (e *ExitError) Error() string {
 	text := fmt.Sprintf("%s failed (%s)", e.program, e.state)
-	for i, problem := range e.Problems[:min(len(e.Problems), 2)] {
-		text += [...]string{": ", "; "}[i] + string(problem)
+	if len(e.Problems) > 0 {
+		text += ": " + string(e.Problems[0])
+	}
+	if len(e.Problems) > 1 {
+		text += "; " + string(e.Problems[1])
 	}
 	if e.Has("auth failed on module") {
 		text += "; give the daemon's password in RSYNC_PASSWORD or with --password-file"
@@ -158,7 +161,10 @@ func (e *ExitError) Transient() bool {
 // entries aren't there, and any other error as it is.
 func IgnoreVanished(err error) error {
 	exit, ok := errors.AsType[*ExitError](err)
-	if ok && (exit.Code == exitVanished || exit.Code == exitPartial && exit.vanished) && len(exit.Problems) == 0 {
+	if !ok || len(exit.Problems) > 0 {
+		return err
+	}
+	if exit.Code == exitVanished || exit.Code == exitPartial && exit.vanished {
 		return nil
 	}
 	return err

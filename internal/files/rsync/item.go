@@ -83,7 +83,8 @@ func ParseItem(line string) (Item, bool) {
 		return Item{}, false
 	}
 	if item.Type == wire.Regular {
-		item.Size, item.Unread = int64(size), size > 0 && sum != "" && strings.Trim(sum, "0") == ""
+		sumIsZero := sum != "" && strings.Trim(sum, "0") == ""
+		item.Size, item.Unread = int64(size), size > 0 && sumIsZero
 	}
 	if leader, ok := strings.CutPrefix(link, " => "); ok {
 		item.Leader = Unescape(leader)
@@ -106,7 +107,9 @@ func reasons(flags string, item Item) []wire.Reason {
 	}
 	sent := flags[0] == '<' || flags[0] == '>'
 	size, changed := flags[3] == 's', flags[2] == 'c'
-	time := flags[4] == 't' || flags[4] == 'T' && sent && !size && !changed
+	// Without --times, 'T' marks every file that is sent. It is the reason only if there is no other.
+	sentForItsTime := flags[4] == 'T' && sent && !size && !changed
+	time := flags[4] == 't' || sentForItsTime
 	add(flags[0] == 'c' && item.Type == wire.Special, wire.WhyType)
 	add(size, wire.WhySize)
 	// A file sent for no reason that shows, as under -I, differs in content if at all.

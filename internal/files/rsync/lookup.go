@@ -47,53 +47,80 @@ func (l Lookup) Candidates(ctx context.Context, s files.Source, paths []string) 
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !listed[path] }), err
 }
 
-// Trace follows paths into the source a level at a time, and so through real
-// directories only. With fold, it takes names that fold alike for the same.
+// Trace returns those of the paths that are in the source's tree. It goes down a
+// level at a time, and so through real directories only.
+//
+// If fold is not nil, it finds a path under any spelling that folds alike.
 func (l Lookup) Trace(ctx context.Context, s files.Source, paths []string, fold func(string) string) (map[string]Item, error) {
-	key := fold
-	if fold == nil {
-		key = func(path string) string { return path }
-	}
-	found := map[string]Item{}              // by key
-	dirs := map[string][]string{".": {"."}} // the source's spellings of each key
+	t := &trace{source: s, fold: fold, found: map[string]Item{}, dirs: map[string][]string{files.Root: {files.Root}}}
 	for depth := 1; ; depth++ {
-		wanted, entries := map[string]bool{}, map[string]bool{}
-		for _, path := range paths {
-			names := strings.SplitN(path, "/", depth+1)
-			if len(names) < depth {
-				continue
-			}
-			step := strings.Join(names[:depth], "/")
-			wanted[key(step)] = true
-			for _, dir := range dirs[key(files.Parent(step))] {
-				switch {
-				case fold == nil, dir == files.Root && s.Top != files.Root:
-					entries[step] = true
-				default:
-					entries[dir+"/"] = true
-				}
-			}
-		}
-		if len(entries) == 0 {
+		wanted, list := t.level(paths, depth)
+		if len(list) == 0 {
 			break
 		}
 		call := l.Call(func(item Item) {
-			if k := key(item.Path); wanted[k] {
-				found[k] = item
-				if item.Type == wire.Dir {
-					dirs[k] = append(dirs[k], item.Path)
-				}
+			if wanted[t.key(item.Path)] {
+				t.add(item)
 			}
 		})
-		if err := IgnoreVanished(l.client.Run(ctx, call.ListFrom(s, slices.Sorted(maps.Keys(entries))))); err != nil {
+		if err := IgnoreVanished(l.client.Run(ctx, call.ListFrom(s, list))); err != nil {
 			return nil, err
 		}
 	}
 	result := map[string]Item{}
 	for _, path := range paths {
-		if item, ok := found[key(path)]; ok {
+		if item, ok := t.found[t.key(path)]; ok {
 			result[path] = item
 		}
 	}
 	return result, nil
+}
+
+// A trace is what one call of Trace has found so far. Its maps go by key.
+type trace struct {
+	source files.Source
+	fold   func(string) string
+	found  map[string]Item
+	// dirs has the source's spellings of each real directory.
+	dirs map[string][]string
+}
+
+func (t *trace) key(path string) string {
+	if t.fold == nil {
+		return path
+	}
+	return t.fold(path)
+}
+
+func (t *trace) add(item Item) {
+	key := t.key(item.Path)
+	t.found[key] = item
+	if item.Type == wire.Dir {
+		t.dirs[key] = append(t.dirs[key], item.Path)
+	}
+}
+
+// level cuts the paths after so many names. It returns their keys, and the list
+// that asks rsync for those whose parent has been found to be a directory.
+func (t *trace) level(paths []string, depth int) (wanted map[string]bool, list []string) {
+	wanted = map[string]bool{}
+	entries := map[string]bool{}
+	for _, path := range paths {
+		names := strings.SplitN(path, "/", depth+1)
+		if len(names) < depth {
+			continue
+		}
+		cut := strings.Join(names[:depth], "/")
+		wanted[t.key(cut)] = true
+		for _, parent := range t.dirs[t.key(files.Parent(cut))] {
+			// Another spelling shows only in the parent's listing. But what lies beside the source is not in the tree.
+			isAboveSource := parent == files.Root && t.source.Top != files.Root
+			if t.fold == nil || isAboveSource {
+				entries[cut] = true
+			} else {
+				entries[parent+"/"] = true
+			}
+		}
+	}
+	return wanted, slices.Sorted(maps.Keys(entries))
 }

@@ -55,7 +55,8 @@ func ParseOptions(args []string) (Options, error) {
 		if err != nil {
 			return nil, err
 		}
-		if last := &parsed[len(parsed)-1]; takesValue.Has(*last) && !last.hasValue {
+		last := &parsed[len(parsed)-1]
+		if valueIsNextWord := takesValue.Has(*last) && !last.hasValue; valueIsNextWord {
 			i++
 			if i == len(args) {
 				return nil, fmt.Errorf("rsync option %s needs a value", last)

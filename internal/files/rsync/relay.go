@@ -23,12 +23,12 @@ type relay struct {
 	listener net.Listener
 	secret   string // keeps the machine's other users out
 	timeout  time.Duration
-	// patient is for a run that may rightly be silent once the daemon has
+	// mayIdle is for a run that may rightly be silent once the daemon has
 	// greeted. TCP's probes still notice a dead host or route.
-	patient bool
+	mayIdle bool
 	fail    context.CancelCauseFunc
 
-	signs   atomic.Int64 // of life; only their change matters
+	signs   atomic.Int64 // counts signs of life; only its change matters
 	paused  atomic.Bool
 	greeted atomic.Bool
 	stop    context.CancelFunc
@@ -36,12 +36,12 @@ type relay struct {
 }
 
 // startRelay calls fail if the daemon can't be reached or goes silent.
-func startRelay(ctx context.Context, timeout time.Duration, patient bool, fail context.CancelCauseFunc) (*relay, error) {
+func startRelay(ctx context.Context, timeout time.Duration, mayIdle bool, fail context.CancelCauseFunc) (*relay, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	r := &relay{listener: listener, secret: "rsync:" + rand.Text(), timeout: timeout, patient: patient, fail: fail}
+	r := &relay{listener: listener, secret: "rsync:" + rand.Text(), timeout: timeout, mayIdle: mayIdle, fail: fail}
 	ctx, r.stop = context.WithCancel(ctx)
 	r.running.Go(func() {
 		for {
@@ -66,8 +66,8 @@ func (r *relay) close() {
 	r.running.Wait()
 }
 
-// excusing returns each, such that the time spent in it is not the daemon's silence.
-func (r *relay) excusing(each func(Item) error) func(Item) error {
+// pausedDuring wraps a callback, so that the time spent in it doesn't count as the daemon's silence.
+func (r *relay) pausedDuring(each func(Item) error) func(Item) error {
 	return func(item Item) error {
 		r.paused.Store(true)
 		defer r.paused.Store(false)
@@ -94,10 +94,10 @@ func (r *relay) serve(ctx context.Context, near *net.TCPConn) {
 	// Of a failure on either connection, rsync learns by the end of its input.
 	_, _ = io.WriteString(near, "HTTP/1.0 200 OK\r\n\r\n")
 	r.running.Go(func() {
-		_, _ = io.Copy(near, noting{far, func(int) { r.signs.Add(1); r.greeted.Store(true) }})
+		_, _ = io.Copy(near, observedReader{far, func(int) { r.signs.Add(1); r.greeted.Store(true) }})
 		_ = near.CloseWrite()
 	})
-	_, _ = io.Copy(far, noting{near, func(n int) {
+	_, _ = io.Copy(far, observedReader{near, func(n int) {
 		if n > keepAliveSize {
 			r.signs.Add(1)
 		}
@@ -106,18 +106,22 @@ func (r *relay) serve(ctx context.Context, near *net.TCPConn) {
 	_, _ = io.Copy(io.Discard, near)
 }
 
+// watch fails the run once it has checked for a whole timeout, and seen no sign of life.
 func (r *relay) watch(ctx context.Context, daemon string) {
-	const looks = 8
-	for seen, quiet := int64(0), 0; quiet < looks; quiet++ {
+	const checksPerTimeout = 8
+	var lastSigns int64
+	for quietChecks := 0; quietChecks < checksPerTimeout; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(r.timeout / looks):
+		case <-time.After(r.timeout / checksPerTimeout):
 		}
 		signs := r.signs.Load()
-		mayBeSilent := r.paused.Load() || r.patient && r.greeted.Load()
-		if signs != seen || mayBeSilent {
-			seen, quiet = signs, -1
+		mayBeSilent := r.paused.Load() || r.mayIdle && r.greeted.Load()
+		if signs != lastSigns || mayBeSilent {
+			lastSigns, quietChecks = signs, 0
+		} else {
+			quietChecks++
 		}
 	}
 	r.fail(lostDaemon(fmt.Sprintf("%s was silent for longer than --timeout", daemon)))
@@ -127,13 +131,13 @@ func lostDaemon(why string) error {
 	return &ExitError{program: "rsync", state: "no daemon", Code: exitSocket, Problems: []Message{Message(why)}}
 }
 
-// noting is a reader that tells of each read that brings something.
-type noting struct {
+// An observedReader is a reader that tells of each read that brings something.
+type observedReader struct {
 	from io.Reader
 	note func(bytes int)
 }
 
-func (n noting) Read(p []byte) (int, error) {
+func (n observedReader) Read(p []byte) (int, error) {
 	count, err := n.from.Read(p)
 	if count > 0 {
 		n.note(count)
