@@ -50,14 +50,13 @@ func (g *Groups) Add(file tree.Inode, linkCount int, member Member) error {
 	key := string(appendInode(binary.BigEndian.AppendUint32(nil, uint32(member.Record.From)), file))
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	group := append(g.waiting[key], member)
-	if len(group) >= linkCount {
-		g.inMemory -= len(g.waiting[key])
+	g.waiting[key] = append(g.waiting[key], member)
+	g.inMemory++
+	if group := g.waiting[key]; len(group) >= linkCount {
 		delete(g.waiting, key)
+		g.inMemory -= len(group)
 		return g.report(group)
 	}
-	g.waiting[key] = group
-	g.inMemory++
 	if g.inMemory < maxInMemory {
 		return nil
 	}
