@@ -7,7 +7,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"syncpipe/internal/e2e/harness"
 	"syncpipe/internal/e2e/scenario"
 )
 
@@ -70,10 +69,8 @@ func cmdRepairIndices(ts *testscript.TestScript, args []string) {
 		ts.Fatalf("usage: repair INDEX[=TARGET-INDEX] [ESDUMP-FLAG...]")
 	}
 	source, target := indexPair(ts, args[0])
-	args = slices.Concat([]string{"bash", "--pair", source + "=" + target}, args[1:])
-	const find = `esdump "$SOURCE" "$TARGET" "$@"`
-	scenario.ExpectStatus(ts, 0, slices.Concat(harness.Bash(find+` | batch -n 1000 | apply es --create --delete "$TARGET"`), args))
-	scenario.ExpectStatus(ts, 0, slices.Concat(harness.Bash(find+" --exit-code"), args))
+	flags := slices.Concat([]string{"--pair", source + "=" + target}, args[1:])
+	scenario.Repair(ts, `esdump "$SOURCE" "$TARGET" "$@"`, `apply es --create --delete "$TARGET"`, flags)
 	cmdDocs(ts, nil)
 }
 

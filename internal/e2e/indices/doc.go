@@ -38,8 +38,8 @@
 //		Refresh and read both sides whole, with none of the product's code: they
 //		must hold the same ids, routings and values, numbers by exact value.
 //	repair INDEX[=TARGET-INDEX] [ESDUMP-FLAG...]
-//		`esdump | batch -n 1000 | apply es --create --delete` must succeed, and
-//		esdump then find nothing.
+//		`esdump | batch -n 1000 | apply es --create --delete` must find a difference
+//		and succeed, and esdump then find nothing.
 //	proxy SIDE [VERB]
 //		Put an HTTP proxy in front of the cluster, if there is none yet, and its
 //		URL in $SOURCE or $TARGET. A SIDE of source2 makes another, in $SOURCE2.

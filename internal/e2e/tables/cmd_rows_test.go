@@ -8,7 +8,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"syncpipe/internal/e2e/harness"
 	"syncpipe/internal/e2e/scenario"
 )
 
@@ -74,9 +73,7 @@ func cmdRows(ts *testscript.TestScript, want []string) {
 }
 
 func cmdRepair(ts *testscript.TestScript, args []string) {
-	const find = `tblhash "$SOURCE" "$TARGET" "$@"`
-	scenario.ExpectStatus(ts, 0, slices.Concat(harness.Bash(find+` | batch -n 1000 | apply mysql --delete "$TARGET"`), []string{"bash"}, args))
-	scenario.ExpectStatus(ts, 0, slices.Concat(harness.Bash(find+" --exit-code"), []string{"bash"}, args))
+	scenario.Repair(ts, `tblhash "$SOURCE" "$TARGET" "$@"`, `apply mysql --delete "$TARGET"`, args)
 	cmdRows(ts, nil)
 }
 

@@ -1,10 +1,15 @@
 // Package tables tests tblhash, apply mysql and db-sync from outside.
 //
-// The scenarios in testdata/tblhash, apply-mysql, db-sync and *-tables run once for each
-// pairing of source and target: mariadb-mariadb (the only one under -short),
-// 8.4-8.4, mariadb-8.4 and 8.4-mariadb. To run one on one pairing:
+// The scenarios in testdata/tblhash, apply-mysql, db-sync and *-tables run from
+// one MariaDB server to another. Where column types, DDL or an engine's own behaviour
+// matter, a `pairings` line asks for more pairings of source and target. To run one
+// scenario on one of its pairings:
 //
 //	go test ./internal/e2e/tables -run TestScenarios/tblhash/8.4-mariadb/basics -v
+//
+// SYNCPIPE_TEST_PAIRINGS takes the same words as that line, and overrides it for every
+// test: "all" is the whole matrix, and "8.4-5.7" that pairing alone. -short means "one".
+// A scenario whose line spells out a pairing never runs on others than its own.
 //
 // The servers start when first needed and are shared. The source runs at +05:30
 // and the target at -08:00. To use two existing servers instead, set
@@ -28,9 +33,10 @@
 // counts from 1 to N. Inside single quotes testscript reads two as one, so
 // write SQL's strings in double quotes.
 //
-//	pairings one|same|main|all|SOURCE-TARGET...
-//		Run on these instead: mariadb-mariadb; that and 8.4-8.4; the usual
-//		four; those, 5.7-5.7 and 9.6-9.6; or any other, such as 8.4-5.7.
+//	pairings one|same|each|main|all|SOURCE-TARGET...
+//		Run on these. one is mariadb-mariadb, and same adds 8.4-8.4. To those two,
+//		each adds 5.7-5.7 and 9.6-9.6, main adds mariadb-8.4 and 8.4-mariadb, and
+//		all adds all four. Any other is spelled out, as in 8.4-5.7.
 //	[!] sql SIDE SQL
 //		Run it on a new connection. Rows go to stdout, a line each, with a
 //		space between values. With "!" it must fail, and the error is stderr.
@@ -52,7 +58,8 @@
 //		product's code: they must hold the same rows in the source's columns.
 //	repair TBLHASH-ARGUMENTS...
 //		`tblhash $SOURCE $TARGET ARGUMENTS | batch -n 1000 | apply mysql
-//		--delete $TARGET` must succeed, and tblhash then find nothing.
+//		--delete $TARGET` must find a difference and succeed, and tblhash
+//		then find nothing.
 //	mysqld SIDE [tls] [FLAG...]
 //	mysqld SIDE stop|restart
 //		Swap the shared server for a new one of the same flavour, with an

@@ -15,33 +15,12 @@ import (
 	"syncpipe/internal/lab/mysqld"
 )
 
-// A pairing is the flavours of source and target, as "mariadb-8.4".
-type pairing string
-
-// givenPairing is the servers that the environment names.
-const givenPairing pairing = "given"
-
-var mainPairings = []pairing{"mariadb-mariadb", "8.4-8.4", "mariadb-8.4", "8.4-mariadb"}
-
 // The zones differ from each other and from UTC, and not by whole hours.
 var timeZones = map[string]string{"source": "+05:30", "target": "-08:00"}
 
-// narrowed returns those of the pairings that this run is to use.
-func narrowed(pairings []pairing) []pairing {
-	switch {
-	case os.Getenv("SYNCPIPE_TEST_SOURCE") != "":
-		return []pairing{givenPairing}
-	case testing.Short() && pairings[0] == mainPairings[0]:
-		return pairings[:1]
-	case testing.Short():
-		return nil
-	}
-	return pairings
-}
-
 // forEachPairing runs test on the four main pairings, side by side.
 func forEachPairing(t *testing.T, test func(*testing.T, serverPair)) {
-	for _, p := range narrowed(mainPairings) {
+	for _, p := range pairingsFor(t, "main") {
 		t.Run(string(p), func(t *testing.T) {
 			t.Parallel()
 			test(t, p.servers(t))

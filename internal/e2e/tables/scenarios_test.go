@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,37 +30,6 @@ var tableCommands = map[string]func(ts *testscript.TestScript, neg bool, args []
 	"rows":     scenario.Positive(cmdRows),
 	"session":  scenario.Positive(cmdSession),
 	"sql":      cmdSQL,
-}
-
-var (
-	pairingsLine = regexp.MustCompile(`(?m)^pairings (.+)$`)
-	pairingSets  = map[string][]pairing{
-		"one":  mainPairings[:1],
-		"same": mainPairings[:2],
-		"main": mainPairings,
-		"all":  append(slices.Clone(mainPairings), "5.7-5.7", "9.6-9.6"),
-	}
-	pairingName = regexp.MustCompile(`^(mariadb|5\.7|8\.4|9\.6)-(mariadb|5\.7|8\.4|9\.6)$`)
-)
-
-func pairingsOf(t *testing.T, file string) []pairing {
-	script, err := os.ReadFile(file)
-	harness.Must(t, err)
-	line := pairingsLine.FindSubmatch(script)
-	if line == nil {
-		return narrowed(mainPairings)
-	}
-	var pairings []pairing
-	for word := range strings.FieldsSeq(string(line[1])) {
-		if set, known := pairingSets[word]; known {
-			pairings = append(pairings, set...)
-		} else if pairingName.MatchString(word) {
-			pairings = append(pairings, pairing(word))
-		} else {
-			t.Fatalf("%s: unknown pairing %q", file, word)
-		}
-	}
-	return narrowed(pairings)
 }
 
 func runTableScenarios(t *testing.T, files []string) {
