@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 )
 
 // An Install is a copy of the product that every account can run.
@@ -35,9 +36,7 @@ func Build(ctx context.Context, dir string) (Install, error) {
 		Bin:      filepath.Join(dir, "bin"),
 		Scripts:  filepath.Join(dir, "scripts"),
 	}
-	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(Racing()), "-o", in.Bin+"/", "./cmd/...")
-	build.Dir = in.Checkout
-	if _, err := output(build); err != nil {
+	if err := in.buildCommands(ctx); err != nil {
 		return Install{}, err
 	}
 	if err := os.CopyFS(in.Scripts, os.DirFS(filepath.Join(in.Checkout, "scripts"))); err != nil {
@@ -45,6 +44,29 @@ func Build(ctx context.Context, dir string) (Install, error) {
 	}
 	_, err = output(exec.CommandContext(ctx, "chmod", "-R", "a+rX", dir))
 	return in, err
+}
+
+// buildCommands builds into a folder of the checkout that stays, and copies from there. Go doesn't link
+// a program that is up to date, so all the test packages of a run, and later runs, share one build.
+func (in Install) buildCommands(ctx context.Context) error {
+	kept := filepath.Join(in.Checkout, "bin", "lab")
+	if err := os.MkdirAll(kept, 0o755); err != nil {
+		return err
+	}
+	lock, err := os.Open(kept)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return fmt.Errorf("locking %s: %w", kept, err)
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-race="+strconv.FormatBool(Racing()), "-o", kept+"/", "./cmd/...")
+	build.Dir = in.Checkout
+	if _, err := output(build); err != nil {
+		return err
+	}
+	return os.CopyFS(in.Bin, os.DirFS(kept))
 }
 
 // Racing reports whether this program was built with the race detector. The commands then are too.

@@ -22,9 +22,11 @@ var Product lab.Install
 func Main(m *testing.M, stop ...func() error) {
 	// Scenarios state modes, and another account must be able to enter scratch folders.
 	syscall.Umask(0o022)
-	// Children inherit a signal that is ignored, as under nohup, but not one that is caught.
-	if signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	// Children inherit a signal that is ignored, as under nohup or in a script's background job, but not one that is caught.
+	for _, ignorable := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(ignorable) {
+			signal.Notify(make(chan os.Signal, 1), ignorable)
+		}
 	}
 	status, err := buildAndRun(m)
 	for _, stopServers := range stop {

@@ -72,10 +72,16 @@ func (d direction) start() (clusterPair, error) {
 // sharedClusters is empty until they are first needed.
 var sharedClusters clusterPair
 
+// startSharedSource is apart, since some tests need only one node.
+var startSharedSource = sync.OnceValue(func() (err error) {
+	sharedClusters.source, err = startCluster("SYNCPIPE_TEST_SOURCE_URL", opensearch.V2)
+	return err
+})
+
 var startSharedClusters = sync.OnceValues(func() (clusterPair, error) {
 	var sourceErr, targetErr error
 	var both sync.WaitGroup
-	both.Go(func() { sharedClusters.source, sourceErr = startCluster("SYNCPIPE_TEST_SOURCE_URL", opensearch.V2) })
+	both.Go(func() { sourceErr = startSharedSource() })
 	both.Go(func() { sharedClusters.target, targetErr = startCluster("SYNCPIPE_TEST_TARGET_URL", opensearch.V3) })
 	both.Wait()
 	return sharedClusters, errors.Join(sourceErr, targetErr)

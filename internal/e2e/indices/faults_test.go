@@ -28,12 +28,22 @@ type indexStore struct {
 
 var indexNames = [2]string{"old", "new"}
 
-func openIndices(t *testing.T, _ *faults.Site) faults.Store {
+// faultNode returns a node of ours: the shared source, unless that is somebody's existing cluster.
+func faultNode(t *testing.T) *opensearch.Server {
 	harness.SkipOn(t, opensearch.V2.Installed())
+	if !clustersAreGiven() {
+		harness.Must(t, startSharedSource())
+		return sharedClusters.source
+	}
 	node, err := opensearch.Start(context.Background(), opensearch.V2, opensearch.Options{})
 	harness.Must(t, err)
 	t.Cleanup(func() { harness.Must(t, node.Close()) })
-	x := &indexStore{node: node}
+	return node
+}
+
+func openIndices(t *testing.T, _ *faults.Site) faults.Store {
+	x := &indexStore{node: faultNode(t)}
+	t.Cleanup(func() { harness.Must(t, x.do(http.MethodDelete, strings.Join(indexNames[:], ","), "", &struct{}{})) })
 	for _, index := range indexNames {
 		harness.Must(t, x.do(http.MethodPut, index, `{"settings":{"number_of_shards":2,"number_of_replicas":0},"mappings":{"dynamic":false}}`, &struct{}{}))
 	}

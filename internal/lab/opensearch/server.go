@@ -61,7 +61,9 @@ var settings = []string{
 	"search.keep_alive_interval=1s", // or an expired scroll lives on for up to a minute
 }
 
-const quickJVM = "-Xms512m -Xmx512m -XX:-AlwaysPreTouch -XX:-UseG1GC -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+// quickJVM spares a short-lived node the optimising compiler, the checking of its own classes, and a log of collections.
+const quickJVM = "-Xms512m -Xmx512m -Xmn192m -XX:-AlwaysPreTouch -XX:-UseG1GC -XX:+UseSerialGC -XX:TieredStopAtLevel=1" +
+	" -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Xlog:disable"
 
 func (s *Server) start(ctx context.Context, version Version, options Options) error {
 	account, err := lab.Ordinary()
