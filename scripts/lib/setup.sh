@@ -94,9 +94,26 @@ go_tool() {
 	dir=$cache_dir/$name-$2-$(go env GOVERSION)
 	if [[ ! -x $dir/$name ]]; then
 		say "building $name $2 into $dir"
-		GOBIN=$dir go install "$1@$2" >&2 || return
+		GOBIN=$dir go install -ldflags=-w "$1@$2" >&2 || return
 	fi
 	printf '%s\n' "$dir/$name"
+}
+
+# golangci_lint VERSION prints the path of the linter. conda-forge's is there in seconds, while
+# building one takes minutes; but it can read Go's library only if it was built with the same release of Go.
+golangci_lint() {
+	local dir=$cache_dir/conda-golangci-lint-$1 release
+	local linter=$dir/bin/golangci-lint
+	release=$(go env GOVERSION | cut -d. -f1,2)
+	if [[ ! -x $linter ]] && have micromamba; then
+		say "installing golangci-lint $1 into $dir"
+		alone micromamba create -y -q -p "$dir" --override-channels -c conda-forge "golangci-lint=$1" </dev/null >&2 || rm -rf "$dir"
+	fi
+	if [[ -x $linter && $("$linter" version) == *"built with $release."* ]]; then
+		printf '%s\n' "$linter"
+	else
+		go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint "v$1"
+	fi
 }
 
 build_programs() {
