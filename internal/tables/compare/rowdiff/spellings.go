@@ -11,12 +11,12 @@ import (
 
 // A collation may take two spellings for the same key: abc and ABC. If the source has one and the
 // target the other, the row needs one update that respells its key. A delete and a create would
-// lose the row if they were applied in the wrong order.
+// both name that one row, and so could lose it.
 
 // findRespellings fills in how the target spells those of the source's keys that it seems to lack.
 func (l *secondLook) findRespellings(ctx context.Context, keys []tables.Key, inTarget *targetRows) error {
 	missing := slices.DeleteFunc(slices.Clone(keys), inTarget.has)
-	// A row with another spelling would have been among the answers.
+	// The target also answers with rows in other spellings. So if it has sent no row, there are none.
 	if len(missing) == 0 || len(inTarget.byKey) == 0 {
 		return nil
 	}

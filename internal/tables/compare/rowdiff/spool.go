@@ -20,7 +20,8 @@ type spool struct {
 	table   Table
 	out     Output
 	entries *spill.Sorter
-	scratch []byte
+	// entry is the last one added. Its memory serves for the next.
+	entry []byte
 	// bytes is the size of all entries.
 	bytes int
 }
@@ -55,15 +56,14 @@ func (s *spool) add(v verdict, row tables.Row) error {
 	if v.changesReferring {
 		flags |= flagChangesReferring
 	}
-	entry := append(s.scratch[:0], flags)
-	entry = tables.AppendPacked(entry, v.op)
-	entry = tables.AppendPacked(entry, v.oldKey)
+	s.entry = append(s.entry[:0], flags)
+	s.entry = tables.AppendPacked(s.entry, v.op)
+	s.entry = tables.AppendPacked(s.entry, v.oldKey)
 	for _, value := range row.Values {
-		entry = appendNullable(entry, value)
+		s.entry = appendNullable(s.entry, value)
 	}
-	s.scratch = entry
-	s.bytes += len(entry)
-	return s.entries.Add(nil, entry) // without a key, entries keep their order
+	s.bytes += len(s.entry)
+	return s.entries.Add(nil, s.entry) // without a key, entries keep their order
 }
 
 // report hands the rows to the output as records.
@@ -116,16 +116,22 @@ func (s *spool) unpack(packed string, record *wire.Row) {
 	}
 }
 
+// The first byte of a packed value that may be NULL.
+const (
+	nullMark byte = iota
+	valueMark
+)
+
 // appendNullable packs a value so that NULL, which is nil, differs from the empty string.
 func appendNullable(dst, value []byte) []byte {
 	if value == nil {
-		return append(dst, 0)
+		return append(dst, nullMark)
 	}
-	return tables.AppendPacked(append(dst, 1), value)
+	return tables.AppendPacked(append(dst, valueMark), value)
 }
 
 func cutNullable(packed string) (text string, isNull bool, rest string) {
-	if packed[0] == 0 {
+	if packed[0] == nullMark {
 		return "", true, packed[1:]
 	}
 	text, rest = tables.CutPacked(packed[1:])

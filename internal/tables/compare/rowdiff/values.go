@@ -20,9 +20,9 @@ func digestValues(columns tables.Pairs, values [][]byte) (digest [sha256.Size]by
 	var packed []byte
 	for i, p := range columns {
 		if values[i] == nil {
-			packed = append(packed, 0)
+			packed = append(packed, nullMark)
 		} else {
-			packed = tables.AppendPacked(append(packed, 1), canonicalValue(p, values[i]))
+			packed = tables.AppendPacked(append(packed, valueMark), canonicalValue(p, values[i]))
 		}
 	}
 	return sha256.Sum256(packed)

@@ -212,13 +212,13 @@ func (p *Pool) noteRefusal(err error) {
 // giveBack keeps a connection for the next statement, or closes it.
 func (p *Pool) giveBack(c *connection, reusable bool) {
 	p.mu.Lock()
-	turnOver := p.shared && time.Since(c.opened) > maxTurn
-	keep := reusable && p.shared && !p.closed && !turnOver
+	turnIsOver := p.shared && time.Since(c.opened) > maxTurn
+	keep := reusable && p.shared && !p.closed && !turnIsOver
 	switch {
 	case keep:
 		p.spare = append(p.spare, c)
 		c.expiry = time.AfterFunc(maxSpareTime, func() { p.expire(c) })
-	case turnOver:
+	case turnIsOver:
 		p.open--
 		p.nextDial = time.Now().Add(3 * retryWithNone) // lets in whoever else is trying
 	default:
