@@ -3,16 +3,14 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"syncpipe/cmd/internal/esflags"
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
-	"syncpipe/internal/indices"
-	"syncpipe/internal/indices/config"
 	"syncpipe/internal/indices/repair"
 	"syncpipe/internal/wire"
 )
@@ -21,11 +19,12 @@ type esCommand struct {
 	Target       string               `arg:"" optional:"" help:"http://host:9200, or http://host:9200/index to write there whatever the records say. Several nodes stand with commas between them."`
 	Jobs         cli.Count            `short:"j" default:"4" placeholder:"JOBS" help:"Have this many requests under way at a time (default: ${default})."`
 	Apply        stream.ApplyFlags    `embed:""`
-	Repair       repair.Flags         `embed:""`
-	File         config.Flags         `embed:""`
-	Access       indices.Access       `embed:"" group:"Connecting:"`
-	Link         indices.LinkFlags    `embed:"" group:"Connecting:"`
-	TargetAccess indices.TargetAccess `embed:"" group:"The same, as esdump spells it:"`
+	Create       bool                 `help:"Make a missing index from its index record."`
+	BulkSize     cli.Size             `default:"5MiB" placeholder:"SIZE" help:"Put at most this much into one request (default: ${default})."`
+	File         esflags.File         `embed:""`
+	Access       esflags.Access       `embed:"" group:"Connecting:"`
+	Link         esflags.Link         `embed:"" group:"Connecting:"`
+	TargetAccess esflags.TargetAccess `embed:"" group:"The same, as esdump spells it:"`
 	stream.InputFlags
 }
 
@@ -49,32 +48,36 @@ func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 	if c.Apply.DryRun {
 		workers = 1 // so that the requests are printed in order
 	}
-	open := func(out io.Writer) (applier.Target, error) {
-		end, err := c.endpoint(ctx, env)
-		if err != nil {
-			return nil, err
-		}
-		if err := env.Check(esRules(env, end)...); err != nil {
-			return nil, err
-		}
-		settings := repair.Config{Flags: c.Repair, Deletes: c.Apply.Deletes().Allowed, Rename: end.Index, Log: env.Log}
-		if c.Apply.DryRun {
-			settings.Script = out
-		}
-		if settings.Cluster, err = indices.Connect(ctx, env, end); err != nil {
-			return nil, err
-		}
-		target, err := repair.Open(settings)
-		if err != nil {
-			return nil, err
-		}
-		env.AtExit(target.Close)
-		return target, nil
-	}
+	open := func(out io.Writer) (applier.Target, error) { return c.open(ctx, env, out) }
 	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 2000, Open: open}.Run(ctx, env)
 }
 
-func esRules(env *cli.Env, end indices.Endpoint) []cli.Rule {
+// open connects to the target. A dry run prints its requests to out.
+func (c *esCommand) open(ctx context.Context, env *cli.Env, out io.Writer) (applier.Target, error) {
+	end, err := c.endpoint(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	if err := env.Check(esRules(env, end)...); err != nil {
+		return nil, err
+	}
+	cluster, err := end.Connect(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	options := repair.Options{Create: c.Create, BulkSize: int64(c.BulkSize), Deletes: c.Apply.Deletes().Allowed, Rename: end.Operand.Index}
+	if c.Apply.DryRun {
+		options.DryRun = out
+	}
+	target, err := repair.Open(cluster, options, env.Log)
+	if err != nil {
+		return nil, err
+	}
+	env.AtExit(target.Close)
+	return target, nil
+}
+
+func esRules(env *cli.Env, end esflags.Endpoint) []cli.Rule {
 	rules := slices.Concat([]cli.Rule{maxDeleteRule(env)}, end.Rules(""), end.Rules("target."))
 	for name := range strings.FieldsSeq("user password api-key ssl-ca ssl-cert ssl-key") {
 		rules = append(rules, cli.Rule{Flags: name, When: env.Given("target." + name), Why: "--target." + name + " is given too"})
@@ -82,22 +85,21 @@ func esRules(env *cli.Env, end indices.Endpoint) []cli.Rule {
 	return rules
 }
 
-func (c *esCommand) endpoint(ctx context.Context, env *cli.Env) (indices.Endpoint, error) {
-	end := indices.Endpoint{Role: "target", Access: indices.Access(c.TargetAccess).Or(c.Access), LinkFlags: c.Link}
+func (c *esCommand) endpoint(ctx context.Context, env *cli.Env) (esflags.Endpoint, error) {
+	end := esflags.Endpoint{Role: "target", Access: esflags.Access(c.TargetAccess).Or(c.Access), Link: c.Link}
 	task, err := c.File.Load()
 	if err != nil {
 		return end, err
-	} else if task == nil && c.Target == "" {
-		return end, errors.New("give a TARGET, or --config and --task; see apply es --help")
 	}
-	if c.Target != "" {
-		if end.Place, err = indices.ParsePlace(c.Target); err != nil {
-			return end, fmt.Errorf("the target: %w", err)
-		}
+	if err := end.SetOperand(c.Target); err != nil {
+		return end, err
 	}
 	if task != nil {
-		task.SetLevel(ctx, env)
-		task.Target.Fill(&end)
+		esflags.SetLogLevel(ctx, env, task.LogLevel)
+		end.FromFile = task.Target
+	}
+	if !end.Given() {
+		return end, errors.New("give a TARGET, or --config and --task; see apply es --help")
 	}
 	return end, nil
 }

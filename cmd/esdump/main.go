@@ -4,28 +4,26 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 
+	"syncpipe/cmd/internal/esflags"
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/finder"
-	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare"
 	"syncpipe/internal/indices/config"
 	"syncpipe/internal/wire"
 )
 
 type command struct {
-	Source string `arg:"" optional:"" help:"http://host:9200/index. Several nodes stand with commas between them."`
-	Target string `arg:"" optional:"" help:"The same for the cluster that is to match it. Without it, every document is printed."`
-	compare.Flags
-	SourceAccess indices.Access       `embed:"" group:"Connecting to the source:"`
-	TargetAccess indices.TargetAccess `embed:"" group:"Connecting to the target:"`
-	Link         indices.LinkFlags    `embed:"" group:"Connecting to both:"`
-	File         config.Flags         `embed:""`
+	Source       string               `arg:"" optional:"" help:"http://host:9200/index. Several nodes stand with commas between them."`
+	Target       string               `arg:"" optional:"" help:"The same for the cluster that is to match it. Without it, every document is printed."`
+	Scan         scanFlags            `embed:""`
+	SourceAccess esflags.Access       `embed:"" group:"Connecting to the source:"`
+	TargetAccess esflags.TargetAccess `embed:"" group:"Connecting to the target:"`
+	Link         esflags.Link         `embed:"" group:"Connecting to both:"`
+	File         esflags.File         `embed:""`
 	ListTasks    bool                 `group:"From ela's YAML:" help:"Print each task's name, action and action_size, with tabs between."`
 	stream.FinderFlags
 	cli.Common
@@ -53,35 +51,50 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}
 	task, loadErr := c.File.Load()
 	if task != nil {
-		task.SetLevel(ctx, env)
+		esflags.SetLogLevel(ctx, env, task.LogLevel)
 	}
 	return stream.Find(ctx, env, c.FinderFlags, wire.Lines, func(sink *finder.Sink) error {
 		if loadErr != nil {
 			return loadErr // from here it reaches the next stage too
 		}
-		source, target, err := c.endpoints(task)
+		return c.scan(ctx, env, task, sink)
+	})
+}
+
+// scan connects, and prints the records. task is nil without --config.
+func (c *command) scan(ctx context.Context, env *cli.Env, task *config.Task, sink *finder.Sink) error {
+	source, target, err := c.endpoints(task)
+	if err != nil {
+		return err
+	}
+	options := c.Scan.options(source.Operand.Index, target.Operand.Index)
+	var fileWarnings []string
+	if task != nil {
+		fileWarnings = task.Warnings
+		options, err = task.Complete(options)
 		if err != nil {
 			return err
 		}
-		scan := &compare.Scan{Flags: c.Flags, SourceIndex: source.Index, TargetIndex: target.Index}
-		if task != nil {
-			if err := task.Fill(scan); err != nil {
-				return err
-			}
-		}
-		if err := env.Check(c.flagRules(scan, source, target)...); err != nil {
+	}
+	if err := env.Check(c.flagRules(options, source, target)...); err != nil {
+		return err
+	}
+
+	var clusters compare.Clusters
+	clusters.Source, err = source.Connect(ctx, env)
+	if err != nil {
+		return err
+	}
+	if target.Given() {
+		clusters.Target, err = target.Connect(ctx, env)
+		if err != nil {
 			return err
 		}
-		if scan.Source, err = indices.Connect(ctx, env, source); err != nil {
-			return err
-		}
-		if len(target.Addresses) > 0 {
-			if scan.Target, err = indices.Connect(ctx, env, target); err != nil {
-				return err
-			}
-		}
-		return scan.Run(ctx, sink)
-	})
+	}
+	for _, warning := range fileWarnings {
+		sink.Warn(warning)
+	}
+	return compare.Run(ctx, clusters, options, sink)
 }
 
 func (c *command) listTasks(env *cli.Env) error {
@@ -92,43 +105,40 @@ func (c *command) listTasks(env *cli.Env) error {
 	); err != nil {
 		return err
 	}
-	return c.File.List(env.Stdout())
+	if c.File.Config == "" {
+		return errors.New("--list-tasks needs --config")
+	}
+	return config.List(c.File.Config, env.Stdout())
 }
 
-// flagRules takes the scan and its ends as the config file has completed them.
-func (c *command) flagRules(scan *compare.Scan, source, target indices.Endpoint) []cli.Rule {
-	dump := len(target.Addresses) == 0
-	namesIndices := scan.SourceIndex != "" || len(scan.Pair) > 0
-	names := scan.SourceIndex + strings.Join(scan.Pair, " ")
-	hasPattern := len(scan.IndexPattern) > 0 || strings.ContainsAny(names, "*,") || strings.Contains(names, "_all")
+// flagRules takes the options and the endpoints as the config file has completed them.
+func (c *command) flagRules(options compare.Options, source, target esflags.Endpoint) []cli.Rule {
+	dump := !target.Given()
 	return slices.Concat([]cli.Rule{
 		c.SplitRule(),
-		{Flags: indices.AccessFlags("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
+		{Flags: esflags.AccessNames("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
 		{Flags: "definition", When: !dump, Why: "it is for a dump; a comparison prints the definition of each index that the target lacks"},
-		{Flags: "dot-indices", When: namesIndices && !hasPattern, Why: "the indices are named, not matched by a pattern"},
+		{Flags: "dot-indices", When: options.Indices.OnlyNames(), Why: "the indices are named, not matched by a pattern"},
 	}, source.Rules(""), target.Rules("target."))
 }
 
-// endpoints returns both ends; the target of a dump has no addresses. task may be nil.
-func (c *command) endpoints(task *config.Task) (source, target indices.Endpoint, err error) {
-	source = indices.Endpoint{Role: "source", Access: c.SourceAccess, LinkFlags: c.Link}
-	target = indices.Endpoint{Role: "target", Access: indices.Access(c.TargetAccess), LinkFlags: c.Link}
-	operands := [...]string{c.Source, c.Target}
-	for i, end := range [...]*indices.Endpoint{&source, &target} {
-		if operands[i] == "" {
-			continue
-		}
-		if end.Place, err = indices.ParsePlace(operands[i]); err != nil {
-			return source, target, fmt.Errorf("the %s: %w", end.Role, err)
-		}
-	}
+// endpoints returns both clusters; the target of a dump is not Given. task may be nil.
+func (c *command) endpoints(task *config.Task) (source, target esflags.Endpoint, err error) {
+	source = esflags.Endpoint{Role: "source", Access: c.SourceAccess, Link: c.Link}
+	target = esflags.Endpoint{Role: "target", Access: esflags.Access(c.TargetAccess), Link: c.Link}
 	if task != nil {
-		task.Source.Fill(&source)
-		task.Target.Fill(&target)
-	} else if c.Source == "" {
-		err = errors.New("give a SOURCE, or --config and --task; see esdump --help")
+		source.FromFile, target.FromFile = task.Source, task.Target
 	}
-	return source, target, err
+	if err := source.SetOperand(c.Source); err != nil {
+		return source, target, err
+	}
+	if err := target.SetOperand(c.Target); err != nil {
+		return source, target, err
+	}
+	if !source.Given() {
+		return source, target, errors.New("give a SOURCE, or --config and --task; see esdump --help")
+	}
+	return source, target, nil
 }
 
 func main() { os.Exit(cli.Main("esdump", &command{})) }

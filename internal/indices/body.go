@@ -26,38 +26,51 @@ type Body struct {
 func readBody(r io.Reader) (*Body, error) {
 	b := &Body{}
 	b.memory, _ = buffers.Get().(*bytes.Buffer)
-	var err error
-	if b.Size, err = b.memory.ReadFrom(io.LimitReader(r, bodyMemory)); err == nil && b.Size == bodyMemory {
-		if err = b.Park(); err == nil {
-			var more int64
-			more, err = io.Copy(b.file, r)
-			b.Size += more
-		}
-	}
-	if err != nil {
+	if err := b.fill(r); err != nil {
 		b.Close()
 		return nil, err
 	}
 	return b, nil
 }
 
-// Park moves the answer out of memory.
-func (b *Body) Park() error {
+// fill reads into memory, and goes on in a file if the answer proves too long.
+func (b *Body) fill(r io.Reader) error {
+	var err error
+	b.Size, err = b.memory.ReadFrom(io.LimitReader(r, bodyMemory))
+	if err != nil || b.Size < bodyMemory {
+		return err
+	}
+	if err := b.MoveToDisk(); err != nil {
+		return err
+	}
+	rest, err := io.Copy(b.file, r)
+	b.Size += rest
+	return err
+}
+
+// MoveToDisk frees the answer's memory. It can still be read.
+func (b *Body) MoveToDisk() error {
 	if b.memory == nil {
 		return nil
 	}
-	file, err := spill.TempFile()
-	if err == nil {
-		if _, err = file.Write(b.memory.Bytes()); err != nil {
-			err = errors.Join(err, file.Close())
-		}
-	}
+	file, err := writeTempFile(b.memory.Bytes())
 	if err != nil {
 		return fmt.Errorf("cannot write a temporary file (TMPDIR chooses the place): %w", err)
 	}
 	b.Close()
 	b.file = file
 	return nil
+}
+
+func writeTempFile(content []byte) (*os.File, error) {
+	file, err := spill.TempFile()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.Write(content); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
 }
 
 // Open reads from the start.

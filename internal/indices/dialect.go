@@ -18,7 +18,8 @@ func ParseDialect(text string) (Dialect, error) {
 	d := Dialect{OpenSearch: kind == "opensearch", number: number}
 	if _, err := fmt.Sscanf(number, "%d.%d", &d.Major, &d.Minor); err != nil {
 		return d, fmt.Errorf("cannot read the version %q", text)
-	} else if !d.since(5, 0) {
+	}
+	if !d.since(5, 0) {
 		return d, fmt.Errorf("%s is too old: Elasticsearch 5 or later is needed", d)
 	}
 	return d, nil
@@ -31,7 +32,7 @@ func (d Dialect) String() string {
 	return "elasticsearch " + d.number
 }
 
-// since compares with a version of Elasticsearch. OpenSearch went its way at 7.10.
+// since compares with a version of Elasticsearch. OpenSearch counts as 7.10, from which it was forked.
 func (d Dialect) since(major, minor int) bool {
 	if d.OpenSearch {
 		d.Major, d.Minor = 7, 10
@@ -77,8 +78,8 @@ func (d Dialect) SkipsPipeline() bool { return d.since(6, 5) }
 // ChecksSeqNo reports whether an entry of _bulk takes if_seq_no and if_primary_term.
 func (d Dialect) ChecksSeqNo() bool { return d.since(6, 7) }
 
-// rightsPaths are where a security plugin of this server may tell an account about itself.
-func (d Dialect) rightsPaths() []string {
+// privilegesPaths are where a security plugin of this server may tell an account about itself.
+func (d Dialect) privilegesPaths() []string {
 	switch {
 	case d.OpenSearch:
 		return []string{"/_plugins/_security/authinfo"}
@@ -95,8 +96,8 @@ func (d Dialect) rightsPaths() []string {
 // JavaTime reports whether date formats are read by java.time, and not by Joda-Time.
 func (d Dialect) JavaTime() bool { return d.since(7, 0) }
 
-// StrictAnalysis reports whether a new index needs leave for a wide range of
-// n-grams or shingles, and can't have the token filter "standard".
+// StrictAnalysis reports whether a new index must raise max_ngram_diff or max_shingle_diff
+// for a wide range of n-grams or shingles, and can't have the token filter "standard".
 func (d Dialect) StrictAnalysis() bool { return d.since(7, 0) }
 
 // TakesInMapping reports whether a new index may have this key at the root of

@@ -20,24 +20,35 @@ func Quote(dst []byte, text string) []byte {
 
 // AppendRef appends the members that name a document in _bulk or _mget.
 func (d Dialect) AppendRef(dst []byte, ref Ref) []byte {
-	dst = Quote(append(Quote(append(dst, `"_index":`...), ref.Index), `,"_id":`...), ref.ID)
+	dst = Quote(append(dst, `"_index":`...), ref.Index)
+	dst = Quote(append(dst, `,"_id":`...), ref.ID)
 	if ref.Type != "" && d.Typed() {
 		dst = Quote(append(dst, `,"_type":`...), ref.Type)
 	}
 	if ref.Routing != "" {
-		dst = Quote(append(Quote(append(dst, ','), d.RoutingKey()), ':'), ref.Routing)
+		dst = Quote(append(dst, ','), d.RoutingKey())
+		dst = Quote(append(dst, ':'), ref.Routing)
 	}
 	return dst
 }
 
-// NoSource is the value of "_source" that asks for none; see also Index.WholeSource.
-const NoSource = "false"
+// A SourceFilter is the value of "_source" in a request: it says how much of each document to send.
+type SourceFilter string
+
+const (
+	// DefaultSource leaves it to the server. See also Index.WholeSource.
+	DefaultSource SourceFilter = ""
+	// NoSource asks only for ids and routings.
+	NoSource SourceFilter = "false"
+	// sourceWithVectors also asks for the vectors that Elasticsearch 9.2 leaves out by default.
+	sourceWithVectors SourceFilter = `{"exclude_vectors":false}`
+)
 
 // withVectors adds a parameter that esapi lacks. An entry of _mget can't carry it.
-type withVectors struct{ esapi.Request }
+type withVectors struct{ request esapi.Request }
 
 func (r withVectors) Do(ctx context.Context, next esapi.Transport) (*esapi.Response, error) {
-	return r.Request.Do(ctx, vectorsTransport{next})
+	return r.request.Do(ctx, vectorsTransport{next})
 }
 
 type vectorsTransport struct{ next esapi.Transport }
@@ -47,42 +58,30 @@ func (t vectorsTransport) Perform(request *http.Request) (*http.Response, error)
 	return t.next.Perform(request)
 }
 
-// Get reads documents as they are now, refreshed or not, and calls each for
-// those that exist. A routing only picks a shard: the hit's own may be another.
-// source is NoSource, an Index's WholeSource, or "".
-func (c *Cluster) Get(ctx context.Context, refs []Ref, source string, each func(i int, hit *Hit) error) error {
+// Get reads documents as they are now, refreshed or not. It calls each for those
+// that exist, with the position in refs. A routing only picks a shard, so the
+// document that is found there may have been written with another routing.
+func (c *Cluster) Get(ctx context.Context, refs []Ref, source SourceFilter, each func(i int, hit *Hit) error) error {
 	if len(refs) == 0 {
 		return nil
 	}
-	request := []byte(`{"docs":[`)
-	for _, ref := range refs {
-		if request = c.AppendRef(append(request, '{'), ref); source == NoSource {
-			// Without the source, the routing comes only when it is asked for.
-			request = append(request, `,"_source":false,"stored_fields":["_routing"]`...)
-		}
-		request = append(request, "},"...)
-	}
-	request = append(request[:len(request)-1], "]}"...)
-	body, err := c.Ask(ctx, func() esapi.Request {
-		get := esapi.MgetRequest{Body: bytes.NewReader(request)}
-		if source != "" && source != NoSource {
-			return withVectors{get}
-		}
-		return get
-	})
+	body, err := c.Do(ctx, c.mgetRequest(refs, source))
 	if Status(err) == http.StatusRequestEntityTooLarge && len(refs) > 1 {
 		return c.getInHalves(ctx, refs, source, each)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer body.Close()
-	i := -1
+	answered := 0
 	err = c.eachIn(body, []string{"docs"}, func(hit *Hit) error {
-		switch i++; {
+		i := answered
+		answered++
+		switch {
 		case i >= len(refs) || hit.ID != refs[i].ID:
 			return c.Malformed(fmt.Errorf("document %q was not asked for", hit.ID))
 		case hit.Error != nil && strings.Contains(hit.Error.Type, "routing_missing"):
-			return nil // such an index has no document without a routing
+			return nil // the index requires a routing, so it has no document without one
 		case hit.Error != nil:
 			return fmt.Errorf("%s: cannot get document %q of %s: %w", c.Label, hit.ID, refs[i].Index, hit.Error)
 		case !hit.Found:
@@ -93,14 +92,37 @@ func (c *Cluster) Get(ctx context.Context, refs []Ref, source string, each func(
 		hit.Index = refs[i].Index
 		return each(i, hit)
 	})
-	if err == nil && i+1 != len(refs) {
+	if err == nil && answered != len(refs) {
 		return c.Malformed(errors.New("it lacks documents that were asked for"))
 	}
 	return err
 }
 
+func (c *Cluster) mgetRequest(refs []Ref, source SourceFilter) Request {
+	body := []byte(`{"docs":[`)
+	for i, ref := range refs {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body = c.Dialect.AppendRef(append(body, '{'), ref)
+		if source == NoSource {
+			// Without the source, the routing comes only when it is asked for.
+			body = append(body, `,"_source":false,"stored_fields":["_routing"]`...)
+		}
+		body = append(body, '}')
+	}
+	body = append(body, "]}"...)
+	return func() esapi.Request {
+		request := esapi.MgetRequest{Body: bytes.NewReader(body)}
+		if source == sourceWithVectors {
+			return withVectors{request}
+		}
+		return request
+	}
+}
+
 // getInHalves is for a request past the server's http.max_content_length.
-func (c *Cluster) getInHalves(ctx context.Context, refs []Ref, source string, each func(i int, hit *Hit) error) error {
+func (c *Cluster) getInHalves(ctx context.Context, refs []Ref, source SourceFilter, each func(i int, hit *Hit) error) error {
 	half := len(refs) / 2
 	if err := c.Get(ctx, refs[:half], source, each); err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"syncpipe/internal/indices/lenient"
 )
 
 // A Ref says which document is meant.
@@ -19,10 +21,11 @@ type Ref struct {
 type Hit struct {
 	Ref
 	Parent string
-	// Source is JSON to a Lenient reader, or nil if none was sent. Text is set
-	// too if the document is not strict JSON, and is what the server keeps.
+	// Source is the document with any comments blanked, or nil if none was sent.
 	Source jsontext.Value
-	Text   []byte
+	// Text is the document as the server keeps it. It is set only if that is not strict JSON.
+	Text []byte
+
 	// The rest come from _mget alone.
 	Found              bool
 	SeqNo, PrimaryTerm int64
@@ -42,19 +45,24 @@ func (c *Cluster) EachHit(body *Body, each func(*Hit) error) error {
 	return c.eachIn(body, []string{"hits", "hits"}, each)
 }
 
-// eachIn reads strictly, which is fast and proves every source fit for a
-// record. At the first that isn't, it starts over leniently.
+// eachIn calls each for the hits in the array that path leads to. It first reads
+// the answer as strict JSON, which is fast, and proves that each document can
+// stand in a record as it is. At a syntax error it starts over leniently.
 func (c *Cluster) eachIn(body *Body, path []string, each func(*Hit) error) error {
-	r := &hitReader{body: body, each: each, dec: jsontext.NewDecoder(body.Open(), jsontext.AllowDuplicateNames(!c.mayRepeatNames()))}
-	err := r.walk(path)
-	if _, syntax := errors.AsType[*jsontext.SyntacticError](err); syntax && r.stopped == nil {
-		r.dec, r.lenient, r.skip = jsontext.NewDecoder(Blank(body.Open()), Lenient...), true, r.done
-		err = r.walk(path)
+	r := &hitReader{body: body, each: each}
+	// Looking for repeated names takes time, so it is done only where there may be some.
+	r.dec = jsontext.NewDecoder(body.Open(), jsontext.AllowDuplicateNames(!c.Dialect.mayRepeatNames()))
+	err := r.descend(path)
+	_, badSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	if badSyntax && r.callerErr == nil {
+		r.dec = lenient.NewDecoder(body.Open())
+		r.isLenient = true
+		err = r.descend(path)
 	}
 	switch {
-	case err == nil || r.stopped != nil:
-		return r.stopped
-	case r.lenient && errors.Is(err, io.ErrUnexpectedEOF):
+	case err == nil || r.callerErr != nil:
+		return r.callerErr
+	case r.isLenient && errors.Is(err, io.ErrUnexpectedEOF):
 		err = fmt.Errorf("document %q may end in a comment, which swallows the rest; index it again without", r.hit.ID)
 	case r.hit.ID != "":
 		err = fmt.Errorf("at or after document %q: %w", r.hit.ID, err)
@@ -63,62 +71,70 @@ func (c *Cluster) eachIn(body *Body, path []string, each func(*Hit) error) error
 }
 
 type hitReader struct {
-	body    *Body
-	dec     *jsontext.Decoder
-	each    func(*Hit) error
-	stopped error // by each
-	lenient bool
-	// done hits have been passed on, and a second reading must skip as many.
-	done, skip int
-	hit        Hit
-	source     []byte
+	body      *Body
+	dec       *jsontext.Decoder
+	isLenient bool
+
+	each      func(*Hit) error
+	callerErr error // what each has returned
+	delivered int   // hits that each has had, which a second reading must skip
+
+	hit    Hit
+	source []byte // the memory of hit.Source, reused for each hit
 }
 
-// members calls read with each name of an object. It must read the value.
-func members(dec *jsontext.Decoder, read func(name []byte) error) error {
-	if token, err := dec.ReadToken(); err != nil {
+// eachMember calls read with each name of an object. read must consume the value.
+func eachMember(dec *jsontext.Decoder, read func(name []byte) error) error {
+	token, err := dec.ReadToken()
+	if err != nil {
 		return err
-	} else if token.Kind() != '{' {
+	}
+	if token.Kind() != '{' {
 		return fmt.Errorf("want an object, got %s", token)
 	}
 	for dec.PeekKind() != '}' {
-		name, err := dec.ReadValue()
+		quoted, err := dec.ReadValue()
 		if err != nil {
 			return err
 		}
-		if err := read(name[1 : len(name)-1]); err != nil {
+		if err := read(quoted[1 : len(quoted)-1]); err != nil {
 			return err
 		}
 	}
-	_, err := dec.ReadToken()
+	_, err = dec.ReadToken()
 	return err
 }
 
-func (r *hitReader) walk(path []string) error {
-	if len(path) > 0 {
-		return members(r.dec, func(name []byte) error {
-			if string(name) == path[0] {
-				return r.walk(path[1:])
-			}
-			return r.dec.SkipValue()
-		})
+// descend follows the names in path, and reads the hits at its end.
+func (r *hitReader) descend(path []string) error {
+	if len(path) == 0 {
+		return r.readHits()
 	}
+	return eachMember(r.dec, func(name []byte) error {
+		if string(name) == path[0] {
+			return r.descend(path[1:])
+		}
+		return r.dec.SkipValue()
+	})
+}
+
+func (r *hitReader) readHits() error {
 	if _, err := r.dec.ReadToken(); err != nil {
 		return err
 	}
-	member := r.member
-	for r.dec.PeekKind() != ']' {
+	for position := 0; r.dec.PeekKind() != ']'; position++ {
 		r.hit = Hit{}
-		if err := members(r.dec, member); err != nil {
+		if err := eachMember(r.dec, r.member); err != nil {
 			return err
 		}
-		if r.skip--; r.skip >= 0 {
+		if position < r.delivered {
 			continue
 		}
-		if r.stopped = r.each(&r.hit); r.stopped != nil {
-			return r.stopped
+		r.callerErr = r.each(&r.hit)
+		if r.callerErr != nil {
+			return r.callerErr
 		}
-		r.done++
+		r.delivered++
 	}
 	_, err := r.dec.ReadToken()
 	return err
@@ -152,14 +168,18 @@ func (r *hitReader) member(name []byte) error {
 	return err
 }
 
+// readString takes null for "".
 func (r *hitReader) readString(into *string) error {
 	token, err := r.dec.ReadToken()
-	if err == nil && token.Kind() == '"' {
+	switch {
+	case err != nil:
+		return err
+	case token.Kind() == '"':
 		*into = token.String()
-	} else if err == nil && token.Kind() != 'n' {
+	case token.Kind() != 'n':
 		return fmt.Errorf("want a string, got %s", token)
 	}
-	return err
+	return nil
 }
 
 func (r *hitReader) readSource() error {
@@ -169,12 +189,18 @@ func (r *hitReader) readSource() error {
 		return err
 	}
 	r.source = append(r.source[:0], value...)
-	if r.hit.Source = r.source; !r.lenient {
+	r.hit.Source = r.source
+	if !r.isLenient {
 		return nil
 	}
-	text, err := r.body.slice(afterName, r.dec.InputOffset())
-	if _, text, _ = bytes.Cut(text, []byte(":")); !jsontext.Value(text).IsValid() {
-		r.hit.Text = text
+	// The decoder has seen comments as spaces, so the original comes from the body.
+	colonAndValue, err := r.body.slice(afterName, r.dec.InputOffset())
+	if err != nil {
+		return err
 	}
-	return err
+	_, original, _ := bytes.Cut(colonAndValue, []byte(":"))
+	if !jsontext.Value(original).IsValid() {
+		r.hit.Text = original
+	}
+	return nil
 }

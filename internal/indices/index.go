@@ -22,17 +22,28 @@ import (
 type Index struct {
 	Name string `json:"-"`
 	wire.Definition
-	Aliases map[string]struct {
-		Filter jsontext.Value `json:"filter"`
-	} `json:"aliases"`
+	Aliases map[string]Alias `json:"aliases"`
 	// DataStream names the stream that the index is part of, if any.
 	DataStream string `json:"data_stream"`
-	// Types is empty unless the dialect is Typed.
+	// Types are the mapping types, in order. Only Elasticsearch 5 and 6 have any.
 	Types []string `json:"-"`
-	// WholeSource is the value of "_source" that asks for all of it, or "".
-	WholeSource string `json:"-"`
+	// WholeSource asks for all of a document.
+	WholeSource SourceFilter `json:"-"`
+}
 
-	mappings []jsontext.Value // one for each type
+// An Alias is another name of an index.
+type Alias struct {
+	// Filter, if not nil, is a query that limits the documents seen under that name.
+	Filter jsontext.Value `json:"filter"`
+}
+
+// SameIndex reports whether two descriptions are of one index. One that was
+// deleted and made anew has another uuid.
+func SameIndex(a, b *Index) bool { return a.Name == b.Name && a.UUID() == b.UUID() }
+
+// FilteredAliasError is the refusal to go through an alias that shows only part of an index.
+func (c *Cluster) FilteredAliasError(alias, index string) error {
+	return fmt.Errorf("%s: %s is an alias with a filter, which hides part of %s; name the index, and narrow it with --query", c.Label, alias, index)
 }
 
 // Resolve returns the indices behind a name, an alias, a data stream or a
@@ -41,62 +52,67 @@ func (c *Cluster) Resolve(ctx context.Context, name string) ([]*Index, error) {
 	found, err := Decode[map[string]*Index](ctx, c, func() esapi.Request {
 		request := esapi.IndicesGetRequest{Index: Path(name)}
 		if strings.Contains(name, "*") {
-			request.ExpandWildcards = "open,closed" // a closed one is an error, not one less
+			request.ExpandWildcards = "open,closed" // so that a closed index fails later, and isn't skipped in silence
 		}
 		return request
 	})
 	if Status(err) == http.StatusNotFound && strings.Contains(err.Error(), "index_not_found") {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	var all []*Index
 	for _, concrete := range slices.Sorted(maps.Keys(found)) {
-		x := found[concrete]
-		if x == nil || x.Settings == nil {
+		index := found[concrete]
+		if index == nil || index.Settings == nil {
 			return nil, c.Malformed(fmt.Errorf("it doesn't describe the index %s", name))
 		}
-		for part := range strings.SplitSeq(name, ",") {
-			if x.Aliases[part].Filter != nil {
-				return nil, fmt.Errorf("%s: %s is an alias with a filter, which hides part of %s; name the index, and narrow it with --query", c.Label, part, concrete)
+		for term := range strings.SplitSeq(name, ",") {
+			if index.Aliases[term].Filter != nil {
+				return nil, c.FilteredAliasError(term, concrete)
 			}
 		}
-		x.Name = concrete
-		if err := x.study(c.Dialect); err != nil {
+		if err := index.complete(concrete, c.Dialect); err != nil {
 			return nil, c.Malformed(err)
 		}
-		all = append(all, x)
+		all = append(all, index)
 	}
 	return all, nil
 }
 
-func (x *Index) study(d Dialect) error {
+// complete fills the fields that the server's answer lacks, and puts the definition on one line.
+func (x *Index) complete(name string, dialect Dialect) error {
+	x.Name = name
 	if x.Mappings == nil {
 		x.Mappings = jsontext.Value("{}")
 	}
-	for _, part := range []*jsontext.Value{&x.Settings, &x.Mappings} {
-		if err := part.Compact(); err != nil {
-			return err
-		}
+	if err := x.Settings.Compact(); err != nil {
+		return err
 	}
-	if d.HidesVectors() && bytes.Contains(x.Mappings, []byte("_vector")) {
-		x.WholeSource = `{"exclude_vectors":false}`
+	if err := x.Mappings.Compact(); err != nil {
+		return err
 	}
-	if x.mappings = []jsontext.Value{x.Mappings}; !d.Typed() {
+	if dialect.HidesVectors() && bytes.Contains(x.Mappings, []byte("_vector")) {
+		x.WholeSource = sourceWithVectors
+	}
+	if !dialect.Typed() {
 		return nil
 	}
 	var byType map[string]jsontext.Value
-	err := json.Unmarshal(x.Mappings, &byType)
-	delete(byType, "_default_")
-	x.Types, x.mappings = slices.Sorted(maps.Keys(byType)), slices.Collect(maps.Values(byType))
-	return err
+	if err := json.Unmarshal(x.Mappings, &byType); err != nil {
+		return err
+	}
+	delete(byType, "_default_") // a template for new types, which has no documents
+	x.Types = slices.Sorted(maps.Keys(byType))
+	return nil
 }
 
-// lookUp follows a dotted path through objects, and returns nil where it ends.
+// lookUp follows a dotted path through objects. It returns nil if the path leads nowhere.
 func lookUp(value jsontext.Value, path string) jsontext.Value {
 	for step := range strings.SplitSeq(path, ".") {
 		var object map[string]jsontext.Value
-		if json.Unmarshal(value, &object) != nil {
+		if err := json.Unmarshal(value, &object); err != nil {
 			return nil
 		}
 		value = object[step]
@@ -104,57 +120,33 @@ func lookUp(value jsontext.Value, path string) jsontext.Value {
 	return value
 }
 
-func textAt(value jsontext.Value, path string) string {
-	return strings.Trim(string(lookUp(value, path)), `"`)
+// Setting returns a setting such as "index.codec", or "".
+func (x *Index) Setting(name string) string {
+	return strings.Trim(string(lookUp(x.Settings, name)), `"`)
 }
 
-// Setting returns a setting such as "index.uuid", or "".
-func (x *Index) Setting(name string) string { return textAt(x.Settings, name) }
+// UUID tells the index from an earlier one of the same name.
+func (x *Index) UUID() string { return x.Setting("index.uuid") }
 
-// Number returns a setting that is a number, or else the default.
-func (x *Index) Number(name string, otherwise int) int {
-	if n, err := strconv.Atoi(x.Setting(name)); err == nil {
-		return n
+// ShardCount is the number of primary shards.
+func (x *Index) ShardCount() int { return x.number("index.number_of_shards", 1) }
+
+// MaxResultWindow is the most hits that a page may have.
+func (x *Index) MaxResultWindow() int { return x.number("index.max_result_window", 10000) }
+
+// MaxSlices is the most slices that a scroll may be cut into.
+func (x *Index) MaxSlices() int { return x.number("index.max_slices_per_scroll", 1024) }
+
+func (x *Index) number(setting string, byDefault int) int {
+	n, err := strconv.Atoi(x.Setting(setting))
+	if err != nil {
+		return byDefault
 	}
-	return otherwise
-}
-
-// A Keeping says what an index keeps of the documents that it was sent.
-type Keeping int
-
-// Rebuilt means that _source is made anew from the indexed values.
-const (
-	Whole Keeping = iota
-	Rebuilt
-	Partial
-	Nothing
-)
-
-// Keeps tells the worst of its types.
-func (x *Index) Keeps() Keeping {
-	mode, keeps := strings.ToLower(x.Setting("index.mapping.source.mode")), Whole
-	if kind := x.Setting("index.mode"); mode == "synthetic" || mode == "" && (kind == "logsdb" || kind == "time_series") ||
-		x.Setting("index.derived_source.enabled") == "true" {
-		keeps = Rebuilt
-	} else if mode == "disabled" {
-		return Nothing
-	}
-	for _, mapping := range x.mappings {
-		source := lookUp(mapping, "_source")
-		switch {
-		case textAt(source, "enabled") == "false" || textAt(source, "mode") == "disabled":
-			return Nothing
-		case len(lookUp(source, "excludes")) > len("[]") || len(lookUp(source, "includes")) > len("[]"):
-			keeps = Partial
-		case textAt(source, "mode") == "synthetic":
-			keeps = max(keeps, Rebuilt)
-		}
-	}
-	return keeps
+	return n
 }
 
 // RebuildsVectors reports whether it has vectors that the server may keep outside _source.
-func (x *Index) RebuildsVectors() bool { return x.WholeSource != "" }
+func (x *Index) RebuildsVectors() bool { return x.WholeSource == sourceWithVectors }
 
 // FinalPipeline returns the ingest pipeline that no write can skip, or "".
 func (x *Index) FinalPipeline() string {

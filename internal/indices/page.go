@@ -1,12 +1,13 @@
 package indices
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"syncpipe/internal/indices/lenient"
 )
 
 // Shards says how many shards took part in a request.
@@ -31,21 +32,25 @@ func (s Shards) Why() string {
 type Page struct {
 	ScrollID string
 	// Total is the number of hits on all pages, where the search was a scroll.
-	Total    int64
-	Empty    bool
+	Total int64
+	Empty bool
+
+	// These are unset until the answer has shown them.
 	timedOut *bool
 	shards   *Shards
-	counted  bool
+	hasTotal bool
 }
 
-var errEnough = errors.New("the rest is hits")
+// errHeaderRead stops the reading of a page when only its hits are left.
+var errHeaderRead = errors.New("the rest is hits")
 
-// ReadPage fails unless every shard has answered in full: a lost one gives
-// status 200, and counts as no failure. It returns a scroll's id even then.
+// ReadPage fails unless every shard has answered in full. The status can't tell:
+// a search that has lost a shard gives 200, and may even count no shard as failed.
+// The scroll's id is returned with an error too, so that the scroll can be cleared.
 func (c *Cluster) ReadPage(body *Body) (Page, error) {
 	var p Page
-	dec := jsontext.NewDecoder(Blank(body.Open()), Lenient...)
-	err := members(dec, func(name []byte) error {
+	dec := lenient.NewDecoder(body.Open())
+	err := eachMember(dec, func(name []byte) error {
 		switch string(name) {
 		case "_scroll_id":
 			return json.UnmarshalDecode(dec, &p.ScrollID)
@@ -54,46 +59,64 @@ func (c *Cluster) ReadPage(body *Body) (Page, error) {
 		case "_shards":
 			return json.UnmarshalDecode(dec, &p.shards)
 		case "hits":
-			return members(dec, func(name []byte) error { return p.readHits(dec, string(name)) })
+			return p.readHitsObject(dec)
 		}
 		return dec.SkipValue()
 	})
 	switch {
-	case err != nil && !errors.Is(err, errEnough):
+	case err != nil && !errors.Is(err, errHeaderRead):
 		return p, c.Malformed(err)
-	case p.shards == nil || !p.counted:
+	case p.shards == nil || !p.hasTotal:
 		return p, c.Malformed(errors.New("it is not the result of a search"))
-	case p.shards.Successful != p.shards.Total || p.shards.Failed > 0 || p.shards.Total == 0:
+	case !p.shards.allAnswered():
 		return p, fmt.Errorf("%s: only %d of %d shards answered: %s", c.Label, p.shards.Successful, p.shards.Total, p.shards.Why())
-	case *cmp.Or(p.timedOut, new(bool)):
+	case p.timedOut != nil && *p.timedOut:
 		return p, fmt.Errorf("%s: the search timed out on the server, and its result is partial", c.Label)
 	}
 	return p, nil
 }
 
-func (p *Page) readHits(dec *jsontext.Decoder, name string) error {
-	switch name {
-	case "total":
-		if p.counted = true; dec.PeekKind() == '0' { // before Elasticsearch 7
-			return json.UnmarshalDecode(dec, &p.Total)
+func (s Shards) allAnswered() bool { return s.Total != 0 && s.Successful == s.Total && s.Failed == 0 }
+
+func (p *Page) readHitsObject(dec *jsontext.Decoder) error {
+	return eachMember(dec, func(name []byte) error {
+		switch string(name) {
+		case "total":
+			return p.readTotal(dec)
+		case "hits":
+			return p.skipHits(dec)
 		}
-		return json.UnmarshalDecode(dec, &struct {
-			Value *int64 `json:"value"`
-		}{&p.Total})
-	case "hits":
-		if _, err := dec.ReadToken(); err != nil {
-			return err
-		}
-		if p.Empty = dec.PeekKind() == ']'; p.counted && p.shards != nil && p.timedOut != nil {
-			return errEnough
-		}
-		for dec.PeekKind() != ']' {
-			if err := dec.SkipValue(); err != nil {
-				return err
-			}
-		}
-		_, err := dec.ReadToken()
+		return dec.SkipValue()
+	})
+}
+
+func (p *Page) readTotal(dec *jsontext.Decoder) error {
+	p.hasTotal = true
+	if dec.PeekKind() == '0' { // a bare number, before Elasticsearch 7
+		return json.UnmarshalDecode(dec, &p.Total)
+	}
+	var total struct {
+		Value int64 `json:"value"`
+	}
+	err := json.UnmarshalDecode(dec, &total)
+	p.Total = total.Value
+	return err
+}
+
+// skipHits notes whether there are any. Servers put the hits last, and then they needn't be read.
+func (p *Page) skipHits(dec *jsontext.Decoder) error {
+	if _, err := dec.ReadToken(); err != nil {
 		return err
 	}
-	return dec.SkipValue()
+	p.Empty = dec.PeekKind() == ']'
+	if p.hasTotal && p.shards != nil && p.timedOut != nil {
+		return errHeaderRead
+	}
+	for dec.PeekKind() != ']' {
+		if err := dec.SkipValue(); err != nil {
+			return err
+		}
+	}
+	_, err := dec.ReadToken()
+	return err
 }

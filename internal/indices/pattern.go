@@ -7,24 +7,32 @@ import (
 
 // Matches reports whether a name fits a pattern in which * stands for any text, as a server reads it.
 func Matches(pattern, name string) bool {
-	head, rest, wild := strings.Cut(pattern, "*")
-	name, fits := strings.CutPrefix(name, head)
-	if !fits || !wild {
-		return fits && name == ""
+	pieces := strings.Split(pattern, "*")
+	if len(pieces) == 1 {
+		return name == pattern
 	}
-	pieces := strings.Split(rest, "*")
-	for _, piece := range pieces[:len(pieces)-1] {
-		if _, name, fits = strings.Cut(name, piece); !fits {
+	first, middle, last := pieces[0], pieces[1:len(pieces)-1], pieces[len(pieces)-1]
+	rest, found := strings.CutPrefix(name, first)
+	if !found {
+		return false
+	}
+	for _, piece := range middle {
+		_, rest, found = strings.Cut(rest, piece)
+		if !found {
 			return false
 		}
 	}
-	return strings.HasSuffix(name, pieces[len(pieces)-1])
+	return strings.HasSuffix(rest, last)
 }
 
+// backingName matches .ds-STREAM-2024.01.02-000001. Some servers leave the date out.
 var backingName = regexp.MustCompile(`^\.ds-(.+?)(?:-\d{4}\.\d\d\.\d\d)?-\d{6}$`)
 
 // StreamOf returns the data stream that an index of this name backs, or "".
 func StreamOf(index string) string {
+	if !strings.HasPrefix(index, ".ds-") {
+		return "" // much faster than the expression, and apply asks for each record
+	}
 	if match := backingName.FindStringSubmatch(index); match != nil {
 		return match[1]
 	}

@@ -1,133 +1,122 @@
-// Package compare streams the documents of indices, or those that differ
-// between two clusters.
+// Package compare finds the documents in which a target differs from its source.
+// A dump is the case of no target.
+//
+// The packages below it do the steps: selection pairs the indices, scroll reads
+// them, join finds the suspects, and secondlook gives the verdict on each.
 package compare
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/compare/caveats"
+	"syncpipe/internal/indices/compare/scroll"
 	"syncpipe/internal/parts"
 	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
-// A Scan is one run of the finder.
-type Scan struct {
-	Flags
-	// Target is nil for a dump.
+// Clusters are the two ends of a scan. Target is nil for a dump.
+type Clusters struct {
 	Source, Target *indices.Cluster
-	// SourceIndex and TargetIndex are from the operands, and may be "".
-	SourceIndex, TargetIndex string
-	// Warnings are about the config file, and are told first.
-	Warnings []string
-
-	sink     *finder.Sink
-	query    string
-	sharers  int // the jobs that run at once, and so share the memory
-	rights   [2]indices.Rights
-	limits   scrollLimits
-	cautions cautions
-	omitted  omissions
-	// withoutNamesake are the indices that the operands reach in the target and not in the source.
-	withoutNamesake []string
 }
 
-// Run checks every pair, and then reads them.
-func (s *Scan) Run(ctx context.Context, sink *finder.Sink) error {
-	s.sink, s.cautions.warn = sink, sink.Warn
-	s.limits.cautions, s.limits.fixedTime = &s.cautions, s.ScrollTime != 0
-	defer s.omitted.tell(sink)
-	for _, warning := range s.Warnings {
-		sink.Warn(warning)
-	}
-	s.Source.WaitWhileBusy(sink.Warn)
-	if s.fillDefaults(); s.Target == nil {
+// A scan is what the jobs of one run share.
+type scan struct {
+	clusters Clusters
+	options  Options
+	sink     *finder.Sink
+	caveats  *caveats.Reporter
+	limits   *scroll.Limits
+
+	query      string // Options.Query, as a clause
+	privileges [2]indices.Privileges
+	jobsAtOnce int // which share the memory
+}
+
+// Run checks every pair of indices, and then gives their records to the sink.
+func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.Sink) error {
+	s := &scan{clusters: clusters, options: options, sink: sink, caveats: caveats.New(sink)}
+	s.limits = &scroll.Limits{Caveats: s.caveats, FixedKeepAlive: options.ScrollTime != 0}
+	defer s.caveats.AddToSummary()
+
+	clusters.Source.WaitWhileBusy(sink.Warn)
+	if s.isDump() {
 		sink.Dumping()
 	} else {
-		s.Target.WaitWhileBusy(sink.Warn)
+		clusters.Target.WaitWhileBusy(sink.Warn)
 	}
-	jobs, err := s.planAll(ctx)
+	jobs, err := s.plan(ctx)
 	if err != nil {
 		return err
-	} else if sink.Splitting() > 0 {
+	}
+	if sink.Splitting() > 0 {
 		return s.split(ctx, jobs)
 	}
-	for _, j := range jobs {
-		if j.sides[target] != nil || s.Target == nil && !s.Definition {
-			continue
-		}
-		if err := sink.Found(wire.Index{Index: j.name, Server: s.Source.String(), Definition: j.sides[source].index.Definition}); err != nil {
-			return err
-		}
+	if err := s.printDefinitions(jobs); err != nil {
+		return err
 	}
-	s.sharers = min(int(s.Parallelism), len(jobs))
-	loop := finder.Loop[*job]{Sink: sink, AtOnce: s.sharers, Finished: func(j *job, failed bool) {
+
+	s.jobsAtOnce = min(options.parallelism(), len(jobs))
+	loop := finder.Loop[*job]{Sink: sink, AtOnce: s.jobsAtOnce, Finished: func(j *job, failed bool) {
 		if !failed {
 			j.summarise()
 		}
 	}}
-	if err = loop.Run(ctx, jobs); err == nil {
-		s.checkIDs(jobs)
+	if err := loop.Run(ctx, jobs); err != nil {
+		return err
 	}
-	return err
+	s.warnOfUnseenIDs(jobs)
+	return nil
 }
 
-func (s *Scan) planAll(ctx context.Context) (jobs []*job, err error) {
-	if s.query, err = ReadQuery(s.Query); err != nil {
-		return nil, fmt.Errorf("--query: %w", err)
-	} else if s.query == "" && s.Query != "" {
-		s.sink.Warn("the query is an empty object, so it leaves no document out")
-	}
-	s.askRights(ctx)
-	routes, err := s.routes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	targets, written := map[string]string{}, map[string]*indices.Index{}
-	for _, r := range routes {
-		if !s.sink.Part().Has(parts.Position{r.to}) {
-			continue
-		}
-		j, err := s.plan(ctx, r)
-		if err != nil && (len(routes) == 1 && !r.implied || ctx.Err() != nil) {
-			return nil, err
-		} else if err != nil {
-			// One odd index should not keep all the others from being read.
-			s.sink.Fault(err)
-			continue
-		}
-		// Through aliases, each pair would take the other's documents for extra.
-		if to := j.sides[target]; to != nil && targets[to.index.Name] != "" {
-			return nil, fmt.Errorf("both %s and %s would go to %s", targets[to.index.Name], r.from.Name, to.index.Name)
-		} else if to != nil {
-			targets[to.index.Name], written[to.index.Name] = r.from.Name, to.index
-		}
-		jobs = append(jobs, j)
-	}
-	for _, r := range routes {
-		if from := targets[r.from.Name]; from != "" && s.Source.UUID == s.Target.UUID && sameIndex(r.from, written[r.from.Name]) {
-			return nil, fmt.Errorf("%s would be repaired from %s while it is read for %s; run the two pairs one after the other", r.from.Name, from, r.to)
-		}
-	}
-	s.warnOfExtras(written)
-	return jobs, nil
-}
+func (s *scan) isDump() bool { return s.clusters.Target == nil }
 
-// sameIndex is for one cluster, or clones of one, whose indices have other uuids.
-func sameIndex(a, b *indices.Index) bool {
-	return a.Name == b.Name && a.Setting("index.uuid") == b.Setting("index.uuid")
-}
-
-// checkIDs warns of ids that are mistyped, and so seem to be in order.
-func (s *Scan) checkIDs(jobs []*job) {
-	unseen := int64(len(slices.Compact(slices.Sorted(slices.Values(s.IDs)))))
+// printDefinitions prints an index record for each index that the target lacks, or that a dump is to define.
+func (s *scan) printDefinitions(jobs []*job) error {
+	if s.isDump() && !s.options.Definition {
+		return nil
+	}
 	for _, j := range jobs {
-		unseen -= j.same + j.cleared.Load() + j.tally.Counts().Total()
+		if j.target != nil {
+			continue
+		}
+		record := wire.Index{Index: j.targetName, Server: s.clusters.Source.Dialect.String(), Definition: j.source.index.Definition}
+		if err := s.sink.Found(record); err != nil {
+			return err
+		}
 	}
-	if unseen > 0 && s.sink.Part().Whole() && !slices.ContainsFunc(wire.Ops[:], func(op wire.Op) bool { return !s.sink.Wants(op) }) {
+	return nil
+}
+
+// split deals out whole pairs, by their names in the target, which are unique.
+func (s *scan) split(ctx context.Context, jobs []*job) error {
+	var marks []parts.Mark
+	for _, j := range jobs {
+		count, err := s.clusters.Source.Count(ctx, j.source.index.Name, s.queryFor(j.source.index))
+		if err != nil {
+			return err
+		}
+		marks = append(marks, parts.Mark{At: parts.Position{j.targetName}, Weight: count})
+	}
+	slices.SortFunc(marks, func(a, b parts.Mark) int { return parts.Compare(a.At, b.At) })
+	return s.sink.Split(marks, "an index is never cut; --slices reads one in parallel")
+}
+
+// warnOfUnseenIDs is for --ids that are mistyped, which would otherwise seem to have no differences.
+func (s *scan) warnOfUnseenIDs(jobs []*job) {
+	countedAll := s.sink.Part().Whole() && s.sink.Wants(wire.Create) && s.sink.Wants(wire.Update) && s.sink.Wants(wire.Delete)
+	if !countedAll {
+		return
+	}
+	distinct := slices.Compact(slices.Sorted(slices.Values(s.options.IDs)))
+	unseen := int64(len(distinct))
+	for _, j := range jobs {
+		unseen -= j.same.Load() + j.tally.Counts().Total()
+	}
+	if unseen > 0 {
 		s.sink.Warn(report.Plural(unseen, "id", "ids") + " of those given matched no document; --ids takes commas between them, and no spaces")
 	}
 }

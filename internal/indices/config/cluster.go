@@ -12,24 +12,13 @@ import (
 
 // A Cluster is an entry under "elastics".
 type Cluster struct {
-	addresses      []*url.URL
-	user, password string
+	Addresses      []*url.URL
+	User, Password string
 	warnings       []string
 }
 
-// Fill gives an endpoint the account, and the addresses unless it has some.
-func (c Cluster) Fill(e *indices.Endpoint) {
-	e.FiledUser, e.FiledPassword = c.user, c.password
-	if len(e.Addresses) > 0 {
-		return
-	}
-	for _, address := range c.addresses {
-		e.Addresses = append(e.Addresses, new(*address)) // connecting rewrites it
-	}
-}
-
 func readCluster(n node) (c Cluster, err error) {
-	err = n.decode("a cluster", map[string]setter{"addresses": each(c.addAddress), "user": text(&c.user), "password": exactText(&c.password)})
+	err = n.decode("a cluster", map[string]setter{"addresses": each(c.addAddress), "user": text(&c.User), "password": exactText(&c.Password)})
 	if c.hasSeveralAccounts() {
 		c.warnings = append(c.warnings, n.at+": the cluster has more than one account; the first in addresses is used for every node")
 	}
@@ -37,8 +26,8 @@ func readCluster(n node) (c Cluster, err error) {
 }
 
 func (c *Cluster) hasSeveralAccounts() bool {
-	users, passwords := map[string]bool{c.user: true}, map[string]bool{c.password: true}
-	for _, address := range c.addresses {
+	users, passwords := map[string]bool{c.User: true}, map[string]bool{c.Password: true}
+	for _, address := range c.Addresses {
 		password, _ := address.User.Password()
 		users[address.User.Username()], passwords[password] = true, true
 	}
@@ -48,15 +37,15 @@ func (c *Cluster) hasSeveralAccounts() bool {
 }
 
 func (c *Cluster) addAddress(n node) error {
-	parsed, err := indices.ParseAddresses([]string{n.text}, false)
-	if err != nil || strings.Contains(parsed[0].Path, ",") {
+	address, err := indices.ParseAddress(n.text)
+	if err != nil || strings.Contains(address.Path, ",") {
 		return n.want("a list of URLs such as http://host:9200, with special characters in %XX form")
 	}
-	if len(c.addresses) == maxAddresses {
+	if len(c.Addresses) == maxAddresses {
 		return n.want(fmt.Sprintf("at most %d addresses", maxAddresses))
 	}
-	if !slices.ContainsFunc(c.addresses, func(u *url.URL) bool { return u.String() == parsed[0].String() }) {
-		c.addresses = append(c.addresses, parsed[0])
+	if !slices.ContainsFunc(c.Addresses, func(u *url.URL) bool { return u.String() == address.String() }) {
+		c.Addresses = append(c.Addresses, address)
 	}
 	return nil
 }
@@ -93,9 +82,9 @@ func (f *file) cluster(into *Cluster) setter {
 		}
 		if *into, err = readCluster(entry); err != nil {
 			return err
-		} else if len(into.addresses) == 0 {
+		} else if len(into.Addresses) == 0 {
 			return entry.want("addresses")
-		} else if into.password != "" && into.user == "" {
+		} else if into.Password != "" && into.User == "" {
 			return entry.want("a user with the password")
 		}
 		return nil

@@ -9,9 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"syncpipe/internal/cli"
-	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare"
+	"syncpipe/internal/indices/compare/selection"
 )
 
 const sample = `# Line numbers matter below.
@@ -53,13 +52,18 @@ tasks:
     index_file_root: /backups
 `
 
-func save(t *testing.T, text string) Flags {
+// A savedFile is a file on disk, and the task to take from it.
+type savedFile struct{ Path, Task string }
+
+func (f savedFile) Load() (*Task, error) { return Load(f.Path, f.Task) }
+
+func save(t *testing.T, text string) savedFile {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("c.yaml", []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Flags{Config: "c.yaml", Task: "check"}
+	return savedFile{Path: "c.yaml", Task: "check"}
 }
 
 func changed(t *testing.T, from, to string) string {
@@ -70,25 +74,24 @@ func changed(t *testing.T, from, to string) string {
 	return strings.Replace(sample, from, to, 1)
 }
 
-func filled(t *testing.T, flags Flags, scan *compare.Scan) (compare.Flags, indices.Endpoint) {
+func filled(t *testing.T, file savedFile, given compare.Options) (compare.Options, Cluster) {
 	t.Helper()
-	task, err := flags.Load()
-	if err == nil {
-		err = task.Fill(scan)
-	}
+	task, err := file.Load()
 	if err != nil {
 		t.Fatal(err)
 	}
-	var source indices.Endpoint
-	task.Source.Fill(&source)
-	return scan.Flags, source
+	options, err := task.Complete(given)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return options, task.Source
 }
 
 func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
-	want := compare.Flags{
-		Pair: []string{"2024.10=archive"}, IndexPattern: []string{"^a{1,2}", "b"}, DotIndices: true,
-		IDs: []string{"007", "1e3", "0x1F", "1_000", "true", "a b"}, Query: `{"query":{"match_all":{}}}`,
-		Slices: 2, ScrollSize: 3, ScrollTime: cli.Duration(4 * time.Minute), Buffer: 5, Jobs: 6, Parallelism: 7,
+	want := compare.Options{
+		Indices: selection.Options{Pairs: []string{"2024.10=archive"}, Patterns: []string{"^a{1,2}", "b"}, DotIndices: true},
+		IDs:     []string{"007", "1e3", "0x1F", "1_000", "true", "a b"}, Query: `{"query":{"match_all":{}}}`,
+		Slices: 2, ScrollSize: 3, ScrollTime: 4 * time.Minute, Buffer: 5, Jobs: 6, Parallelism: 7,
 	}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	for name, text := range map[string]string{
@@ -97,18 +100,18 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 		"capitals": strings.NewReplacer("tasks:", "Tasks:", "  old:", "  OLD:", "compare", "Compare", "false", "No").Replace(sample),
 		"quotes":   strings.NewReplacer("0123", "!!str 0123", "size: 2", `size: "2"`, "'{", "|\n      {", "}}'", "}}").Replace(sample),
 	} {
-		flags := save(t, text)
-		for _, flags.Task = range []string{"check", "mend it"} {
-			got, source := filled(t, flags, &compare.Scan{})
+		file := save(t, text)
+		for _, file.Task = range []string{"check", "mend it"} {
+			got, source := filled(t, file, compare.Options{})
 			if !reflect.DeepEqual(got, want) {
 				t.Errorf("%s: got %+v", name, got)
 			}
-			if source.FiledUser != "reader" || source.FiledPassword != "0123" || len(source.Addresses) != 2 || source.Addresses[1].Path != "/es" {
+			if source.User != "reader" || source.Password != "0123" || len(source.Addresses) != 2 || source.Addresses[1].Path != "/es" {
 				t.Errorf("%s: the source is %+v", name, source)
 			}
 		}
 		var listed strings.Builder
-		if err := flags.List(&listed); err != nil || listed.String() != "check\tcompare\t5\nmend it\tsync_diff\t8\nbackup\texport\t5\n" {
+		if err := List(file.Path, &listed); err != nil || listed.String() != "check\tcompare\t5\nmend it\tsync_diff\t8\nbackup\texport\t5\n" {
 			t.Errorf("%s: listed %q, error %v", name, &listed, err)
 		}
 	}
@@ -117,23 +120,23 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 func TestUnquotedValuesStayText(t *testing.T) {
 	for _, word := range []string{"007", "1.50", "1e3", "0o17", "+1", ".inf", "True", "2024-01-02", "12345678901234567890123", "a#b", "a:b"} {
 		text := strings.Replace(changed(t, "0123", word), `[007, 1e3, 0x1F, 1_000, true, "a b"]`, word+"  x", 1)
-		got, source := filled(t, save(t, text), &compare.Scan{})
-		if source.FiledPassword != word || !reflect.DeepEqual(got.IDs, []string{word, "x"}) {
-			t.Errorf("%s became the password %q and the ids %q", word, source.FiledPassword, got.IDs)
+		got, source := filled(t, save(t, text), compare.Options{})
+		if source.Password != word || !reflect.DeepEqual(got.IDs, []string{word, "x"}) {
+			t.Errorf("%s became the password %q and the ids %q", word, source.Password, got.IDs)
 		}
 	}
 }
 
 func TestTheCommandLineWins(t *testing.T) {
-	given := compare.Flags{
-		Pair: []string{"x=y"}, DotIndices: true, IDs: []string{"z"}, Query: "@q.json",
+	given := compare.Options{
+		Indices: selection.Options{Pairs: []string{"x=y"}, DotIndices: true}, IDs: []string{"z"}, Query: "@q.json",
 		Slices: 11, ScrollSize: 12, ScrollTime: 13, Buffer: 14, Jobs: 15, Parallelism: 16,
 	}
-	flags := save(t, changed(t, "index: false", "index: true"))
-	if got, _ := filled(t, flags, &compare.Scan{Flags: given}); !reflect.DeepEqual(got, given) {
+	file := save(t, changed(t, "index: false", "index: true"))
+	if got, _ := filled(t, file, given); !reflect.DeepEqual(got, given) {
 		t.Errorf("got %+v", got)
 	}
-	if got, _ := filled(t, flags, &compare.Scan{SourceIndex: "x"}); got.Pair != nil || got.IndexPattern != nil || got.DotIndices {
+	if got, _ := filled(t, file, compare.Options{Indices: selection.Options{SourceIndex: "x"}}); !reflect.DeepEqual(got.Indices, selection.Options{SourceIndex: "x"}) {
 		t.Errorf("beside an index in the operand, got %+v", got)
 	}
 }
@@ -145,7 +148,7 @@ func TestATaskWithNoIndexIsNotOneOfAll(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := task.Fill(&compare.Scan{}); err == nil || !strings.Contains(err.Error(), "task check names no index") {
+		if _, err := task.Complete(compare.Options{}); err == nil || !strings.Contains(err.Error(), "task check names no index") {
 			t.Errorf("%q: error is %v", keys, err)
 		}
 	}
@@ -194,14 +197,14 @@ func TestMistakesAreNamedByLineAndShowNoPassword(t *testing.T) {
 }
 
 func TestChoosingATask(t *testing.T) {
-	flags := save(t, sample)
+	file := save(t, sample)
 	for name, want := range map[string]string{
 		"":       "--config needs --task; c.yaml has: check, mend it, backup",
 		"other":  `c.yaml has no task "other"; it has: check, mend it, backup`,
 		"backup": "c.yaml:34: task backup has the action export; only compare and sync_diff can be run",
 	} {
-		flags.Task = name
-		if _, err := flags.Load(); err == nil || err.Error() != want {
+		file.Task = name
+		if _, err := file.Load(); err == nil || err.Error() != want {
 			t.Errorf("%q: error is %v", name, err)
 		}
 	}

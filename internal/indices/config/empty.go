@@ -21,7 +21,7 @@ func (t *Task) checkEmptyKeys(n node) {
 	if query, given := n.find("query"); given && query.blank() {
 		t.warn(query, "query is empty, so it leaves no document out")
 		if t.Action == repairAction {
-			t.refusal = fmt.Errorf(`%s: query is empty, and task %s would delete in the whole index; leave the key out, or write '{"match_all":{}}'`, query.at, t.Name)
+			t.emptyQuery = fmt.Errorf(`%s: query is empty, and task %s would delete in the whole index; leave the key out, or write '{"match_all":{}}'`, query.at, t.Name)
 		}
 	}
 	if pairs, given := n.find("index_pairs"); given && pairs.blank() {
@@ -33,5 +33,5 @@ func (t *Task) checkEmptyKeys(n node) {
 }
 
 func (t *Task) warn(n node, message string) {
-	t.warnings = append(t.warnings, n.at+": "+message)
+	t.Warnings = append(t.Warnings, n.at+": "+message)
 }

@@ -72,14 +72,18 @@ func choose(key string) string {
 func effect(t *testing.T, text string) []string {
 	t.Helper()
 	task, err := save(t, text).Load()
-	scan := &compare.Scan{}
-	if err != nil || task.Fill(scan) != nil {
+	if err != nil {
 		return nil
 	}
-	if scan.Query, err = compare.ReadQuery(scan.Query); err != nil {
+	options, err := task.Complete(compare.Options{})
+	if err != nil {
+		return nil
+	}
+	options.Query, err = compare.ReadQuery(options.Query)
+	if err != nil {
 		t.Fatal(err)
 	}
-	return []string{fmt.Sprint(scan.Flags, task.level, task.Action, task.ActionSize, task.Source.addresses, task.Target.addresses), task.Source.user, task.Source.password}
+	return []string{fmt.Sprint(options, task.LogLevel, task.Action, task.ActionSize, task.Source.Addresses, task.Target.Addresses), task.Source.User, task.Source.Password}
 }
 
 // ignoredByTheManual reads the first column of the table under "Keys without effect".

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"syncpipe/internal/cli"
 	"syncpipe/internal/indices/compare"
 	"syncpipe/internal/wire"
 )
@@ -27,15 +26,16 @@ type Task struct {
 	Name, Action   string
 	Source, Target Cluster
 	// ActionSize is the megabytes in a batch of repairs.
-	ActionSize cli.Count
+	ActionSize int
+	LogLevel   slog.Level
+	// Warnings are to be told when this task is run, and not when another is.
+	Warnings []string
 
-	at            string
-	level         slog.Level
-	scan          compare.Flags
-	scrollMinutes cli.Count
-	// warnings and refusal are for when the task is run, so that they don't trouble the others.
-	warnings []string
-	refusal  error
+	at            string // file:line
+	scan          compare.Options
+	scrollMinutes int
+	// emptyQuery refuses a repair whose query is blank, unless --query gives one.
+	emptyQuery error
 }
 
 func (t *Task) supported() bool { return t.Action == compareAction || t.Action == repairAction }
@@ -46,17 +46,17 @@ func (f *file) task(n node) (*Task, error) {
 	}
 	name, _ := n.find("name")
 	action, _ := n.find("action")
-	t := &Task{Name: strings.TrimSpace(name.text), Action: strings.ToLower(strings.TrimSpace(action.text)), at: n.at, level: f.level}
+	t := &Task{Name: strings.TrimSpace(name.text), Action: strings.ToLower(strings.TrimSpace(action.text)), at: n.at, LogLevel: f.level}
 	if t.Action != "" && !t.supported() {
 		t.Name, t.ActionSize = cmp.Or(t.Name, "(unnamed)"), defaultActionSize
 		return t, nil
 	}
 	s := &t.scan
-	s.DotIndices = f.withDots
+	s.Indices.DotIndices = f.withDots
 	err := n.decode("a task", map[string]setter{
 		"name": ignore, "action": ignore, "force": boolean(new(bool)),
 		"source_es": f.cluster(&t.Source), "target_es": f.cluster(&t.Target),
-		"index_pairs": each(t.addPair), "index_pattern": each(f.pattern(&s.IndexPattern)), "ids": t.setIDs, "query": t.setQuery,
+		"index_pairs": each(t.addPair), "index_pattern": each(f.pattern(&s.Indices.Patterns)), "ids": t.setIDs, "query": t.setQuery,
 		"slice_size": count(&s.Slices), "scroll_size": count(&s.ScrollSize), "scroll_time": count(&t.scrollMinutes),
 		"buffer_count": count(&s.Buffer), "action_parallelism": count(&s.Jobs), "parallelism": count(&s.Parallelism),
 		"action_size": count(&t.ActionSize),
@@ -69,10 +69,10 @@ func (f *file) task(n node) (*Task, error) {
 		return nil, name.want("a name for this task, with no line break or invisible character")
 	case t.Action == "":
 		return nil, action.want(compareAction + " or " + repairAction)
-	case t.Source.addresses == nil || t.Target.addresses == nil:
+	case t.Source.Addresses == nil || t.Target.Addresses == nil:
 		return nil, fmt.Errorf("%s: task %s needs both source_es and target_es", t.at, t.Name)
 	}
-	t.warnings = slices.Concat(t.Source.warnings, t.Target.warnings)
+	t.Warnings = slices.Concat(t.Source.warnings, t.Target.warnings)
 	t.checkEmptyKeys(n)
 	return t, nil
 }
@@ -86,7 +86,7 @@ func (t *Task) addPair(n node) error {
 	} else if strings.Contains(from, "=") {
 		return n.want("no = in source_index; reach that index through an alias or index_pattern")
 	}
-	t.scan.Pair = append(t.scan.Pair, from+"="+to)
+	t.scan.Indices.Pairs = append(t.scan.Indices.Pairs, from+"="+to)
 	return nil
 }
 

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"syncpipe/internal/cli"
 )
 
 // want is the error for a value of the wrong kind. It doesn't quote the value, which may be a password.
@@ -94,13 +92,13 @@ func text(into *string) setter {
 }
 
 // count takes 0 for "the default", as ela does.
-func count(into *cli.Count) setter {
+func count(into *int) setter {
 	return func(n node) error {
 		number, err := strconv.ParseUint(strings.ReplaceAll(strings.TrimSpace(n.text), "_", ""), 10, 24)
 		if err != nil {
 			return n.want("a whole number from 0 to 16777215, with no unit")
 		}
-		*into = cli.Count(number)
+		*into = int(number)
 		return nil
 	}
 }

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -15,48 +16,64 @@ import (
 	"syncpipe/internal/indices"
 )
 
-// redPatience is how long an index that has just been made or opened gets to find its shards.
-const redPatience = 5 * time.Second
+// shardWait is how long an index that has just been made or opened gets to start its primary shards.
+const shardWait = 5 * time.Second
 
-// A catalog remembers what each name stands for, and which indices were written.
+// A catalog remembers, for one round, what each name stands for in the target.
 type catalog struct {
 	cluster *indices.Cluster
 	log     *slog.Logger
 
-	mu     sync.Mutex
-	known  map[string]finding
-	warned map[string]bool
-	// uuids has the uuid of each plain index, and written the intakes to refresh.
-	uuids   map[string]string
+	mu      sync.Mutex
+	lookups map[string]lookup
+	// uuids has the uuid of each plain index, as it was when it was looked up.
+	uuids map[string]string
+	// written has the indices and data streams that need a refresh.
 	written map[string]bool
+
+	// These two outlast a round.
+	warnedOfPipeline map[string]bool
+	dryRunIndices    map[string]*destination // which the cluster will never show
 }
 
-type finding struct {
+type lookup struct {
 	to  *destination
 	err error
 }
 
-func newCatalog(config Config) *catalog {
-	return &catalog{
-		cluster: config.Cluster, log: config.Log,
-		known: map[string]finding{}, warned: map[string]bool{}, uuids: map[string]string{}, written: map[string]bool{},
-	}
+func newCatalog(cluster *indices.Cluster, log *slog.Logger) *catalog {
+	c := &catalog{cluster: cluster, log: log, warnedOfPipeline: map[string]bool{}, dryRunIndices: map[string]*destination{}}
+	c.reset()
+	return c
 }
 
-// find returns nil if there is no such index.
+// reset forgets all that was read from the cluster.
+func (c *catalog) reset() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lookups = map[string]lookup{}
+	c.uuids = map[string]string{}
+	c.written = map[string]bool{}
+}
+
+// find returns nil if there is no such index. It remembers errors too, unless they are transient.
 func (c *catalog) find(ctx context.Context, name string) (*destination, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f, ok := c.known[name]
-	if !ok {
-		if f.to, f.err = c.look(ctx, name); !transient(f.err) {
-			c.known[name] = f
-		}
+	if to := c.dryRunIndices[name]; to != nil {
+		return to, nil
 	}
-	return f.to, f.err
+	if known, ok := c.lookups[name]; ok {
+		return known.to, known.err
+	}
+	to, err := c.resolve(ctx, name)
+	if !indices.Transient(err) {
+		c.lookups[name] = lookup{to, err}
+	}
+	return to, err
 }
 
-func (c *catalog) look(ctx context.Context, name string) (*destination, error) {
+func (c *catalog) resolve(ctx context.Context, name string) (*destination, error) {
 	found, err := c.cluster.Resolve(ctx, name)
 	if err != nil || len(found) == 0 {
 		return nil, err
@@ -66,28 +83,28 @@ func (c *catalog) look(ctx context.Context, name string) (*destination, error) {
 		return nil, fmt.Errorf("%s: %w", c.cluster.Label, err)
 	}
 	newest := found[len(found)-1]
-	if pipeline := newest.FinalPipeline(); pipeline != "" && !c.warned[name] {
-		c.warned[name] = true
+	if pipeline := newest.FinalPipeline(); pipeline != "" && !c.warnedOfPipeline[name] {
+		c.warnedOfPipeline[name] = true
 		c.log.Warn(fmt.Sprintf("%s has the final pipeline %s, which can't be skipped: documents may not arrive as they are sent", name, pipeline))
 	}
-	if !to.stream {
-		c.uuids[to.intake] = newest.Setting("index.uuid")
+	if !to.isStream {
+		c.uuids[to.writeTo] = newest.UUID()
 	}
-	return to, c.checkHealth(ctx, to.intake)
+	return to, c.checkHealth(ctx, to.writeTo)
 }
 
-// checkHealth spares each write to a lost shard its minute of waiting. An
-// account that may not ask goes on without knowing.
+// checkHealth refuses a red index, where each write to a lost shard would wait
+// for a minute before it fails. An account that may not ask goes on without knowing.
 func (c *catalog) checkHealth(ctx context.Context, name string) error {
-	body, err := c.cluster.Ask(ctx, func() esapi.Request {
-		return esapi.ClusterHealthRequest{Index: indices.Path(name), WaitForStatus: "yellow", Timeout: redPatience}
+	body, err := c.cluster.Do(ctx, func() esapi.Request {
+		return esapi.ClusterHealthRequest{Index: indices.Path(name), WaitForStatus: "yellow", Timeout: shardWait}
 	})
 	switch {
 	case err == nil:
 		body.Close()
 	case indices.Status(err) == http.StatusRequestTimeout:
 		return fmt.Errorf("%s: index %s is red or closed: a primary shard is not available", c.cluster.Label, name)
-	case transient(err):
+	case indices.Transient(err):
 		return err
 	}
 	return nil
@@ -96,62 +113,75 @@ func (c *catalog) checkHealth(ctx context.Context, name string) error {
 func (c *catalog) forget(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	delete(c.known, name)
+	delete(c.lookups, name)
 }
 
-// imagine stands in, in a dry run, for making an index.
-func (c *catalog) imagine(name string, to *destination) {
+// addDryRunIndex has find show an index that a dry run has only pretended to make.
+func (c *catalog) addDryRunIndex(name string, to *destination) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.known[name] = finding{to: to}
+	c.dryRunIndices[name] = to
 }
 
-func (c *catalog) touch(to *destination) {
+func (c *catalog) markWritten(to *destination) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.written[to.intake] = true
+	c.written[to.writeTo] = true
 }
 
-// refresh goes on after an error, and returns the first.
-func (c *catalog) refresh(ctx context.Context) (first error) {
+// refreshWritten goes on after an error, and returns the first. A second call
+// takes only the indices that have failed.
+func (c *catalog) refreshWritten(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var first error
 	for _, name := range slices.Sorted(maps.Keys(c.written)) {
-		err := c.cluster.Refresh(ctx, name)
-		if indices.Status(err) == http.StatusForbidden {
-			c.log.Warn(fmt.Sprintf("a refresh of %s is not permitted, so searches may not see the changes yet: %v", name, err))
-			err = nil
+		if err := c.finish(ctx, name); err != nil {
+			first = cmp.Or(first, fmt.Errorf("cannot finish %s: %w", name, err))
+			continue
 		}
-		if err == nil {
-			err = c.checkSame(ctx, name)
-		}
-		if err == nil {
-			err = c.checkAliases(ctx, name)
-		}
-		if err == nil {
-			delete(c.written, name)
-		} else if first == nil {
-			first = fmt.Errorf("cannot finish %s: %w", name, err)
-		}
+		delete(c.written, name)
 	}
 	return first
 }
 
-// checkSame notices an index that was deleted meanwhile: the next write makes it anew, unasked.
-func (c *catalog) checkSame(ctx context.Context, name string) error {
-	uuid, ok := c.uuids[name]
-	if !ok {
-		return nil
+// finish refreshes an index, and checks that the records have gone where they were meant to.
+func (c *catalog) finish(ctx context.Context, index string) error {
+	err := c.cluster.Refresh(ctx, index)
+	switch {
+	case indices.Status(err) == http.StatusForbidden:
+		c.log.Warn(fmt.Sprintf("a refresh of %s is not permitted, so searches may not see the changes yet: %v", index, err))
+	case err != nil:
+		return err
 	}
-	found, err := c.cluster.Resolve(ctx, name)
-	if err == nil && (len(found) != 1 || found[0].Setting("index.uuid") != uuid) {
-		return fmt.Errorf("%s: it was deleted during the run, with what had been written; the index that now has its name may have guessed mappings", c.cluster.Label)
+	if err := c.checkNotRecreated(ctx, index); err != nil {
+		return err
 	}
-	return err
+	return c.checkAliasesUnmoved(ctx, index)
 }
 
-// checkAliases notices an alias that has left an index since it was looked up.
-func (c *catalog) checkAliases(ctx context.Context, index string) error {
-	for name, f := range c.known {
-		if name == index || f.to == nil || f.to.stream || f.to.intake != index {
+// checkNotRecreated notices an index that was deleted meanwhile. No write fails
+// for that, since the server makes a missing index anew without being asked.
+func (c *catalog) checkNotRecreated(ctx context.Context, index string) error {
+	uuid, isPlainIndex := c.uuids[index]
+	if !isPlainIndex {
+		return nil
+	}
+	found, err := c.cluster.Resolve(ctx, index)
+	if err != nil {
+		return err
+	}
+	if len(found) != 1 || found[0].UUID() != uuid {
+		return fmt.Errorf("%s: it was deleted during the run, with what had been written; the index that now has its name may have guessed mappings", c.cluster.Label)
+	}
+	return nil
+}
+
+// checkAliasesUnmoved notices an alias that has left an index since it was looked up.
+func (c *catalog) checkAliasesUnmoved(ctx context.Context, index string) error {
+	for name, known := range c.lookups {
+		ledToIndex := known.to != nil && !known.to.isStream && known.to.writeTo == index
+		if !ledToIndex || name == index {
 			continue
 		}
 		found, err := c.cluster.Resolve(ctx, name)

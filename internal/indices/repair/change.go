@@ -8,94 +8,131 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/lenient"
 	"syncpipe/internal/wire"
 )
 
 // maxID is the longest id, in bytes. With a longer one the server refuses the whole request.
 const maxID = 512
 
-// A change is a doc record on its way in. Its Source is what is sent.
+// A change is a doc record on its way into the target.
 type change struct {
-	wire.Doc
+	// doc is the record. Its Source is what is sent, even if it came as source_text.
+	doc wire.Doc
 	// docType and parent are as the target takes them, or "".
 	docType, parent string
-	// shared says that the id may also be that of another document of the source.
-	shared bool
+	// idMayCollide says that another document of the source, of another type or
+	// backing index, may go to the same place with the same id.
+	idMayCollide bool
 
-	outcome applier.Outcome
-	settled bool
-	// again says that the record will soon come back.
-	again bool
-	wrote bool
+	outcome    applier.Outcome
+	hasOutcome bool
+	willRetry  bool
+	// inTarget says that the document has been written, or was there already.
+	inTarget bool
 }
 
 // decode refuses all that could make a server refuse the records around this one.
-func (c *change) decode(rec wire.Record) (err error) {
-	if c.Doc, err = rec.Doc(); err != nil {
+func (c *change) decode(record wire.Record) error {
+	var err error
+	c.doc, err = record.Doc()
+	if err != nil {
 		return err
 	}
-	if c.Routing = cmp.Or(c.Routing, c.Parent); c.OldRouting != nil && (*c.OldRouting == c.Routing || c.Op == wire.Delete) {
-		c.OldRouting = nil
+	doc := &c.doc
+	doc.Routing = cmp.Or(doc.Routing, doc.Parent)
+	// Were the old routing the new one, the new copy would be deleted as the old.
+	sameRouting := doc.OldRouting != nil && *doc.OldRouting == doc.Routing
+	if sameRouting || doc.Op == wire.Delete {
+		doc.OldRouting = nil
 	}
 	switch {
-	case c.Index == "":
+	case doc.Index == "":
 		return errors.New(`the record has no "index"`)
-	case c.ID == "":
+	case doc.ID == "":
 		return errors.New(`the record has no "id"`)
-	case len(c.ID) > maxID:
-		return fmt.Errorf("the id has %d bytes, and at most %d are allowed", len(c.ID), maxID)
-	case c.Op == wire.Delete:
-	case c.SourceText != "" && c.Source != nil:
-		return errors.New(`the record has both "source" and "source_text"`)
-	case c.SourceText != "":
-		if c.Source, err = oneLine([]byte(c.SourceText)); err != nil {
+	case len(doc.ID) > maxID:
+		return fmt.Errorf("the id has %d bytes, and at most %d are allowed", len(doc.ID), maxID)
+	}
+	if doc.Op != wire.Delete {
+		doc.Source, err = sourceToSend(*doc, record.Raw)
+		if err != nil {
 			return err
 		}
-	case c.Source == nil:
-		return errors.New(`the record has no "source"`)
-	case c.Source.Kind() != '{':
-		return errors.New(`"source" must be a JSON object`)
-	case bytes.HasSuffix(rec.Raw[:len(rec.Raw)-1], c.Source):
-		c.Source = rec.Raw[len(rec.Raw)-1-len(c.Source) : len(rec.Raw)-1] // so that the copy needn't stay
 	}
-	return indices.CheckName(c.Index)
+	return indices.CheckName(doc.Index)
 }
 
-func (c *change) settle(outcome applier.Outcome) { c.outcome, c.settled = outcome, true }
+// sourceToSend returns the document of a create or an update, on one line. line is the whole record.
+func sourceToSend(doc wire.Doc, line []byte) ([]byte, error) {
+	switch {
+	case doc.SourceText != "" && doc.Source != nil:
+		return nil, errors.New(`the record has both "source" and "source_text"`)
+	case doc.SourceText != "":
+		return onOneLine([]byte(doc.SourceText))
+	case doc.Source == nil:
+		return nil, errors.New(`the record has no "source"`)
+	case doc.Source.Kind() != '{':
+		return nil, errors.New(`"source" must be a JSON object`)
+	}
+	// The source is usually the record's last member. Using those bytes lets the decoder's copy be freed.
+	beforeBrace := line[:len(line)-1]
+	if bytes.HasSuffix(beforeBrace, doc.Source) {
+		return beforeBrace[len(beforeBrace)-len(doc.Source):], nil
+	}
+	return doc.Source, nil
+}
 
-func (c *change) fail(err error) { c.settle(applier.Fail(c.name(err))) }
+// onOneLine makes a source_text fit for _bulk, and changes it only if it must.
+func onOneLine(text []byte) ([]byte, error) {
+	compact, err := lenient.Compact(text)
+	if err != nil {
+		return nil, errors.New(`"source_text" must hold one JSON object`)
+	}
+	if bytes.IndexByte(text, '\n') >= 0 {
+		return compact, nil
+	}
+	return text, nil
+}
+
+func (c *change) setOutcome(outcome applier.Outcome) {
+	c.outcome = outcome
+	c.hasOutcome = true
+}
+
+func (c *change) fail(err error) { c.setOutcome(applier.Fail(c.withID(err))) }
 
 func (c *change) retry(err error) {
-	c.again = true
-	c.settle(applier.Retry(c.name(err)))
+	c.willRetry = true
+	c.setOutcome(applier.Retry(c.withID(err)))
 }
 
-func (c *change) hold(err error) {
-	c.settle(applier.Hold(0, c.name(err)))
-}
+func (c *change) hold(err error) { c.setOutcome(applier.Hold(0, c.withID(err))) }
 
-func (c *change) name(err error) error {
-	if c.ID == "" || len(c.ID) > maxID {
+// withID says which document an error is about, if its id is fit to be shown.
+func (c *change) withID(err error) error {
+	if c.doc.ID == "" || len(c.doc.ID) > maxID {
 		return err
 	}
-	return fmt.Errorf("document %q: %w", c.ID, err)
+	return fmt.Errorf("document %q: %w", c.doc.ID, err)
 }
 
-// waves splits the unsettled changes of one index so that no id is twice in a wave.
-// An id may come under several routings, and on one shard each would spoil the other's look.
-func waves(changes []*change) [][]*change {
-	seen := make(map[string]int, len(changes))
-	var all [][]*change
+// groupsWithDistinctIDs splits the changes that have no outcome yet: the first of each
+// id goes into the first group, the second into the second, and so on. An id may come
+// under several routings, and on one shard each write changes what the next one finds.
+func groupsWithDistinctIDs(changes []*change) [][]*change {
+	timesSeen := make(map[string]int, len(changes))
+	var groups [][]*change
 	for _, c := range changes {
-		if c.settled {
+		if c.hasOutcome {
 			continue
 		}
-		wave := seen[c.ID]
-		if wave == len(all) {
-			all = append(all, nil)
+		i := timesSeen[c.doc.ID]
+		timesSeen[c.doc.ID]++
+		if i == len(groups) {
+			groups = append(groups, nil)
 		}
-		all[wave] = append(all[wave], c)
-		seen[c.ID]++
+		groups[i] = append(groups[i], c)
 	}
-	return all
+	return groups
 }

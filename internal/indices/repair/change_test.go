@@ -37,7 +37,7 @@ func TestSourceIsSentAsWritten(t *testing.T) {
 		`"source_text":"\ufeff{\n\"s\":\"\\ud800/*\"}\n"`: `{"s":"\ud800/*"}`,
 		`"source_text":{"base64":"eyJzIjoi/yIKfQ=="}`:     "{\"s\":\"\xff\"}",
 	} {
-		if got := mustParse(t, wire.Create, `"id":"1",`+members).Source; string(got) != want {
+		if got := mustParse(t, wire.Create, `"id":"1",`+members).doc.Source; string(got) != want {
 			t.Errorf("%s: got %q, want %q", members, got, want)
 		}
 	}
@@ -74,15 +74,15 @@ func TestSameContent(t *testing.T) {
 	}
 }
 
-func TestWavesKeepTheOrderOfAnID(t *testing.T) {
+func TestGroupsKeepTheOrderOfAnID(t *testing.T) {
 	var changes []*change
 	for _, id := range "abacab" {
-		changes = append(changes, &change{Doc: wire.Doc{ID: string(id)}})
+		changes = append(changes, &change{doc: wire.Doc{ID: string(id)}})
 	}
 	var got string
-	for _, wave := range waves(changes) {
-		for _, c := range wave {
-			got += c.ID
+	for _, group := range groupsWithDistinctIDs(changes) {
+		for _, c := range group {
+			got += c.doc.ID
 		}
 		got += "|"
 	}

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,71 +10,75 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/mapping"
+	"syncpipe/internal/indices/repair/bulk"
 	"syncpipe/internal/wire"
 )
 
 const noteExists = "already there"
 
-// define carries out an index record.
-func (t *Target) define(ctx context.Context, rec wire.Record) (applier.Outcome, error) {
-	x, err := rec.Index()
-	if err == nil && rec.Op != wire.Create {
-		err = fmt.Errorf("an index record can only create, not %s", rec.Op)
-	}
-	if err = cmp.Or(err, indices.CheckName(x.Index)); err != nil {
+// applyIndexRecord makes a missing index. It never changes one that exists.
+func (t *Target) applyIndexRecord(ctx context.Context, record wire.Record) (applier.Outcome, error) {
+	definition, err := decodeIndexRecord(record)
+	if err != nil {
 		return applier.Fail(err), nil
 	}
-	name, err := t.place(x.Index)
+	name, err := t.targetName(definition.Index)
 	if err != nil {
 		return applier.Outcome{}, err
 	}
-	exists, err := t.catalog.find(ctx, name)
+	existing, err := t.catalog.find(ctx, name)
 	switch {
 	case err != nil:
-	case exists != nil:
+		return applier.Fail(err), batchError(err)
+	case existing != nil:
 		return applier.Skip(noteExists), nil
-	case !t.config.Create:
-		err = fmt.Errorf("%s has no index %s; --create makes it", t.config.Cluster.Label, name)
-	default:
-		if err = t.create(ctx, name, x); err != nil {
-			err = fmt.Errorf("cannot create index %s: %w", name, err)
-		}
+	case !t.options.Create:
+		return applier.Fail(fmt.Errorf("%s has no index %s; --create makes it", t.cluster.Label, name)), nil
 	}
-	if err != nil {
-		return applier.Fail(err), ofCluster(err)
+	if err := t.createIndex(ctx, name, definition); err != nil {
+		err = fmt.Errorf("cannot create index %s: %w", name, err)
+		return applier.Fail(err), batchError(err)
 	}
 	return applier.Outcome{}, nil
 }
 
-func (t *Target) create(ctx context.Context, name string, x wire.Index) error {
-	p, err := newPlan(x, t.config.Cluster.Dialect)
+func decodeIndexRecord(record wire.Record) (wire.Index, error) {
+	definition, err := record.Index()
+	if err != nil {
+		return definition, err
+	}
+	if record.Op != wire.Create {
+		return definition, fmt.Errorf("an index record can only create, not %s", record.Op)
+	}
+	return definition, indices.CheckName(definition.Index)
+}
+
+func (t *Target) createIndex(ctx context.Context, name string, definition wire.Index) error {
+	translation, err := mapping.Translate(definition, t.cluster.Dialect)
 	if err != nil {
 		return err
 	}
-	if indices.StreamOf(x.Index) != "" {
-		delete(p.settings.members, "hidden")
-		p.lose("it is a plain index, and not part of a data stream")
-	}
-	if t.config.Script != nil {
-		err = t.pretend(name, p)
+	if t.isDryRun() {
+		err = t.printCreateRequest(name, translation)
 	} else {
 		t.catalog.forget(name)
-		err = t.put(ctx, name, p)
+		err = t.sendCreateRequest(ctx, name, translation)
 	}
 	if err != nil {
 		return err
 	}
-	for _, loss := range p.losses {
-		t.config.Log.Warn("index " + name + ": " + loss)
+	for _, loss := range translation.Losses() {
+		t.log.Warn("index " + name + ": " + loss)
 	}
 	return nil
 }
 
-// put takes an index that has appeared meanwhile for its own: an answer may have been lost.
-func (t *Target) put(ctx context.Context, name string, p *plan) error {
+// sendCreateRequest tries again without each part of the definition that the server says it doesn't know.
+func (t *Target) sendCreateRequest(ctx context.Context, name string, translation *mapping.Translation) error {
 	for {
-		answer, err := t.config.Cluster.Ask(ctx, func() esapi.Request {
-			return esapi.IndicesCreateRequest{Index: indices.Path(name)[0], Body: strings.NewReader(p.body())}
+		answer, err := t.cluster.Do(ctx, func() esapi.Request {
+			return esapi.IndicesCreateRequest{Index: indices.Path(name)[0], Body: strings.NewReader(translation.Body())}
 		})
 		switch {
 		case err == nil:
@@ -84,29 +87,23 @@ func (t *Target) put(ctx context.Context, name string, p *plan) error {
 		case indices.Status(err) != http.StatusBadRequest:
 			return err
 		case strings.Contains(err.Error(), "_already_exists_exception"):
-			return nil
-		case !p.yield(err.Error()):
+			return nil // an earlier try may have made it, and its answer been lost
+		}
+		dropped := translation.DropRefused(err.Error())
+		if !dropped {
 			return err
 		}
 	}
 }
 
-func (t *Target) pretend(name string, p *plan) error {
-	x := &indices.Index{Name: name}
-	if p.to.Typed() {
-		x.Mappings = []byte(p.types.String())
-		for docType := range p.types.all() {
-			if docType != "_default_" {
-				x.Types = append(x.Types, docType)
-			}
-		}
-	}
-	to, err := newDestination(p.to, name, []*indices.Index{x})
+func (t *Target) printCreateRequest(name string, translation *mapping.Translation) error {
+	to, err := newDestination(t.cluster.Dialect, name, []*indices.Index{translation.Preview(name)})
 	if err != nil {
 		return err
 	}
-	to.homes = nil // there is nothing to look at
-	t.catalog.imagine(name, to)
-	_, err = t.config.Script.Write(escapeControls(fmt.Appendf(nil, "PUT /%s\n%s\n", indices.Path(name)[0], p.body())))
+	to.readFrom = nil // the cluster has no such index to look into
+	t.catalog.addDryRunIndex(name, to)
+	request := fmt.Appendf(nil, "PUT /%s\n%s\n", indices.Path(name)[0], translation.Body())
+	_, err = t.options.DryRun.Write(bulk.EscapeControls(request))
 	return err
 }

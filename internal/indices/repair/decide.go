@@ -5,41 +5,36 @@ import (
 	"slices"
 	"strconv"
 
+	"syncpipe/internal/canonjson"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/lenient"
+	"syncpipe/internal/indices/repair/bulk"
 	"syncpipe/internal/wire"
 )
 
-// A verb is the action of an entry of _bulk.
-type verb string
-
-const (
-	verbCreate verb = "create"
-	verbIndex  verb = "index"
-	verbDelete verb = "delete"
-)
-
-// A step is what to do for a change, given its occupants: the documents with
-// its id on the shard that its routing picks.
+// A step is what to do for a change.
 type step struct {
-	// verb is "" if there is nothing to do, for the reason in note.
-	verb verb
-	note string
-	// on is the document to replace or delete.
-	on *indices.Hit
+	// action is "" if there is nothing to do, for the reason in note.
+	action bulk.Action
+	note   string
+	// existing is the document to replace or delete, if there is one.
+	existing *indices.Hit
 }
 
+// The summary counts skipped records under these.
 const (
 	noteGone     = "already gone"
 	noteSame     = "the same already"
 	noteOldStays = "written beside a copy under the old routing (needs --delete)"
 )
 
-// An inTheWay is an occupant with another routing. A later record may yet remove it.
-type inTheWay struct{ held, wanted string }
+// A routingConflict is a document with the change's id on its shard, but with
+// another routing. A later record may yet remove it.
+type routingConflict struct{ existing, wanted string }
 
-func (e inTheWay) Error() string {
+func (e routingConflict) Error() string {
 	return fmt.Sprintf(`the target has this id with %s, on the shard where it would go with %s; to replace that document, add "old_routing":%s, as a compare does`,
-		spellRouting(e.held), spellRouting(e.wanted), indices.Quote(nil, e.held))
+		spellRouting(e.existing), spellRouting(e.wanted), indices.Quote(nil, e.existing))
 }
 
 func spellRouting(routing string) string {
@@ -49,38 +44,59 @@ func spellRouting(routing string) string {
 	return "the routing " + strconv.Quote(routing)
 }
 
-// guarded reports whether a change must leave a different document alone. An
-// update is from a compare, which has seen that the id is one document's.
-func (c *change) guarded() bool { return c.shared && c.Op == wire.Create }
+// mustNotOverwrite reports whether a different document with the id may be another
+// of the source's. An update is from a comparison, which has seen that it isn't.
+func (c *change) mustNotOverwrite() bool { return c.idMayCollide && c.doc.Op == wire.Create }
 
-// decide never replaces or deletes a document that the change doesn't name.
-func decide(c *change, occupants []*indices.Hit) (step, error) {
-	named := routedBy(occupants, c.Routing)
-	if len(named) == 0 && c.OldRouting != nil {
-		named = routedBy(occupants, *c.OldRouting)
+// decide takes the documents that have the change's id on the shard that its routing
+// picks: one at most, except in a data stream. It never replaces or deletes one that
+// the change doesn't name, by its routing or its old routing.
+func decide(c *change, onShard []*indices.Hit) (step, error) {
+	doc := &c.doc
+	named := withRouting(onShard, doc.Routing)
+	if len(named) == 0 && doc.OldRouting != nil {
+		named = withRouting(onShard, *doc.OldRouting)
 	}
-	guarded := c.guarded()
 	switch {
-	case len(named) == 0 && c.Op == wire.Delete:
+	case len(named) == 0 && doc.Op == wire.Delete:
 		return step{note: noteGone}, nil
-	case len(occupants) == 0:
-		return step{verb: verbCreate}, nil
+	case len(onShard) == 0:
+		return step{action: bulk.Create}, nil
 	case len(named) == 0:
-		return step{}, inTheWay{occupants[0].Routing, c.Routing}
-	case guarded && slices.ContainsFunc(named, func(hit *indices.Hit) bool { return hit.Routing == c.Routing && sameContent(c.Source, hit.Source) }):
-		return step{note: noteSame}, nil
-	case guarded && c.Multitype:
-		return step{}, fmt.Errorf("the target has a different document with this id, perhaps of another type than %s; give each type an index of its own, or repair with a compare", c.Type)
-	case guarded:
-		return step{}, fmt.Errorf("the target has a different document with this id, perhaps from another backing index than %s", c.Index)
+		return step{}, routingConflict{existing: onShard[0].Routing, wanted: doc.Routing}
+	case c.mustNotOverwrite():
+		return skipIfSame(doc, named)
 	case len(named) > 1:
 		return step{}, fmt.Errorf("both %s and %s have this id; name one of them", named[0].Index, named[1].Index)
-	case c.Op == wire.Delete:
-		return step{verb: verbDelete, on: named[0]}, nil
+	case doc.Op == wire.Delete:
+		return step{action: bulk.Delete, existing: named[0]}, nil
 	}
-	return step{verb: verbIndex, on: named[0]}, nil
+	return step{action: bulk.Index, existing: named[0]}, nil
 }
 
-func routedBy(hits []*indices.Hit, routing string) []*indices.Hit {
+// skipIfSame takes an equal document for the work of an earlier run, and refuses to overwrite any other.
+func skipIfSame(doc *wire.Doc, existing []*indices.Hit) (step, error) {
+	for _, hit := range withRouting(existing, doc.Routing) {
+		if sameContent(doc.Source, hit.Source) {
+			return step{note: noteSame}, nil
+		}
+	}
+	if doc.Multitype {
+		return step{}, fmt.Errorf("the target has a different document with this id, perhaps of another type than %s; give each type an index of its own, or repair with a compare", doc.Type)
+	}
+	return step{}, fmt.Errorf("the target has a different document with this id, perhaps from another backing index than %s", doc.Index)
+}
+
+// sameContent disregards comments, white space and the order of keys.
+func sameContent(a, b []byte) bool {
+	compactA, errA := lenient.Compact(a)
+	compactB, errB := lenient.Compact(b)
+	if errA != nil || errB != nil {
+		return false
+	}
+	return canonjson.NewEncoder(canonjson.Options{KeepSpelling: true}).Equal(compactA, compactB)
+}
+
+func withRouting(hits []*indices.Hit, routing string) []*indices.Hit {
 	return slices.DeleteFunc(slices.Clone(hits), func(hit *indices.Hit) bool { return hit.Routing != routing })
 }

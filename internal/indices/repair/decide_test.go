@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/repair/bulk"
 	"syncpipe/internal/wire"
 )
 
@@ -12,7 +13,7 @@ func TestDecide(t *testing.T) {
 	for _, test := range []struct {
 		op      wire.Op
 		members string
-		// routings are those of the occupants, whose source is {"v":1}.
+		// routings are those of the documents on the shard, whose source is {"v":1}.
 		routings []string
 		want     string
 	}{
@@ -33,20 +34,20 @@ func TestDecide(t *testing.T) {
 		{wire.Update, `"multitype":true,"source":{"v":2}`, []string{""}, "index"},
 	} {
 		c := mustParse(t, test.op, `"id":"1",`+test.members)
-		c.shared = c.Multitype
-		var occupants []*indices.Hit
+		c.idMayCollide = c.doc.Multitype
+		var onShard []*indices.Hit
 		for _, routing := range test.routings {
-			occupants = append(occupants, &indices.Hit{Ref: indices.Ref{Routing: routing}, Source: []byte(`{"v":1}`)})
+			onShard = append(onShard, &indices.Hit{Ref: indices.Ref{Routing: routing}, Source: []byte(`{"v":1}`)})
 		}
-		s, err := decide(c, occupants)
-		if got := string(s.verb) + s.note; got != test.want && (err == nil || got != "" || len(test.want) <= len("delete") || !strings.Contains(err.Error(), test.want)) {
+		s, err := decide(c, onShard)
+		if got := string(s.action) + s.note; got != test.want && (err == nil || got != "" || len(test.want) <= len("delete") || !strings.Contains(err.Error(), test.want)) {
 			t.Errorf("%s %s on %q: got %q and %v, want %s", test.op, test.members, test.routings, got, err, test.want)
 		}
 	}
 }
 
 func TestOldRoutingIsNeverTheNewOne(t *testing.T) {
-	if c := mustParse(t, wire.Update, `"id":"1","routing":"a","old_routing":"a","source":{}`); c.OldRouting != nil {
+	if c := mustParse(t, wire.Update, `"id":"1","routing":"a","old_routing":"a","source":{}`); c.doc.OldRouting != nil {
 		t.Error("the new copy would be deleted as the old one")
 	}
 }
@@ -60,7 +61,7 @@ func dialect(t *testing.T, text string) indices.Dialect {
 	return d
 }
 
-func TestAddress(t *testing.T) {
+func TestAdapt(t *testing.T) {
 	const child = `"type":"answer","parent":"p","multitype":true`
 	for _, test := range []struct {
 		version, types, members, want string
@@ -75,56 +76,34 @@ func TestAddress(t *testing.T) {
 		{"6.8", "", `"type":"log"`, `,"_type":"log"`, false},
 		{"8.0", "", child, `,"routing":"p"`, true},
 	} {
-		to := &destination{Dialect: dialect(t, "elasticsearch "+test.version), types: strings.Fields(test.types), children: []string{"answer"}}
+		to := &destination{writeTo: "i", dialect: dialect(t, "elasticsearch "+test.version), types: strings.Fields(test.types), childTypes: []string{"answer"}}
 		c := mustParse(t, wire.Create, `"id":"1","source":{},`+test.members)
-		if err := to.address(c); err != nil {
+		if err := to.adapt(c); err != nil {
 			t.Fatal(err)
 		}
-		e := entry{change: c, verb: verbCreate, index: "i", routing: c.Routing}
-		if got := string(e.appendAction(nil, to.Dialect)); got != `{"create":{"_index":"i","_id":"1"`+test.want+"}}\n" || c.shared != test.shared {
-			t.Errorf("%+v: got %s, shared %v", test, got, c.shared)
+		var printed strings.Builder
+		item := (&writer{to: to}).item(c, step{action: bulk.Create})
+		if err := (bulk.Printer{Out: &printed, Dialect: to.dialect}).Send(t.Context(), []bulk.Item{item}); err != nil {
+			t.Fatal(err)
+		}
+		if _, got, _ := strings.Cut(printed.String(), "\n"); got != `{"create":{"_index":"i","_id":"1"`+test.want+"}}\n{}\n" || c.idMayCollide != test.shared {
+			t.Errorf("%+v: got %s, shared %v", test, got, c.idMayCollide)
 		}
 	}
 }
 
-func TestAddressRefusesGuesses(t *testing.T) {
-	typed := &destination{Dialect: dialect(t, "elasticsearch 5.6"), types: []string{"a", "b"}}
-	if typed.address(mustParse(t, wire.Delete, `"id":"1"`)) == nil {
+func TestAdaptRefusesGuesses(t *testing.T) {
+	typed := &destination{dialect: dialect(t, "elasticsearch 5.6"), types: []string{"a", "b"}}
+	if typed.adapt(mustParse(t, wire.Delete, `"id":"1"`)) == nil {
 		t.Error("a type was guessed")
 	}
 	const part = ".ds-logs-2020.01.02-000001"
-	c := &change{Doc: wire.Doc{Op: wire.Delete, Index: part}}
-	stream := &destination{Dialect: dialect(t, "elasticsearch 8.0"), homes: []string{part, ".ds-logs-2020.01.03-000002"}}
-	if stream.address(c) == nil {
+	c := &change{doc: wire.Doc{Op: wire.Delete, Index: part}}
+	stream := &destination{dialect: dialect(t, "elasticsearch 8.0"), readFrom: []string{part, ".ds-logs-2020.01.03-000002"}}
+	if stream.adapt(c) == nil {
 		t.Error("a delete for one backing index may reach another")
 	}
-	if stream.homes = stream.homes[:1]; stream.address(c) != nil {
+	if stream.readFrom = stream.readFrom[:1]; stream.adapt(c) != nil {
 		t.Error("a delete for a backing index can't reach it")
-	}
-}
-
-func TestResultsMustMatchTheEntries(t *testing.T) {
-	const ok = `{"delete":{"_id":"1","status":200}}`
-	for answer, want := range map[string]string{
-		`{"items":[` + ok + `]}`:                                       "",
-		`{"items":[{"delete":{"_id":"1","status":404}}]}`:              "",
-		`{"items":[{"delete":{"_id":"1","status":404,"error":"no"}}]}`: "entry",
-		`{"items":[{"delete":{"_id":"1","status":500}}]}`:              "entry",
-		`{"items":[{"delete":{"_id":"2","status":200}}]}`:              "entry",
-		`{"items":[` + ok + `,` + ok + `]}`:                            "answer",
-		`{"items":[{}]}`:                                               "answer",
-		`{"items":null}`:                                               "answer",
-		`{"errors":false}`:                                             "answer",
-		`<html>`:                                                       "answer",
-	} {
-		entries, got := []entry{{change: &change{Doc: wire.Doc{ID: "1"}}, verb: verbDelete}}, ""
-		if readResults(strings.NewReader(answer), entries) != nil {
-			got = "answer"
-		} else if entries[0].err != nil {
-			got = "entry"
-		}
-		if got != want {
-			t.Errorf("%s: blamed %q, want %q", answer, got, want)
-		}
 	}
 }

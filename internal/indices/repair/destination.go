@@ -7,87 +7,101 @@ import (
 	"strings"
 
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/mapping"
 	"syncpipe/internal/wire"
 )
 
-// A destination is what a name stands for in the target.
+// A destination is what a name stands for in the target: a concrete index, or a data stream.
 type destination struct {
-	indices.Dialect
-	// intake gets new documents, and homes may hold old ones. They are one and
-	// the same concrete index, except in a data stream.
-	intake string
-	homes  []string
-	// stream says that intake is a data stream, or part of one.
-	stream bool
-	// types are those of a Typed dialect, and children those with a _parent.
-	types, children []string
-	// wholeSource is the value of "_source" that asks for as much as there is.
-	wholeSource string
+	dialect indices.Dialect
+	// writeTo gets new documents, and readFrom may hold old ones. For a data stream
+	// they are its name and its backing indices. Otherwise both are the concrete index.
+	writeTo  string
+	readFrom []string
+	// isStream says that writeTo is a data stream, or a backing index of one.
+	isStream bool
+	// types are those of Elasticsearch 5 or 6, and childTypes those with a _parent.
+	types, childTypes []string
+	// wholeSource asks for as much of a document as the index keeps.
+	wholeSource indices.SourceFilter
 }
 
-// newDestination takes what Resolve found for a name.
-func newDestination(d indices.Dialect, name string, found []*indices.Index) (*destination, error) {
+// newDestination takes what Resolve has found for a name.
+func newDestination(dialect indices.Dialect, name string, found []*indices.Index) (*destination, error) {
 	newest := found[len(found)-1]
-	to := &destination{Dialect: d, intake: newest.Name, stream: newest.DataStream != "", types: newest.Types, wholeSource: newest.WholeSource}
-	for _, x := range found {
-		if to.homes = append(to.homes, x.Name); len(found) > 1 && (!to.stream || x.DataStream != newest.DataStream) {
+	to := &destination{
+		dialect:     dialect,
+		writeTo:     newest.Name,
+		isStream:    newest.DataStream != "",
+		types:       newest.Types,
+		childTypes:  mapping.ChildTypes(newest),
+		wholeSource: newest.WholeSource,
+	}
+	for _, index := range found {
+		inSameStream := to.isStream && index.DataStream == newest.DataStream
+		if len(found) > 1 && !inSameStream {
 			return nil, fmt.Errorf("%s stands for %d indices, such as %s and %s, which may hold one id twice; name one of them", name, len(found), found[0].Name, found[1].Name)
 		}
+		to.readFrom = append(to.readFrom, index.Name)
 	}
-	if to.stream && name != newest.Name {
-		to.intake = newest.DataStream
+	if to.isStream && name != newest.Name {
+		to.writeTo = newest.DataStream
 	}
-	if newest.Keeps() == indices.Nothing {
+	if mapping.SourceModeOf(newest) == mapping.DisabledSource {
 		to.wholeSource = indices.NoSource
-	}
-	if len(to.types) > 0 {
-		mappings, err := parseObject(newest.Mappings)
-		if err != nil {
-			return nil, err
-		}
-		to.children = slices.DeleteFunc(slices.Clone(to.types), func(name string) bool { return mappings.get(name).get("_parent") == nil })
 	}
 	return to, nil
 }
 
-// address puts a change into the destination's terms.
-func (to *destination) address(c *change) error {
-	keepsTypes := to.Typed() && (to.ManyTypes() || len(to.types) > 1)
-	switch {
-	case !to.Typed():
-	case slices.Contains(to.types, c.Type), keepsTypes && c.Multitype && c.Type != "":
-		c.docType = c.Type
-	case len(to.types) == 1:
-		c.docType = to.types[0]
-	case len(to.types) > 1:
-		return fmt.Errorf(`%s has the types %s, and the record's "type" is none of them`, to.intake, strings.Join(to.types, ", "))
-	case c.Multitype:
-		c.docType = to.DefaultType()
-	default:
-		c.docType = typeName(to.Dialect, c.Type)
+// adapt gives a change the type and the parent that it gets here, and notes whether its id may collide.
+func (to *destination) adapt(c *change) error {
+	var err error
+	c.docType, err = to.typeFor(&c.doc)
+	if err != nil {
+		return err
 	}
-	if slices.Contains(to.children, c.docType) {
-		c.parent = c.Parent
+	if slices.Contains(to.childTypes, c.docType) {
+		c.parent = c.doc.Parent
 	}
-	fromPart := strings.HasPrefix(c.Index, ".ds-") && indices.StreamOf(c.Index) != "" && !slices.Equal(to.homes, []string{c.Index})
-	if fromPart && c.Op != wire.Create {
+	// The backing indices of a data stream may each hold an id. Where they are
+	// merged, a record for one of them can't tell its document from the others'.
+	fromBackingIndex := indices.StreamOf(c.doc.Index) != ""
+	mergesBackingIndices := fromBackingIndex && !slices.Equal(to.readFrom, []string{c.doc.Index})
+	if mergesBackingIndices && c.doc.Op != wire.Create {
 		return errors.New("a record for one backing index can only add to another index or a data stream, which may hold documents of the others")
 	}
-	c.shared = c.Multitype && !keepsTypes || fromPart
+	mergesTypes := c.doc.Multitype && !to.keepsTypesApart()
+	c.idMayCollide = mergesTypes || mergesBackingIndices
 	return nil
 }
 
-// typeName returns the source's name for a type, if the target can take it.
-func typeName(d indices.Dialect, name string) string {
-	if name == "" || strings.HasPrefix(name, "_") {
-		return d.DefaultType()
-	}
-	return name
+// keepsTypesApart holds in Elasticsearch 5, and for an index that 6 has taken over with several types.
+func (to *destination) keepsTypesApart() bool {
+	return to.dialect.Typed() && (to.dialect.ManyTypes() || len(to.types) > 1)
 }
 
-// ofOneStream reports whether two indices back the same data stream. They may
-// be merged, since their documents are only added: see address.
-func ofOneStream(a, b string) bool {
+// typeFor returns the type under which a document is written, or "" where there are none.
+func (to *destination) typeFor(doc *wire.Doc) (string, error) {
+	switch {
+	case !to.dialect.Typed():
+		return "", nil
+	case slices.Contains(to.types, doc.Type):
+		return doc.Type, nil
+	case to.keepsTypesApart() && doc.Multitype && doc.Type != "":
+		return doc.Type, nil // the server adds the type
+	case len(to.types) == 1:
+		return to.types[0], nil
+	case len(to.types) > 1:
+		return "", fmt.Errorf(`%s has the types %s, and the record's "type" is none of them`, to.writeTo, strings.Join(to.types, ", "))
+	case doc.Multitype:
+		return to.dialect.DefaultType(), nil // all the source's types must get the same
+	}
+	return mapping.TypeName(to.dialect, doc.Type), nil
+}
+
+// backSameStream reports whether two indices back one data stream. They may
+// be merged, since their documents are only added: see adapt.
+func backSameStream(a, b string) bool {
 	stream := indices.StreamOf(a)
 	return stream != "" && stream == indices.StreamOf(b)
 }

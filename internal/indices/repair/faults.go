@@ -9,21 +9,15 @@ import (
 	"syncpipe/internal/indices"
 )
 
-// transient reports whether a whole request failed for a reason that may go away.
-func transient(err error) bool {
-	status := indices.Status(err)
-	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError || indices.Broken(err)
-}
+// shardTroubles are parts of the names of the errors that a busy or moving shard gives.
+var shardTroubles = []string{"rejected_execution", "circuit_breaking", "unavailable", "no_shard_available", "node_closed", "node_not_connected", "node_disconnected"}
 
-// transientCauses are parts of the names of the errors that a busy or moving shard gives.
-var transientCauses = []string{"rejected_execution", "circuit_breaking", "unavailable", "no_shard_available", "node_closed", "node_not_connected", "node_disconnected"}
-
-// transientCause is transient for one entry of an answer.
-func transientCause(err error) bool {
+// shardMayRecover reports whether the error for one document of a request may go away.
+func shardMayRecover(err error) bool {
 	cause, _ := errors.AsType[*indices.Cause](err)
 	for ; cause != nil; cause = cause.CausedBy {
-		for _, part := range transientCauses {
-			if strings.Contains(cause.Type, part) {
+		for _, trouble := range shardTroubles {
+			if strings.Contains(cause.Type, trouble) {
 				return true
 			}
 		}
@@ -31,23 +25,25 @@ func transientCause(err error) bool {
 	return false
 }
 
-// ofCluster returns the error for the batch, if the fault is not that of one index or record.
-func ofCluster(err error) error {
-	if indices.Status(err) == http.StatusUnauthorized {
+// batchError returns the error for Apply if the fault is the cluster's, and nil if it is one index's or one record's.
+func batchError(err error) error {
+	switch {
+	case indices.Status(err) == http.StatusUnauthorized:
 		return applier.Permanent(err)
-	} else if transient(err) {
+	case indices.Transient(err):
 		return err
 	}
 	return nil
 }
 
-// blame settles the changes that a failed request was for, or returns the error for the batch.
-func blame(changes []*change, err error) error {
-	if err := ofCluster(err); err != nil {
+// failChangesOrBatch takes the error of a request that was made for these changes. If the
+// fault is the cluster's, it returns the error for Apply. Otherwise it gives them their outcome.
+func failChangesOrBatch(changes []*change, err error) error {
+	if err := batchError(err); err != nil {
 		return err
 	}
 	for _, c := range changes {
-		if transientCause(err) {
+		if shardMayRecover(err) {
 			c.retry(err)
 		} else {
 			c.fail(err)

@@ -3,64 +3,82 @@ package repair
 import (
 	"bytes"
 	"strconv"
+	"strings"
 	"sync/atomic"
 )
 
 const (
 	// longDigits is the length of 2^53, past which a double skips integers.
 	longDigits = 16
-	// enoughRounded integers in a row are unlikely to be doubles by chance.
+	// enoughRounded integers in a row are unlikely to fit a double by chance.
 	enoughRounded = 8
 )
 
 // A roundingWatch notices a stream whose long integers have been through a double,
-// as in jq 1.6. No one number proves that, but one that no double prints disproves it.
+// as in jq 1.6. No single number proves that. But it is disproved by a single one
+// that would not come back from a double with the same digits.
 type roundingWatch struct {
-	rounded atomic.Int64
-	exact   atomic.Bool
+	rounded   atomic.Int64
+	disproved atomic.Bool
 }
 
 func (w *roundingWatch) suspicious() bool {
-	return !w.exact.Load() && w.rounded.Load() >= enoughRounded
+	return !w.disproved.Load() && w.rounded.Load() >= enoughRounded
 }
 
-// look goes through a document in steps, since a long integer must cover one of them.
-func (w *roundingWatch) look(source []byte) {
-	if w.exact.Load() {
+// inspect finds the long integers of a document without parsing it. It looks
+// only at every 16th byte, since a run of 16 digits must cover one of those.
+func (w *roundingWatch) inspect(document []byte) {
+	if w.disproved.Load() {
 		return
 	}
-	isDigit := func(i int) bool { return i >= 0 && i < len(source) && '0' <= source[i] && source[i] <= '9' }
-	for at := longDigits - 1; at < len(source); at += longDigits {
-		if !isDigit(at) {
+	for at := longDigits - 1; at < len(document); at += longDigits {
+		if !isDigit(document[at]) {
 			continue
 		}
-		start := at
-		for isDigit(start - 1) {
-			start--
+		start, end := digitsAround(document, at)
+		if end-start >= longDigits && endsBeforeValue(document[:start]) && startsAfterValue(document[end:]) {
+			w.judge(string(document[start:end]))
 		}
-		for isDigit(at) {
-			at++
-		}
-		if at-start >= longDigits && startsValue(source[:start]) && at < len(source) && bytes.IndexByte([]byte(",]}"), source[at]) >= 0 {
-			w.judge(source[start:at])
-		}
+		at = end
 	}
 }
 
-func startsValue(before []byte) bool {
-	before = bytes.TrimRight(before, "- ")
-	return len(before) > 0 && bytes.IndexByte([]byte(":,["), before[len(before)-1]) >= 0
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func digitsAround(text []byte, at int) (start, end int) {
+	start, end = at, at
+	for start > 0 && isDigit(text[start-1]) {
+		start--
+	}
+	for end < len(text) && isDigit(text[end]) {
+		end++
+	}
+	return start, end
 }
 
-func (w *roundingWatch) judge(digits []byte) {
-	number, err := strconv.ParseFloat(string(digits), 64)
-	// Microseconds that are counted as nanoseconds look rounded, and are not.
-	coarse := len(digits) > longDigits+1 && len(bytes.TrimRight(digits, "0")) <= longDigits
-	switch {
-	case err != nil || number < 1<<53:
-	case strconv.FormatFloat(number, 'f', -1, 64) != string(digits):
-		w.exact.Store(true)
-	case !coarse:
+// endsBeforeValue and startsAfterValue tell an integer from the digits of a string or a fraction.
+func endsBeforeValue(text []byte) bool {
+	text = bytes.TrimRight(text, "- ")
+	return len(text) > 0 && strings.IndexByte(":,[", text[len(text)-1]) >= 0
+}
+
+func startsAfterValue(text []byte) bool {
+	return len(text) > 0 && strings.IndexByte(",]}", text[0]) >= 0
+}
+
+func (w *roundingWatch) judge(digits string) {
+	number, err := strconv.ParseFloat(digits, 64)
+	if err != nil || number < 1<<53 {
+		return
+	}
+	if strconv.FormatFloat(number, 'f', -1, 64) != digits {
+		w.disproved.Store(true)
+		return
+	}
+	// A time in nanoseconds from a clock that counts microseconds ends in zeros. It looks rounded, and is not.
+	paddedWithZeros := len(digits) > longDigits+1 && len(strings.TrimRight(digits, "0")) <= longDigits
+	if !paddedWithZeros {
 		w.rounded.Add(1)
 	}
 }

@@ -1,4 +1,8 @@
-// Package repair carries out doc and index records on one cluster.
+// Package repair carries out a stream's records on one cluster.
+//
+// A record never replaces or deletes a document that it doesn't name. Since one
+// shard holds an id only once, whatever its routing, most writes are preceded by
+// a look at what is there: see writer.write and decide.
 package repair
 
 import (
@@ -10,77 +14,82 @@ import (
 	"sync/atomic"
 
 	"syncpipe/internal/applier"
-	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/repair/bulk"
 	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
 
-// Flags are the flags of apply es that no other store has.
-type Flags struct {
-	Create   bool     `help:"Make a missing index from its index record."`
-	BulkSize cli.Size `default:"5MiB" placeholder:"SIZE" help:"Put at most this much into one request (default: ${default})."`
-}
-
-// A Config says where to write, and how.
-type Config struct {
-	Flags
+// Options say where to write, and how.
+type Options struct {
+	// Create makes a missing index from its index record.
+	Create bool
+	// BulkSize is about the most bytes in one request.
+	BulkSize int64
 	// Deletes says that the run may delete at all.
 	Deletes bool
-	Cluster *indices.Cluster
 	// Rename, if not "", takes the place of the index that the records name.
 	Rename string
-	// Script, in a dry run, gets the requests that would write.
-	Script io.Writer
-	Log    *slog.Logger
+	// DryRun, if not nil, gets the requests that would write, and the cluster doesn't.
+	DryRun io.Writer
 }
 
 // A Target is an applier.Target for a cluster.
 type Target struct {
-	config  Config
-	catalog *catalog
-	bulk    *sender
-	twins   twins
-	numbers roundingWatch
-	// renamed is the first index that a record named under Rename.
-	renamed atomic.Pointer[string]
-	// oldCopies counts those removed after a change of routing.
-	oldCopies  atomic.Int64
-	parentLost sync.Once
+	cluster *indices.Cluster
+	options Options
+	log     *slog.Logger
+	sender  bulk.Sender
+
+	// Settle starts these anew for each round.
+	catalog          *catalog
+	collisions       *typeCollisions
+	oldCopiesDeleted atomic.Int64
+
+	// These are about the whole stream.
+	firstRenamed   atomic.Pointer[string] // the first index that a record has named, under Rename
+	rounding       roundingWatch
+	warnOfRounding sync.Once
+	warnOfParents  sync.Once
 }
 
 // Open returns a Target, which must be closed.
-func Open(config Config) (*Target, error) {
-	if config.Rename != "" {
-		if err := indices.CheckName(config.Rename); err != nil {
+func Open(cluster *indices.Cluster, options Options, log *slog.Logger) (*Target, error) {
+	if options.Rename != "" {
+		if err := indices.CheckName(options.Rename); err != nil {
 			return nil, fmt.Errorf("the target: %w", err)
 		}
 	}
-	return &Target{
-		config: config, catalog: newCatalog(config), twins: newTwins(),
-		bulk: newSender(config.Cluster, int64(config.BulkSize), config.Script),
-	}, nil
+	t := &Target{cluster: cluster, options: options, log: log, catalog: newCatalog(cluster, log), collisions: newTypeCollisions()}
+	if t.isDryRun() {
+		t.sender = bulk.Printer{Out: options.DryRun, Dialect: cluster.Dialect, MaxBytes: options.BulkSize}
+	} else {
+		t.sender = bulk.NewClient(cluster, options.BulkSize)
+	}
+	return t, nil
 }
 
+func (t *Target) isDryRun() bool { return t.options.DryRun != nil }
+
 // Close frees the temporary files.
-func (t *Target) Close() { t.twins.Close() }
+func (t *Target) Close() { t.collisions.close() }
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
 	if batch.Records[0].Kind == wire.KindIndex { // which comes alone
-		outcome, err := t.define(ctx, batch.Records[0])
+		outcome, err := t.applyIndexRecord(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, err
 	}
 	changes := make([]change, len(batch.Records))
 	byIndex := map[string][]*change{}
-	for i, rec := range batch.Records {
+	for i, record := range batch.Records {
 		c := &changes[i]
-		if err := c.decode(rec); err != nil {
+		if err := c.decode(record); err != nil {
 			c.fail(err)
 			continue
 		}
-		t.numbers.look(c.Source)
-		name, err := t.place(c.Index)
+		t.rounding.inspect(c.doc.Source)
+		name, err := t.targetName(c.doc.Index)
 		if err != nil {
 			return nil, err
 		}
@@ -98,54 +107,62 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	return outcomes, nil
 }
 
-// place returns the name in the target. Two indices must not get one name: a
-// document of one would overwrite, or a delete remove, a document of the other.
-func (t *Target) place(name string) (string, error) {
-	if t.config.Rename == "" {
-		return name, nil
+// targetName returns where the records of an index go. Two indices must not get one
+// name: a document of one would overwrite, or a delete remove, a document of the other.
+func (t *Target) targetName(index string) (string, error) {
+	if t.options.Rename == "" {
+		return index, nil
 	}
-	if t.renamed.Load() == nil {
-		t.renamed.CompareAndSwap(nil, new(name))
+	if t.firstRenamed.Load() == nil {
+		t.firstRenamed.CompareAndSwap(nil, new(index))
 	}
-	if first := *t.renamed.Load(); first != name && !ofOneStream(first, name) {
+	first := *t.firstRenamed.Load()
+	if first != index && !backSameStream(first, index) {
 		return "", applier.Permanent(fmt.Errorf("the records name both %s and %s, which would be merged in %s; leave the index out of TARGET, or apply one index at a time",
-			min(first, name), max(first, name), t.config.Rename))
+			min(first, index), max(first, index), t.options.Rename))
 	}
-	return t.config.Rename, nil
+	return t.options.Rename, nil
 }
 
+// applyTo gives an outcome to each of the changes that go to one name.
 func (t *Target) applyTo(ctx context.Context, name string, changes []*change, batch applier.Batch) error {
 	to, err := t.catalog.find(ctx, name)
-	if err == nil && to == nil {
-		hint := "--create makes it from an index record"
-		if t.config.Create {
-			hint = "--create needs its index record first, which a dump has with --definition"
-		}
-		err = fmt.Errorf("%s has no index %s; %s", t.config.Cluster.Label, name, hint)
-	}
 	if err != nil {
-		return blame(changes, err)
+		return failChangesOrBatch(changes, err)
+	}
+	if to == nil {
+		return failChangesOrBatch(changes, t.noIndexError(name))
 	}
 	for _, c := range changes {
-		if err := to.address(c); err != nil {
+		if err := to.adapt(c); err != nil {
 			c.fail(err)
-		} else if c.Parent != "" && c.parent == "" {
-			t.parentLost.Do(func() {
-				t.config.Log.Warn(name + " has no _parent in its mapping: children keep their routing, and lose the link to their parents")
+			continue
+		}
+		if c.doc.Parent != "" && c.parent == "" {
+			t.warnOfParents.Do(func() {
+				t.log.Warn(name + " has no _parent in its mapping: children keep their routing, and lose the link to their parents")
 			})
 		}
 	}
-	for _, wave := range waves(changes) {
-		if err := (&writer{t, to, batch.Late, batch.MayDelete}).write(ctx, wave); err != nil {
+
+	w := &writer{
+		cluster: t.cluster, sender: t.sender, catalog: t.catalog, to: to,
+		dryRun: t.isDryRun(), runDeletes: t.options.Deletes, batchMayDelete: batch.MayDelete, wereHeld: batch.Late,
+		oldCopiesDeleted: &t.oldCopiesDeleted,
+	}
+	for _, group := range groupsWithDistinctIDs(changes) {
+		if err := w.write(ctx, group); err != nil {
 			return err
 		}
 	}
+
 	for _, c := range changes {
-		if c.again && to.stream {
+		if c.willRetry && to.isStream {
 			t.catalog.forget(name) // it may have rolled over
 		}
-		if c.wrote && c.Multitype && c.shared {
-			if err := t.twins.add(name, c); err != nil {
+		lostItsType := c.doc.Multitype && c.idMayCollide
+		if c.inTarget && lostItsType {
+			if err := t.collisions.add(name, c.doc); err != nil {
 				return applier.Permanent(err)
 			}
 		}
@@ -153,23 +170,44 @@ func (t *Target) applyTo(ctx context.Context, name string, changes []*change, ba
 	return nil
 }
 
-// Settle makes what was written visible to searches.
+func (t *Target) noIndexError(name string) error {
+	hint := "--create makes it from an index record"
+	if t.options.Create {
+		hint = "--create needs its index record first, which a dump has with --definition"
+	}
+	return fmt.Errorf("%s has no index %s; %s", t.cluster.Label, name, hint)
+}
+
+// Settle implements applier.Target. It makes what was written visible to searches.
 func (t *Target) Settle(ctx context.Context) error {
-	if t.config.Script == nil {
-		if err := t.catalog.refresh(ctx); transient(err) {
-			return err
-		} else if err != nil {
-			return applier.Permanent(err)
-		}
+	var err error
+	if !t.isDryRun() {
+		err = t.catalog.refreshWritten(ctx)
 	}
-	if n := t.oldCopies.Load(); n > 0 && t.config.Script == nil {
-		t.config.Log.Info(report.Plural(n, "copy under an old routing was", "copies under old routings were")+" deleted", "old_copies", n)
+	if indices.Transient(err) {
+		return err // the round stays open, for the next try
 	}
-	if t.numbers.suspicious() {
-		t.config.Log.Warn("all the records' integers past 2^53 look rounded, as by jq 1.6; if a filter stood before apply, compare again without it")
+	defer t.startRound()
+	if err != nil {
+		return applier.Permanent(err)
 	}
-	if err := t.twins.check(); err != nil {
+	if count := t.oldCopiesDeleted.Load(); count > 0 && !t.isDryRun() {
+		t.log.Info(report.Plural(count, "copy under an old routing was", "copies under old routings were")+" deleted", "old_copies", count)
+	}
+	if t.rounding.suspicious() {
+		t.warnOfRounding.Do(func() {
+			t.log.Warn("all the records' integers past 2^53 look rounded, as by jq 1.6; if a filter stood before apply, compare again without it")
+		})
+	}
+	if err := t.collisions.check(); err != nil {
 		return applier.Permanent(err)
 	}
 	return nil
+}
+
+func (t *Target) startRound() {
+	t.catalog.reset()
+	t.collisions.close()
+	t.collisions = newTypeCollisions()
+	t.oldCopiesDeleted.Store(0)
 }

@@ -3,115 +3,189 @@ package repair
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
+	"sync/atomic"
 
 	"syncpipe/internal/applier"
+	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/repair/bulk"
 	"syncpipe/internal/wire"
 )
 
-// A writer applies changes to one destination.
+// A writer applies the changes of one batch to one destination.
 type writer struct {
-	*Target
-	to              *destination
-	late, mayDelete bool
+	cluster *indices.Cluster
+	sender  bulk.Sender
+	catalog *catalog
+	to      *destination
+
+	dryRun bool
+	// wereHeld says that the records have waited for the end of the input, and won't again.
+	wereHeld bool
+	// runDeletes says that the run may delete at all, and batchMayDelete that the delete gate has let this batch.
+	runDeletes, batchMayDelete bool
+	oldCopiesDeleted           *atomic.Int64
 }
 
-// write settles changes whose ids all differ.
+// write gives an outcome to changes whose ids all differ.
 func (w *writer) write(ctx context.Context, changes []*change) error {
-	unsure, err := w.createUnseen(ctx, changes)
+	rest, err := w.tryCreates(ctx, changes)
 	if err != nil {
 		return err
 	}
-	occupants, err := w.look(ctx, unsure, func(c *change) string { return c.Routing })
+	if err := w.lookAndWrite(ctx, rest); err != nil {
+		return err
+	}
+	return w.deleteOldCopies(ctx, changes)
+}
+
+// tryCreates sends the creates without a look at the target, so that a restore costs
+// one request a batch. That is safe, since the server refuses a create whose id is
+// taken. It returns the changes that need a look: those refused so, and the other ops.
+func (w *writer) tryCreates(ctx context.Context, changes []*change) ([]*change, error) {
+	// A dry run has no server to refuse, and a data stream notices an id only in its newest index.
+	if w.dryRun || w.to.isStream {
+		return changes, nil
+	}
+	var rest []*change
+	creates := request{items: make([]bulk.Item, 0, len(changes))}
+	for _, c := range changes {
+		if c.doc.Op == wire.Create {
+			creates.add(c, w.item(c, step{action: bulk.Create}))
+		} else {
+			rest = append(rest, c)
+		}
+	}
+	err := w.send(ctx, creates, func(c *change, _ error) { rest = append(rest, c) })
+	return rest, err
+}
+
+// lookAndWrite reads what the target has under each id, and does what decide says.
+func (w *writer) lookAndWrite(ctx context.Context, changes []*change) error {
+	existing, err := findExisting(ctx, w.cluster, w.to, changes, func(c *change) string { return c.doc.Routing })
 	if err != nil {
 		return err
 	}
-	var entries []entry
-	for _, c := range unsure {
-		if c.settled {
+	var writes request
+	for _, c := range changes {
+		if c.hasOutcome {
 			continue
 		}
-		s, err := decide(c, occupants[c])
-		_, movable := errors.AsType[inTheWay](err)
+		s, err := decide(c, existing[c])
+		_, isRoutingConflict := errors.AsType[routingConflict](err)
 		switch {
-		case movable && !w.late:
+		case isRoutingConflict && !w.wereHeld:
 			c.hold(err)
 		case err != nil:
 			c.fail(err)
-		case s.verb == "":
-			c.wrote = s.note == noteSame
-			c.settle(applier.Skip(s.note))
-			w.catalog.touch(w.to) // a run that was killed may have left it unrefreshed
+		case s.action == "":
+			c.inTarget = s.note == noteSame
+			c.setOutcome(applier.Skip(s.note))
+			w.catalog.markWritten(w.to) // a run that was killed may have left it unrefreshed
 		default:
-			if entries = append(entries, w.entry(c, s)); s.on != nil && s.on.Routing != c.Routing {
-				c.OldRouting = nil // the old copy is overwritten
+			writes.add(c, w.item(c, s))
+			overwritesOldCopy := s.existing != nil && s.existing.Routing != c.doc.Routing
+			if overwritesOldCopy {
+				c.doc.OldRouting = nil
 			}
 		}
 	}
-	if err := w.send(ctx, entries, raced); err != nil {
-		return err
-	}
-	return w.removeOldCopies(ctx, slices.DeleteFunc(changes, func(c *change) bool { return !c.wrote || c.OldRouting == nil }))
+	// A conflict means that the document has changed since the look.
+	return w.send(ctx, writes, (*change).retry)
 }
 
-// createUnseen sends the creates without a look at the target, which makes a
-// restore one request a batch. It returns the changes that need a look.
-func (w *writer) createUnseen(ctx context.Context, changes []*change) (unsure []*change, err error) {
-	// A data stream notices an id only in its newest index.
-	blind := w.config.Script == nil && !w.to.stream
-	entries := make([]entry, 0, len(changes))
+// deleteOldCopies finishes the changes of routing. It comes after the new copies are
+// written, so that a run that is killed leaves a document twice and never loses it.
+func (w *writer) deleteOldCopies(ctx context.Context, changes []*change) error {
+	var moved []*change
 	for _, c := range changes {
-		if blind && c.Op == wire.Create {
-			entries = append(entries, w.entry(c, step{verb: verbCreate}))
-		} else {
-			unsure = append(unsure, c)
+		if c.inTarget && c.doc.OldRouting != nil {
+			c.hasOutcome = false // the outcome of the write stands, unless another is set below
+			moved = append(moved, c)
 		}
 	}
-	err = w.send(ctx, entries, func(c *change, _ error) { unsure = append(unsure, c) })
-	return unsure, err
-}
-
-func (w *writer) entry(c *change, s step) entry {
-	e := entry{change: c, verb: s.verb, index: w.to.intake, routing: c.Routing}
-	if s.on == nil {
-		return e
-	}
-	// A delete must hit the document that was seen, and a data stream takes no other replacement.
-	if e.index = s.on.Index; w.to.ChecksSeqNo() && (s.verb == verbDelete || w.to.stream) {
-		e.seqNo, e.term = s.on.SeqNo, s.on.PrimaryTerm
-	}
-	return e
-}
-
-// raced is for a document that changed between the look and the write.
-func raced(c *change, err error) { c.retry(err) }
-
-// send settles each entry's change by the server's answer, except after a conflict.
-func (w *writer) send(ctx context.Context, entries []entry, conflict func(*change, error)) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	err := w.bulk.send(ctx, entries)
-	if err != nil || slices.ContainsFunc(entries, func(e entry) bool { return e.err == nil }) {
-		w.catalog.touch(w.to)
-	}
+	existing, err := findExisting(ctx, w.cluster, w.to, moved, func(c *change) string { return *c.doc.OldRouting })
 	if err != nil {
 		return err
 	}
-	for i := range entries {
-		switch e := &entries[i]; {
-		case e.err == nil && e.verb == verbDelete && e.Op != wire.Delete:
-			w.oldCopies.Add(1)
-		case e.err == nil:
-			e.wrote = e.verb != verbDelete
-			e.settle(applier.Outcome{})
-		case e.status == http.StatusConflict:
-			conflict(e.change, e.err)
-		case e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable || transientCause(e.err):
-			e.retry(e.err)
+	var deletes request
+	for _, c := range moved {
+		oldRouting := *c.doc.OldRouting
+		oldCopies := withRouting(existing[c], oldRouting)
+		switch {
+		case c.hasOutcome || len(oldCopies) == 0:
+			continue
+		case !w.runDeletes:
+			c.setOutcome(applier.Skip(noteOldStays))
+		case !w.batchMayDelete:
+			undone := fmt.Errorf("written, but the copy with %s is not deleted", spellRouting(oldRouting))
+			c.setOutcome(applier.AwaitDelete(c.withID(undone)))
 		default:
-			e.fail(e.err)
+			item := w.item(c, step{action: bulk.Delete, existing: oldCopies[0]})
+			item.Ref.Routing = oldRouting
+			deletes.add(c, item)
+		}
+	}
+	return w.send(ctx, deletes, (*change).retry)
+}
+
+func (w *writer) item(c *change, s step) bulk.Item {
+	item := bulk.Item{
+		Action: s.action,
+		Ref:    indices.Ref{Index: w.to.writeTo, ID: c.doc.ID, Routing: c.doc.Routing, Type: c.docType},
+		Parent: c.parent,
+		Source: c.doc.Source,
+	}
+	if s.existing == nil {
+		return item
+	}
+	item.Ref.Index = s.existing.Index
+	// A delete must hit only the document that was seen. A data stream takes no replacement without a sequence number.
+	needsSeqNo := s.action == bulk.Delete || w.to.isStream
+	if needsSeqNo && w.to.dialect.ChecksSeqNo() {
+		item.IfSeqNo, item.IfPrimaryTerm = s.existing.SeqNo, s.existing.PrimaryTerm
+	}
+	return item
+}
+
+// A request is items to send, and at the same positions the changes that they are for.
+type request struct {
+	items   []bulk.Item
+	changes []*change
+}
+
+func (r *request) add(c *change, item bulk.Item) {
+	r.items = append(r.items, item)
+	r.changes = append(r.changes, c)
+}
+
+// send gives each change the outcome of its item, or passes it to onConflict.
+func (w *writer) send(ctx context.Context, r request, onConflict func(*change, error)) error {
+	if err := w.sender.Send(ctx, r.items); err != nil {
+		w.catalog.markWritten(w.to) // some items may have gone in
+		return err
+	}
+	if slices.ContainsFunc(r.items, func(item bulk.Item) bool { return item.Result.Err == nil }) {
+		w.catalog.markWritten(w.to)
+	}
+	for i, c := range r.changes {
+		action, result := r.items[i].Action, r.items[i].Result
+		isOldCopy := action == bulk.Delete && c.doc.Op != wire.Delete
+		serverBusy := result.Status == http.StatusTooManyRequests || result.Status == http.StatusServiceUnavailable
+		switch {
+		case result.Err == nil && isOldCopy:
+			w.oldCopiesDeleted.Add(1)
+		case result.Err == nil:
+			c.inTarget = action != bulk.Delete
+			c.setOutcome(applier.Outcome{})
+		case result.Status == http.StatusConflict:
+			onConflict(c, result.Err)
+		case serverBusy || shardMayRecover(result.Err):
+			c.retry(result.Err)
+		default:
+			c.fail(result.Err)
 		}
 	}
 	return nil

@@ -1,0 +1,67 @@
+package compare
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"syncpipe/internal/indices"
+)
+
+// ReadQuery returns a query clause, or "" for every document. It takes such a
+// clause or a whole search body, as text or in the file that @FILE names.
+func ReadQuery(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	path, isFile := strings.CutPrefix(text, "@")
+	if !isFile {
+		return parseQuery([]byte(text))
+	}
+	content, err := indices.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return parseQuery(content)
+}
+
+func parseQuery(text []byte) (string, error) {
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	var members map[string]jsontext.Value
+	err := json.Unmarshal(text, &members)
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return "", fmt.Errorf("malformed JSON at byte %d: %w", syntax.ByteOffset+1, syntax.Err)
+	}
+	if err != nil || members == nil {
+		return "", errors.New(`want a JSON object, as in {"term":{"level":"warn"}}`)
+	}
+	if len(members) == 0 {
+		return "", nil
+	}
+	query, isSearchBody := members["query"]
+	if !isSearchBody {
+		return string(text), nil
+	}
+	for name := range members {
+		if name != "query" && name != "sort" { // the order makes no difference
+			return "", fmt.Errorf("%q would change what a page holds; give the query alone", name)
+		}
+	}
+	return string(query), nil
+}
+
+// queryFor returns what --query and --ids make together, or "" for every document.
+func (s *scan) queryFor(index *indices.Index) string {
+	if len(s.options.IDs) == 0 {
+		return s.query
+	}
+	ids := indices.IDsQuery(index, s.options.IDs)
+	if s.query == "" {
+		return ids
+	}
+	return `{"bool":{"filter":[` + s.query + "," + ids + "]}}"
+}

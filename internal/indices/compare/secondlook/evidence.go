@@ -1,0 +1,68 @@
+package secondlook
+
+import (
+	"maps"
+	"slices"
+
+	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/compare/join"
+)
+
+// evidence is what the clusters have said about one id.
+type evidence struct {
+	id, docType string
+	sides       [2]sideEvidence
+	// typeClash, if not nil, is a document for which one of another type was found with the same id and routing.
+	typeClash *indices.Hit
+}
+
+type sideEvidence struct {
+	// seen are the routings of the copies that made the id a suspect.
+	seen []string
+	// copies are the documents that _mget has found, by their own routing.
+	copies map[string]*indices.Hit
+	// onShardOf has, for each routing that was asked for, the document on the shard
+	// that it picks. That is nil if there is none, and may have another routing.
+	onShardOf map[string]*indices.Hit
+	// foundBySearch are the routings of copies that a search found after _mget had not.
+	foundBySearch []string
+}
+
+func (s *sideEvidence) lacks(routing string) bool { return s.copies[routing] == nil }
+
+func newEvidence(suspect join.Suspect) *evidence {
+	e := &evidence{id: suspect.ID, docType: suspect.Type}
+	for side, routings := range suspect.Routings {
+		e.sides[side] = sideEvidence{seen: routings, copies: map[string]*indices.Hit{}, onShardOf: map[string]*indices.Hit{}}
+	}
+	return e
+}
+
+// add notes the document that a side has given when it was asked for a routing.
+func (e *evidence) add(side indices.Side, askedRouting string, hit *indices.Hit) {
+	known := &e.sides[side]
+	earlier := known.copies[hit.Routing]
+	if earlier != nil && earlier.Type != hit.Type {
+		e.typeClash = earlier
+	}
+	known.copies[hit.Routing] = hit
+	known.onShardOf[askedRouting] = hit
+}
+
+// isSuspect reports whether a copy with this routing had no equal in the scrolls.
+func (e *evidence) isSuspect(routing string) bool {
+	return slices.Contains(e.sides[indices.Source].seen, routing) || slices.Contains(e.sides[indices.Target].seen, routing)
+}
+
+// unasked returns the routings that a side is yet to be asked for: those that
+// either scroll has shown, and those of the other side's copies.
+func (e *evidence) unasked(side indices.Side) []string {
+	routings := slices.Concat(e.sides[indices.Source].seen, e.sides[indices.Target].seen)
+	routings = slices.AppendSeq(routings, maps.Keys(e.sides[side.Other()].copies))
+	slices.Sort(routings)
+	routings = slices.Compact(routings)
+	return slices.DeleteFunc(routings, func(routing string) bool {
+		_, asked := e.sides[side].onShardOf[routing]
+		return asked
+	})
+}
