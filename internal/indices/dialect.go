@@ -37,7 +37,7 @@ func (d Dialect) since(major, minor int) bool {
 	if d.OpenSearch {
 		d.Major, d.Minor = 7, 10
 	}
-	return d.Major > major || d.Major == major && d.Minor >= minor
+	return d.Major > major || (d.Major == major && d.Minor >= minor)
 }
 
 // Typed reports whether documents and mappings stand under a type's name.
@@ -68,8 +68,8 @@ func (d Dialect) RefusesPartial() bool { return d.since(6, 3) }
 // HidesVectors reports whether _source comes without vectors unless they are asked for.
 func (d Dialect) HidesVectors() bool { return d.since(9, 2) }
 
-// mayRepeatNames reports whether a document may have one name twice. 5 took
-// such documents, and 6 reads its indices.
+// mayRepeatNames reports whether a document may have one name twice.
+// Elasticsearch 5 accepted such documents, and 6 can still open its indices.
 func (d Dialect) mayRepeatNames() bool { return !d.since(7, 0) }
 
 // SkipsPipeline reports whether _bulk takes pipeline=_none, which came with default pipelines.

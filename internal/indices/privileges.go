@@ -95,7 +95,7 @@ func (path getRequest) Do(ctx context.Context, transport esapi.Transport) (*esap
 	return &esapi.Response{StatusCode: response.StatusCode, Header: response.Header, Body: response.Body}, nil
 }
 
-// Of OpenSearch's own roles, the first read every index, and the second hide nothing.
+// These are built into OpenSearch. readingRoles read every index, and harmlessRoles hide nothing.
 var (
 	readingRoles  = []string{"all_access", "readall", "readall_and_monitor"}
 	harmlessRoles = []string{"own_index", "security_manager", "security_rest_api_access", "manage_snapshots", "kibana_user", "opensearch_dashboards_user"}

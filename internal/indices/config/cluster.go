@@ -67,26 +67,34 @@ func checkClusters(n node) error {
 
 // cluster reads the name of a cluster.
 func (f *file) cluster(into *Cluster) setter {
-	return func(n node) (err error) {
+	return func(n node) error {
 		entry, known := f.clusters.find(strings.TrimSpace(n.text))
 		if !known {
-			var names []string
-			for _, other := range f.clusters.children {
-				names = append(names, other.key)
-			}
-			all := cmp.Or(strings.Join(names, ", "), "none")
-			if n.shape != scalar || strings.ContainsAny(n.text, ":@") {
-				return n.want("the name of a cluster; elastics has: " + all)
-			}
-			return fmt.Errorf("%s: %s: no cluster is named %q; elastics has: %s", n.at, n.key, n.text, all)
+			return f.unknownClusterError(n)
 		}
-		if *into, err = readCluster(entry); err != nil {
+		c, err := readCluster(entry)
+		switch {
+		case err != nil:
 			return err
-		} else if len(into.Addresses) == 0 {
+		case len(c.Addresses) == 0:
 			return entry.want("addresses")
-		} else if into.Password != "" && into.User == "" {
+		case c.Password != "" && c.User == "":
 			return entry.want("a user with the password")
 		}
+		*into = c
 		return nil
 	}
+}
+
+func (f *file) unknownClusterError(n node) error {
+	var names []string
+	for _, entry := range f.clusters.children {
+		names = append(names, entry.key)
+	}
+	all := cmp.Or(strings.Join(names, ", "), "none")
+	mayHoldPassword := strings.ContainsAny(n.text, ":@")
+	if n.shape != scalar || mayHoldPassword {
+		return n.want("the name of a cluster; elastics has: " + all)
+	}
+	return fmt.Errorf("%s: %s: no cluster is named %q; elastics has: %s", n.at, n.key, n.text, all)
 }

@@ -43,7 +43,8 @@ func read(path string) ([]*Task, error) {
 	})
 	if err != nil {
 		return nil, err
-	} else if len(entries) == 0 {
+	}
+	if len(entries) == 0 {
 		return nil, fmt.Errorf("%s has no tasks", path)
 	}
 	var tasks []*Task

@@ -1,4 +1,7 @@
 // Package config reads the YAML file of ela, a tool whose tasks we can run.
+//
+// A library parses the file, but its decoding into structs is not used. That reads
+// the password 0123 as 83, minds the case of keys, and quotes passwords in its errors.
 package config
 
 import (

@@ -42,10 +42,12 @@ func parseFile(path string) (node, error) {
 	for _, doc := range file.Docs {
 		if _, directive := doc.Body.(*ast.DirectiveNode); directive || doc.Body == nil {
 			continue
-		} else if root.shape != empty {
+		}
+		if root.shape != empty {
 			return node{}, fmt.Errorf("%s: a second YAML document; remove the --- above", b.place(doc.Body))
 		}
-		if root, err = b.build(doc.Body); err != nil {
+		root, err = b.build(doc.Body)
+		if err != nil {
 			return node{}, err
 		}
 	}

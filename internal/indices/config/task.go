@@ -79,11 +79,13 @@ func (f *file) task(n node) (*Task, error) {
 
 func (t *Task) addPair(n node) error {
 	var from, to string
-	if err := n.decode("a pair", map[string]setter{"source_index": text(&from), "target_index": text(&to)}); err != nil {
+	err := n.decode("a pair", map[string]setter{"source_index": text(&from), "target_index": text(&to)})
+	switch {
+	case err != nil:
 		return err
-	} else if from == "" || to == "" {
+	case from == "" || to == "":
 		return n.want("both source_index and target_index")
-	} else if strings.Contains(from, "=") {
+	case strings.Contains(from, "="):
 		return n.want("no = in source_index; reach that index through an alias or index_pattern")
 	}
 	t.scan.Indices.Pairs = append(t.scan.Indices.Pairs, from+"="+to)
@@ -99,7 +101,8 @@ func (f *file) pattern(into *[]string) setter {
 		}
 		if _, err := regexp.Compile(pattern); err != nil {
 			return fmt.Errorf("%s: %s: %w", n.at, n.key, err)
-		} else if f.withoutDots && strings.HasPrefix(pattern, `^\.`) {
+		}
+		if f.withoutDots && strings.HasPrefix(pattern, `^\.`) {
 			return fmt.Errorf("%s: %s: this matches only names that start with a dot, which ignore_system_index leaves out", n.at, n.key)
 		}
 		*into = append(*into, pattern)
@@ -123,9 +126,12 @@ func (t *Task) setIDs(n node) error {
 
 func (t *Task) setQuery(n node) error {
 	t.scan.Query = strings.TrimSpace(n.text)
-	if query := jsontext.Value(t.scan.Query); n.shape != scalar || len(query) > 0 && (query.Kind() != '{' || !query.IsValid()) {
+	query := jsontext.Value(t.scan.Query)
+	emptyOrObject := len(query) == 0 || (query.Kind() == '{' && query.IsValid())
+	if n.shape != scalar || !emptyOrObject {
 		return n.want(`a JSON object in quotes, as in '{"query":{"term":{"level":"warn"}}}'`)
-	} else if _, err := compare.ReadQuery(t.scan.Query); err != nil {
+	}
+	if _, err := compare.ReadQuery(t.scan.Query); err != nil {
 		return fmt.Errorf("%s: %s: %w", n.at, n.key, err)
 	}
 	return nil
