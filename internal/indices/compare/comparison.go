@@ -192,6 +192,10 @@ func (c *comparison) check(ctx context.Context, suspects []join.Suspect) error {
 	}
 	var withoutContent []indices.Ref
 	for _, verdict := range verdicts {
+		if verdict.Err != nil {
+			c.sink.Fault(fmt.Errorf("%s: %w", c.job.Name(), verdict.Err))
+			continue
+		}
 		if verdict.Op == wire.Create && verdict.Source.Source == nil {
 			withoutContent = append(withoutContent, verdict.Source.Ref)
 			continue
@@ -231,10 +235,6 @@ func (c *comparison) newChecker(encoder *canonjson.Encoder) secondlook.Checker {
 
 func (c *comparison) report(verdict secondlook.Verdict, encoder *canonjson.Encoder) error {
 	j := c.job
-	if verdict.Err != nil {
-		c.sink.Fault(fmt.Errorf("%s: %w", j.Name(), verdict.Err))
-		return nil
-	}
 	switch verdict.Op {
 	case wire.Create:
 		return j.print(j.copyRecord(wire.Create, verdict.Source))
