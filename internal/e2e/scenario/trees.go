@@ -14,7 +14,7 @@ import (
 	"syncpipe/internal/e2e/harness"
 )
 
-// oracle, followed by operands, prints nothing when the target is right.
+// RsyncOracle is a command that, followed by operands, prints nothing when the target is right.
 var RsyncOracle = []string{"rsync", "-aniH", "--delete"}
 
 // ArchiveTime is when the files of every scenario were last changed.
