@@ -50,41 +50,71 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/{wire,spill,parts,child,certs,decimal}/**", "!$test"]
+          files: ["**/internal/{wire,spill,parts,child,certs,decimal,canonjson}/**", "!$test"]
+          allow: [syncpipe/internal/decimal]
           deny:
-            - { pkg: syncpipe/, desc: these import nothing of ours }
+            - { pkg: syncpipe/, desc: these lie below everything else }
+        flags:
+          list-mode: lax
+          files: ["**/internal/**", "!**/cmd/**", "!**/internal/{cli,lab,e2e}/**"]
+          deny:
+            - { pkg: syncpipe/internal/cli, desc: only cmd knows the command line; take plain Options }
+            - { pkg: github.com/alecthomas/kong, desc: flags live in cmd }
         cli:
           list-mode: lax
-          files: ["**/internal/cli/**"]
+          files: ["**/internal/{cli,report}/**"]
           deny:
-            - { pkg: syncpipe/internal/batcher, desc: cli lies below the stages }
-            - { pkg: syncpipe/internal/applier, desc: cli lies below the stages }
+            - { pkg: syncpipe/internal/finder, desc: this lies below the stages }
+            - { pkg: syncpipe/internal/batcher, desc: this lies below the stages }
+            - { pkg: syncpipe/internal/applier, desc: this lies below the stages }
         batcher:
           list-mode: lax
           files: ["**/internal/batcher/**"]
           deny:
             - { pkg: syncpipe/internal/applier, desc: the applier uses the batcher }
-        compare:
+        finders:
           list-mode: lax
-          files: ["**/internal/*/compare/**"]
+          files:
+            - "**/cmd/{find-diff,tblhash,esdump}/**"
+            - "**/internal/finder/**"
+            - "**/internal/*/compare/**"
+            - "**/internal/files/{scan,rsyncscan,secondlook,hardlinks,listing,split}/**"
+            - "**/internal/tables/mysql/reader/**"
           deny:
             - { pkg: syncpipe/internal/applier, desc: a finder never writes }
             - { pkg: syncpipe/internal/files/repair, desc: a finder never writes }
+            - { pkg: syncpipe/internal/files/rsynccopier, desc: a finder never writes }
             - { pkg: syncpipe/internal/tables/repair, desc: a finder never writes }
+            - { pkg: syncpipe/internal/tables/mysql/writer, desc: a finder never writes }
             - { pkg: syncpipe/internal/indices/repair, desc: a finder never writes }
-        repair:
+        repairs:
           list-mode: lax
-          files: ["**/internal/*/repair/**"]
+          files: ["**/internal/*/repair/**", "**/internal/files/*copier/**", "**/internal/tables/mysql/writer/**"]
           deny:
+            - { pkg: syncpipe/internal/finder, desc: a repair knows only the records }
             - { pkg: syncpipe/internal/files/compare, desc: a repair knows only the records }
             - { pkg: syncpipe/internal/tables/compare, desc: a repair knows only the records }
             - { pkg: syncpipe/internal/indices/compare, desc: a repair knows only the records }
+        copier:
+          list-mode: lax
+          files: ["**/internal/files/repair/**"]
+          deny:
+            - { pkg: syncpipe/internal/files/rsync, desc: the repair copies through a Copier }
+        sql:
+          list-mode: lax
+          files: ["$all", "!**/internal/tables/mysql/**", "!**/internal/{lab,e2e}/**"]
+          deny:
+            - { pkg: database/sql, desc: SQL lives in tables/mysql }
+            - { pkg: github.com/go-sql-driver/mysql, desc: the driver lives in tables/mysql }
+        serverless:
+          list-mode: lax
+          files: ["**/internal/tables/*.go", "**/internal/tables/compare/rowdiff/**", "**/internal/tables/repair/**", "!$test"]
+          allow: [syncpipe/internal/tables/mysql/ddl]
+          deny:
+            - { pkg: syncpipe/internal/tables/mysql, desc: decisions reach a server through tables.Reader or tables.Tx }
         plumbing:
           list-mode: lax
-          files:
-            - "**/internal/cli/**"
-            - "**/internal/batcher/**"
-            - "**/internal/applier/**"
+          files: ["**/internal/{cli,report,finder,batcher,applier}/**"]
           deny:
             - { pkg: syncpipe/internal/files, desc: shared code knows no kind of store }
             - { pkg: syncpipe/internal/tables, desc: shared code knows no kind of store }

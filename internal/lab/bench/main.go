@@ -20,11 +20,12 @@ import (
 var rows = slices.Concat(fileRows, remoteRows, tableRows, indexRows)
 
 type flags struct {
-	Rows  []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`
-	Runs  int      `default:"5" help:"Timed runs of each contender."`
-	Scale float64  `default:"1" help:"Multiply the size of the data. Targets are judged only from 1 up."`
-	Bin   string   `required:"" type:"existingdir" hidden:"" help:"Directory of the built programs."`
-	Check bool     `hidden:"" help:"Only check the arguments."`
+	Rows   []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`
+	Runs   int      `default:"5" help:"Timed runs of each contender."`
+	Scale  float64  `default:"1" help:"Multiply the size of the data. Targets are judged only from 1 up."`
+	Beside string   `type:"existingdir" placeholder:"DIR" help:"Measure beside another build of the programs, in place of the peers."`
+	Bin    string   `required:"" type:"existingdir" hidden:"" help:"Directory of the built programs."`
+	Check  bool     `hidden:"" help:"Only check the arguments."`
 }
 
 func main() {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -57,6 +58,20 @@ type contender struct {
 	version command
 	// check, if set, takes the place of the contest's.
 	check func(stdout []byte) error
+}
+
+// builtIn returns our contender with the programs of another directory.
+func (c contender) builtIn(dir, ours string) contender {
+	other := c
+	other.name, other.pipeline = "the build in "+dir, nil
+	for _, stage := range c.pipeline {
+		stage = slices.Clone(stage)
+		for i, word := range stage {
+			stage[i] = strings.ReplaceAll(word, ours+"/", dir+"/")
+		}
+		other.pipeline = append(other.pipeline, stage)
+	}
+	return other
 }
 
 // A workspace is what a row may use while it prepares.
@@ -118,6 +133,9 @@ func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) 
 		c, err := next()
 		if err != nil {
 			return results, err
+		}
+		if f.Beside != "" {
+			c.peers = []contender{c.ours.builtIn(f.Beside, f.Bin)}
 		}
 		scores, err := c.hold(ctx, f.Runs, log)
 		if err != nil {
