@@ -102,7 +102,7 @@ linters:
             - { pkg: syncpipe/internal/files/rsync, desc: the repair copies through a Copier }
         sql:
           list-mode: lax
-          files: ["$all", "!**/internal/tables/mysql/**", "!**/internal/{lab,e2e}/**"]
+          files: ["$all", "!$test", "!**/internal/tables/mysql/**", "!**/internal/{lab,e2e}/**"]
           deny:
             - { pkg: database/sql, desc: SQL lives in tables/mysql }
             - { pkg: github.com/go-sql-driver/mysql, desc: the driver lives in tables/mysql }
