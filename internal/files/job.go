@@ -14,8 +14,12 @@ type Source struct {
 	Place
 	Base Place
 	// Top is the name under which the source stands in the target, or Root if
-	// its contents go straight there, as with a trailing slash.
+	// its contents go straight there, as with a trailing slash. Under
+	// --relative it may be a path of several names.
 	Top string
+	// ImpliesRoot says that the target's top directory takes the attributes of
+	// Base, as it does under --relative for a path that starts with "./".
+	ImpliesRoot bool
 }
 
 func newSource(p Place) (Source, error) {
@@ -26,13 +30,13 @@ func newSource(p Place) (Source, error) {
 	name := p.Path[slash+1:]
 	isWholeModule := p.Daemon() && slash < 0
 	if name == "" || name == "." || name == ".." || isWholeModule {
-		return Source{p, p.Dir(), Root}, nil
+		return Source{Place: p, Base: p.Dir(), Top: Root}, nil
 	}
 	if p.Remote() && slash < 0 && name[0] == '~' {
 		return Source{}, fmt.Errorf("%s: write %[1]s/ for the contents, or the full path", p)
 	}
 	p.Wildcard = p.Remote() && strings.ContainsAny(name, "*?[")
-	return Source{p, Place{Host: p.Host, Path: p.Path[:slash+1]}.Dir(), name}, nil
+	return Source{Place: p, Base: Place{Host: p.Host, Path: p.Path[:slash+1]}.Dir(), Top: name}, nil
 }
 
 // A Job is the operands SRC... DST.
@@ -42,18 +46,28 @@ type Job struct {
 	// OffLimits are the paths at which one operand lies inside another. They
 	// are neither copied nor deleted.
 	OffLimits []string
+	// Relative says that the operands were read as under rsync's --relative.
+	Relative bool
 }
 
 // ParseJob reads the operands, and checks the local ones. barePaths is for a
 // stream of the -0 framing.
 func ParseJob(operands []string, barePaths bool) (*Job, error) {
+	return parseJob(operands, barePaths, false)
+}
+
+func parseJob(operands []string, barePaths, relative bool) (*Job, error) {
 	if barePaths && len(operands) > 2 {
 		return nil, errors.New("-0 takes one source, for a bare path doesn't say which it is from")
 	}
 	if len(operands) < 2 {
 		return nil, errors.New("want a source and a target: SRC... DST")
 	}
-	job := &Job{Target: ParsePlace(operands[len(operands)-1])}
+	job := &Job{Target: ParsePlace(operands[len(operands)-1]), Relative: relative}
+	toSource := newSource
+	if relative {
+		toSource = newRelativeSource
+	}
 	if err := job.Target.check(); err != nil {
 		return nil, err
 	}
@@ -68,7 +82,7 @@ func ParseJob(operands []string, barePaths bool) (*Job, error) {
 		if place.Remote() && job.Target.Remote() {
 			return nil, fmt.Errorf("%s and %s are both remote; rsync needs one side to be local", place, job.Target)
 		}
-		source, err := newSource(place)
+		source, err := toSource(place)
 		if err != nil {
 			return nil, err
 		}
@@ -92,7 +106,7 @@ func (j *Job) checkLocal() error {
 		if err != nil {
 			return fmt.Errorf("source %s: %w", source, Cause(err))
 		}
-		needsDir = needsDir || info.IsDir()
+		needsDir = needsDir || info.IsDir() || len(source.Implied()) > 0
 		if !j.Target.Remote() {
 			if err := j.checkOverlap(source, info); err != nil {
 				return err

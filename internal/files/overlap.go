@@ -23,8 +23,8 @@ func (j *Job) checkOverlap(source Source, info fs.FileInfo) error {
 		}
 	}
 	if !info.IsDir() { // a file may lie inside the target, but can't hold it
-		if dir, ok := pathFromTo(j.Target.Path, source.Base.Path); ok {
-			j.OffLimits = append(j.OffLimits, JoinPath(dir, source.Top))
+		if dir, ok := pathFromTo(j.Target.Path, source.Base.Join(Parent(source.Top)).Path); ok {
+			j.OffLimits = append(j.OffLimits, JoinPath(dir, filepath.Base(source.Top)))
 		}
 		return nil
 	}

@@ -1,0 +1,176 @@
+package tree
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Linux keeps an entry's ACLs in the extended attributes of these names.
+const (
+	AccessACLName  = "system.posix_acl_access"
+	DefaultACLName = "system.posix_acl_default"
+)
+
+// An Xattr is an extended attribute.
+type Xattr struct {
+	Name, Value string
+}
+
+// Attributes are what an entry has beyond what lstat shows.
+type Attributes struct {
+	// Xattrs are sorted by name.
+	Xattrs []Xattr
+	// Access is empty if the mode says it all. Only a directory has a Default.
+	Access, Default ACL
+}
+
+// An AttributeQuery says which Attributes to read.
+type AttributeQuery struct {
+	ACLs bool
+	// Xattrs picks the names that are wanted. If it is nil, none is.
+	Xattrs func(name string) bool
+}
+
+// Attributes reads those of an entry. It follows no link.
+func (d *Dir) Attributes(name string, query AttributeQuery) (Attributes, error) {
+	return AttributesAt(d.fd, d.prefix+name, query)
+}
+
+// AttributesAt is Dir.Attributes for any descriptor of a directory. An entry
+// without any costs one system call, and so does a file system without any.
+func AttributesAt(dirFD int, name string, query AttributeQuery) (Attributes, error) {
+	list, err := readSized(func(into []byte) (int, error) { return listXattrs(dirFD, name, into) })
+	if list == "" || err != nil {
+		return Attributes{}, ignoreUnsupported(err)
+	}
+	var found Attributes
+	for xattr := range strings.SplitSeq(strings.TrimSuffix(list, "\x00"), "\x00") {
+		isACL := query.ACLs && (xattr == AccessACLName || xattr == DefaultACLName)
+		if !isACL && (query.Xattrs == nil || !query.Xattrs(xattr)) {
+			continue
+		}
+		value, err := readSized(func(into []byte) (int, error) { return getXattr(dirFD, name, xattr, into) })
+		switch {
+		case errors.Is(err, errNoXattr): // it has been removed since
+		case err != nil:
+			return Attributes{}, err
+		case !isACL:
+			found.Xattrs = append(found.Xattrs, Xattr{xattr, value})
+		case xattr == AccessACLName:
+			found.Access = decodeACL(value)
+		default:
+			found.Default = decodeACL(value)
+		}
+	}
+	slices.SortFunc(found.Xattrs, func(a, b Xattr) int { return strings.Compare(a.Name, b.Name) })
+	return found, nil
+}
+
+func ignoreUnsupported(err error) error {
+	if errors.Is(err, unix.ENOTSUP) {
+		return nil
+	}
+	return err
+}
+
+// readSized asks for the size first, which is mostly 0 and then needs no buffer here or in the kernel.
+func readSized(read func(into []byte) (int, error)) (string, error) {
+	var buffer []byte
+	for {
+		size, err := read(buffer)
+		switch {
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.ERANGE): // it has grown
+			buffer = nil
+		case err != nil:
+			return "", err
+		case size <= len(buffer):
+			return string(buffer[:size]), nil
+		default:
+			buffer = make([]byte, size)
+		}
+	}
+}
+
+// Support says what a file system can hold.
+type Support struct {
+	Xattrs, ACLs bool
+}
+
+// Support returns what the file system of an entry can hold. Where that can't be told, it is taken to.
+func (d *Dir) Support(name string) Support {
+	holds := func(xattr string) bool {
+		_, err := getXattr(d.fd, d.prefix+name, xattr, nil)
+		return !errors.Is(err, unix.ENOTSUP)
+	}
+	return Support{Xattrs: holds("user.syncpipe"), ACLs: ReadsACLs && holds(AccessACLName)}
+}
+
+// An ACL is a POSIX access control list.
+type ACL []ACLEntry
+
+// An ACLEntry gives permissions to a class of users. Its ID counts only for a NamedUser or a NamedGroup.
+type ACLEntry struct {
+	Tag         ACLTag
+	Permissions uint16
+	ID          uint32
+}
+
+// An ACLTag says whom an entry is for.
+type ACLTag uint16
+
+// The tags, in the order and with the numbers that Linux has for them.
+const (
+	OwningUser ACLTag = 1 << iota
+	NamedUser
+	OwningGroup
+	NamedGroup
+	Mask
+	Others
+)
+
+// The value of an ACL's extended attribute is a version, and then the entries.
+const (
+	aclVersion    = 2
+	aclHeaderSize = 4
+	aclEntrySize  = 8
+)
+
+func decodeACL(value string) ACL {
+	var acl ACL
+	for rest := []byte(value[min(aclHeaderSize, len(value)):]); len(rest) >= aclEntrySize; rest = rest[aclEntrySize:] {
+		acl = append(acl, ACLEntry{
+			Tag: ACLTag(binary.LittleEndian.Uint16(rest)), Permissions: binary.LittleEndian.Uint16(rest[2:]), ID: binary.LittleEndian.Uint32(rest[4:]),
+		})
+	}
+	return acl
+}
+
+// Encode returns the value of the extended attribute that sets the ACL.
+func (a ACL) Encode() []byte {
+	value := binary.LittleEndian.AppendUint32(nil, aclVersion)
+	for _, entry := range a {
+		value = binary.LittleEndian.AppendUint16(value, uint16(entry.Tag))
+		value = binary.LittleEndian.AppendUint16(value, entry.Permissions)
+		value = binary.LittleEndian.AppendUint32(value, entry.ID)
+	}
+	return value
+}
+
+// MapIDs returns the ACL with the numbers that another machine has for its users and groups, and in order.
+func (a ACL) MapIDs(mapOwners func(uid, gid uint32) (uint32, uint32)) ACL {
+	mapped := slices.Clone(a)
+	for i, entry := range mapped {
+		if entry.Tag == NamedUser {
+			mapped[i].ID, _ = mapOwners(entry.ID, 0)
+		} else if entry.Tag == NamedGroup {
+			_, mapped[i].ID = mapOwners(0, entry.ID)
+		}
+	}
+	slices.SortFunc(mapped, func(a, b ACLEntry) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.ID, b.ID)) })
+	return mapped
+}
