@@ -82,17 +82,3 @@ func (s Source) Implies(dir string) bool {
 	}
 	return dir != s.Top && Within(s.Top, dir)
 }
-
-// DroppedRelative returns a warning if rsync's --relative, which is dropped
-// from the RSYNC-OPTIONS, would have put a source elsewhere. Otherwise it returns "".
-func (j *Job) DroppedRelative() string {
-	for _, source := range j.Sources {
-		_, kept := cutRelative(source.Place)
-		top := path.Clean("./" + kept)
-		if top != source.Top {
-			return fmt.Sprintf("-R after -- has no effect, so %s lands at %s and not at %s; for that, give -R before the -- to both commands",
-				source, j.Target.Join(source.Top), j.Target.Join(top))
-		}
-	}
-	return ""
-}

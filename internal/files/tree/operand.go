@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"path"
 
 	"golang.org/x/sys/unix"
 
@@ -64,4 +65,14 @@ func statTarget(path string) (Entry, error) {
 		return Lstat(path)
 	}
 	return Entry{}, err
+}
+
+// Absolute returns a path from the root as rsync spells it for its rules: from
+// the real working directory, with no further link resolved.
+func Absolute(name string) (string, error) {
+	if path.IsAbs(name) {
+		return path.Clean(name), nil
+	}
+	cwd, err := unix.Getwd()
+	return path.Join(cwd, name), err
 }
