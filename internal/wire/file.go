@@ -36,6 +36,8 @@ const (
 	WhyACL         Reason = "acl"
 	WhyXattr       Reason = "xattr"
 	WhyLinks       Reason = "links"
+	// WhyExcluded marks the delete of an entry that the source may have, but that the rules hide there.
+	WhyExcluded Reason = "excluded"
 )
 
 // A File is a difference between two file trees.
@@ -47,6 +49,8 @@ type File struct {
 	Why   []Reason `json:"why"`
 	From  int      `json:"from"`
 	Links []Bytes  `json:"links"`
+	// With has the long names of the finder's rsync options that decide what a right copy looks like.
+	With []string `json:"with"`
 }
 
 // File decodes a file record.
@@ -87,6 +91,9 @@ func (f File) AppendJSON(dst []byte) []byte {
 	}
 	if len(f.Links) > 0 {
 		dst = appendStrings(append(dst, `,"links":`...), f.Links)
+	}
+	if len(f.With) > 0 {
+		dst = appendStrings(append(dst, `,"with":`...), f.With)
 	}
 	return append(dst, '}')
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"syscall"
 
+	"syncpipe/internal/files"
 	"syncpipe/internal/wire"
 )
 
@@ -107,9 +108,23 @@ type CopyRequest struct {
 	// Checksum and Nanoseconds say that the entries differ in content, or in a
 	// fraction of a second, so that an equal size and time are no reason to skip one.
 	Checksum, Nanoseconds bool
+	// Also is what the records ask for, whether or not the copier's own options do.
+	Also Extras
 	// LoneFile says that the whole job is one file. A target that is no
 	// directory is then the name of the copy.
 	LoneFile bool
+}
+
+// Extras are options that a record can turn on. Each means what it does in a files.Transfer.
+type Extras struct {
+	ACLs, Xattrs, NumericIDs bool
+}
+
+// AddTo returns a Transfer with these options turned on.
+func (e Extras) AddTo(t files.Transfer) files.Transfer {
+	t.ACLs, t.Perms = t.ACLs || e.ACLs, t.Perms || e.ACLs
+	t.Xattrs, t.NumericIDs = t.Xattrs || e.Xattrs, t.NumericIDs || e.NumericIDs
+	return t
 }
 
 // A CopyEntry is one file, with all the names that are to be hard links of it.
@@ -139,6 +154,8 @@ type DirsRequest struct {
 	Paths []string
 	// Nanoseconds says that times which agree to the second may still differ.
 	Nanoseconds bool
+	// Also is what any record of the round has asked for.
+	Also Extras
 }
 
 // A Status is what became of one entry.
