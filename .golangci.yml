@@ -98,6 +98,7 @@ linters:
         copier:
           list-mode: lax
           files: ["**/internal/files/repair/**"]
+          allow: [syncpipe/internal/files/rsyncopts]
           deny:
             - { pkg: syncpipe/internal/files/rsync, desc: the repair copies through a Copier }
         sql:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"syscall"
 
-	"syncpipe/internal/files"
 	"syncpipe/internal/wire"
 )
 
@@ -113,18 +112,6 @@ type CopyRequest struct {
 	// LoneFile says that the whole job is one file. A target that is no
 	// directory is then the name of the copy.
 	LoneFile bool
-}
-
-// Extras are options that a record can turn on. Each means what it does in a files.Transfer.
-type Extras struct {
-	ACLs, Xattrs, NumericIDs bool
-}
-
-// AddTo returns a Transfer with these options turned on.
-func (e Extras) AddTo(t files.Transfer) files.Transfer {
-	t.ACLs, t.Perms = t.ACLs || e.ACLs, t.Perms || e.ACLs
-	t.Xattrs, t.NumericIDs = t.Xattrs || e.Xattrs, t.NumericIDs || e.NumericIDs
-	return t
 }
 
 // A CopyEntry is one file, with all the names that are to be hard links of it.

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,6 +14,7 @@ import (
 type copyKind struct {
 	from                  int
 	checksum, nanoseconds bool
+	extras                Extras
 }
 
 // copy carries out create and update records.
@@ -27,8 +29,9 @@ func (r *round) copy(ctx context.Context, tasks []*task) error {
 	for _, task := range tasks {
 		kind := copyKind{
 			from:        task.record.From,
-			checksum:    slices.Contains(task.record.Why, wire.WhyChecksum),
+			checksum:    r.options.Asked.Criteria.Checksum || slices.Contains(task.record.Why, wire.WhyChecksum),
 			nanoseconds: slices.Contains(task.record.Why, wire.WhyNanoseconds),
+			extras:      extrasOf(task.record),
 		}
 		byKind[kind] = append(byKind[kind], task)
 	}
@@ -45,7 +48,8 @@ func (r *round) copyOneKind(ctx context.Context, kind copyKind, tasks []*task) e
 	if kind.nanoseconds {
 		r.nanoseconds.Store(true)
 	}
-	request := CopyRequest{From: kind.from, Checksum: kind.checksum, Nanoseconds: kind.nanoseconds, LoneFile: r.isLoneFile()}
+	r.extras.add(kind.extras)
+	request := CopyRequest{From: kind.from, Checksum: kind.checksum, Nanoseconds: kind.nanoseconds, Also: kind.extras, LoneFile: r.isLoneFile()}
 	for _, task := range tasks {
 		request.Entries = append(request.Entries, CopyEntry{Paths: task.paths, Type: task.record.Type})
 	}
@@ -58,10 +62,14 @@ func (r *round) copyOneKind(ctx context.Context, kind copyKind, tasks []*task) e
 	if copyErr != nil {
 		return copyErr
 	}
+	var changed []*task
 	for i, task := range tasks {
 		r.noteCopy(task, report.Results[i])
+		if report.Results[i].Status == Done {
+			changed = append(changed, task)
+		}
 	}
-	return nil
+	return cmp.Or(r.listChanges(changed), checkSpace(report.Results))
 }
 
 // noteCopy turns the result of a copy into the task's outcome.

@@ -112,7 +112,7 @@ func (r *round) setChunkOfDirs(ctx context.Context, dirs []string) error {
 		if len(covered) == 0 || !source.hasDir {
 			continue
 		}
-		request := DirsRequest{From: source.from, Paths: covered, Nanoseconds: r.nanoseconds.Load()}
+		request := DirsRequest{From: source.from, Paths: covered, Nanoseconds: r.nanoseconds.Load(), Also: r.extras.get()}
 		if err := r.copier.SetDirs(ctx, request); err != nil {
 			return fmt.Errorf("cannot set the modes and times of the directories: %w", err)
 		}

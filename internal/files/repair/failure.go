@@ -1,10 +1,25 @@
 package repair
 
 import (
+	"errors"
+	"fmt"
 	"syscall"
 
 	"syncpipe/internal/applier"
 )
+
+// ErrTargetFull ends a run, since every later copy would fail too.
+var ErrTargetFull = errors.New("the target is full; make room, and run the pipeline again")
+
+// checkSpace returns ErrTargetFull if any copy has failed for lack of space.
+func checkSpace(results []Result) error {
+	for _, result := range results {
+		if errno := result.Failure.Errno; errno == syscall.ENOSPC || errno == syscall.EDQUOT {
+			return fmt.Errorf("%w: %w", ErrTargetFull, result.Failure.Err)
+		}
+	}
+	return nil
+}
 
 // handleFailure decides whether a task that has failed is tried again now, later or never.
 func (r *round) handleFailure(task *task, failure Failure) {

@@ -96,7 +96,11 @@ func (r *round) removeEntries(ctx context.Context, deletes []*task, inTarget map
 	if err != nil {
 		return err
 	}
+	var removed []*task
 	for i, task := range deletes {
+		if results[i].Status == Done {
+			removed = append(removed, task)
+		}
 		switch result := results[i]; {
 		case result.Status == DirNotEmpty:
 			task.hold(errNotEmpty)
@@ -110,5 +114,5 @@ func (r *round) removeEntries(ctx context.Context, deletes []*task, inTarget map
 			}
 		}
 	}
-	return nil
+	return r.listChanges(removed)
 }

@@ -21,6 +21,8 @@ type round struct {
 	changedDirs *changedDirs
 	// nanoseconds is set once a record has asked for exact times.
 	nanoseconds atomic.Bool
+	// extras are those that any record has asked for.
+	extras sharedExtras
 	// anyVanished is set once the source has lacked a path to copy.
 	anyVanished atomic.Bool
 	// operandsFit is set once the source has had a path to copy, which shows

@@ -8,16 +8,22 @@ package repair
 import (
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/wire"
 )
 
 // Options say what is repaired.
 type Options struct {
 	Job *files.Job
+	// Asked is what the RSYNC-OPTIONS ask for.
+	Asked rsyncopts.Parsed
+	// Changes takes a line for each change, under --itemize-changes.
+	Changes io.Writer
 	// AllowEmptySource lets deletes go ahead though a source holds nothing.
 	AllowEmptySource bool
 	// Workers is how many calls of the Copier Settle may make at a time.
@@ -27,12 +33,13 @@ type Options struct {
 
 // A Target is a file tree under repair.
 type Target struct {
-	round *round
+	round    *round
+	mismatch *mismatch
 }
 
 // New returns a Target. It touches neither side yet.
 func New(copier Copier, options Options) *Target {
-	return &Target{round: newRound(copier, options)}
+	return &Target{round: newRound(copier, options), mismatch: newMismatch(options)}
 }
 
 // Apply implements applier.Target.
@@ -46,6 +53,7 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	for _, task := range r.readBatch(batch, outcomes) {
 		switch {
 		case task.record.Op != wire.Delete:
+			t.mismatch.check(task)
 			copies = append(copies, task)
 		case task.record.Type == wire.Dir && !batch.Late:
 			task.hold(errors.New("directories are deleted last, and the run ended first"))

@@ -65,7 +65,6 @@ func TestWhichFailuresAreTriedAgain(t *testing.T) {
 		"an unknown cause, at once":    {Failure{cause, 0, false}, "fail a,copy a,remove d", nil},
 		"a closed directory, last":     {Failure{cause, syscall.EACCES, false}, "fail a,remove d,copy a", nil},
 		"an unreadable source, never":  {Failure{cause, syscall.EACCES, true}, "fail a,remove d", []string{"a"}},
-		"a target that is full, never": {Failure{cause, syscall.ENOSPC, false}, "fail a,remove d", []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -74,6 +73,15 @@ func TestWhichFailuresAreTriedAgain(t *testing.T) {
 				r.expectFailed(c.failed...)
 			})
 		})
+	}
+}
+
+func TestAFullTargetEndsTheRun(t *testing.T) {
+	for _, errno := range []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT} {
+		r := newRun(t, &fakeCopier{source: treeOf("a"), target: treeOf(), failures: map[string][]Failure{"a": {{errno, errno, false}}}})
+		if err := r.round("create a"); !errors.Is(err, ErrTargetFull) {
+			t.Errorf("%v: got %v", errno, err)
+		}
 	}
 }
 

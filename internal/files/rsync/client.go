@@ -18,6 +18,7 @@ import (
 
 	"syncpipe/internal/child"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsyncopts"
 )
 
 // Settings say how rsync is run.
@@ -33,11 +34,20 @@ type Settings struct {
 	NoDefaults bool
 }
 
+// Parse reads the RSYNC-OPTIONS, and refuses those that the stage can't honour.
+func (s Settings) Parse(stage rsyncopts.Stage) (*rsyncopts.Parsed, error) {
+	parsed, err := rsyncopts.Parse(s.Args, !s.NoDefaults)
+	if err != nil {
+		return nil, err
+	}
+	return parsed, parsed.Check(stage)
+}
+
 // A Client runs rsync for one job. Its methods may be called at the same time.
 type Client struct {
 	program string
 	shell   string // the user's -e
-	options Options
+	options rsyncopts.Options
 	remote  bool // the job has a remote side
 	log     *slog.Logger
 	shared  *connections // nil unless Share was called
@@ -55,7 +65,7 @@ type Client struct {
 
 // NewClient returns a Client, which must be closed. It takes from options
 // those that say how to reach the files.
-func NewClient(job *files.Job, settings Settings, options Options, log *slog.Logger) (*Client, error) {
+func NewClient(job *files.Job, settings Settings, options rsyncopts.Options, log *slog.Logger) (*Client, error) {
 	program, err := exec.LookPath(settings.Program)
 	if err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w; install rsync, or name it with --rsync", settings.Program, files.Cause(errors.Unwrap(err)))
@@ -66,7 +76,7 @@ func NewClient(job *files.Job, settings Settings, options Options, log *slog.Log
 	}
 	shell, _ := options.Last("rsh")
 	c := &Client{
-		program: program, shell: cmp.Or(shell, settings.Shell), options: options.Only(Network, Access), remote: job.Remote(), log: log, scratch: scratch,
+		program: program, shell: cmp.Or(shell, settings.Shell), options: options.Only(rsyncopts.Network | rsyncopts.Access), remote: job.Remote(), log: log, scratch: scratch,
 		timeout: settings.Timeout, sshConfig: map[string]string{},
 		throttle: newThrottle(settings.Timeout, log),
 	}
@@ -76,9 +86,6 @@ func NewClient(job *files.Job, settings Settings, options Options, log *slog.Log
 	}
 	return c, nil
 }
-
-// Taken holds the options that a Client adds to each call by itself.
-var Taken = slices.Concat(Network, Access, Names{"rsh"})
 
 // Scratch returns a folder that Close removes.
 func (c *Client) Scratch() string { return c.scratch }
@@ -129,7 +136,7 @@ func (c *Client) runOnce(ctx context.Context, call Call) error {
 	}
 	options, shell := c.options, c.shell
 	if isLocalRunOfRemoteJob := c.remote && !far.Remote(); isLocalRunOfRemoteJob {
-		options, shell = options.Without(Network), ""
+		options, shell = options.Without(rsyncopts.Network), ""
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

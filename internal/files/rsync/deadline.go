@@ -14,6 +14,7 @@ import (
 
 	"syncpipe/internal/child"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsyncopts"
 )
 
 // A guard ends a run whose connection has died.
@@ -38,10 +39,11 @@ func (c *Client) guard(ctx context.Context, far files.Place, args []string, stop
 			return guard{shell: strings.Join(options, " ")}, nil
 		}
 	}
-	given, _ := ParseOptions(args) // they are ours, or have been parsed before
+	given, _ := rsyncopts.Read(args) // they are ours, or have been parsed before
 	checksum, limit := given.Has("checksum"), seconds(c.timeout)
 	userHasProxy := os.Getenv("RSYNC_PROXY") != "" || os.Getenv("RSYNC_CONNECT_PROG") != ""
-	userSetsSocket := len(c.options.Only(ownsSocket)) > 0
+	// A relay would rob these of their meaning.
+	userSetsSocket := len(c.options.Named("address", "sockopts", "ipv4", "ipv6", "contimeout")) > 0
 	switch {
 	case overTCP && !userHasProxy && !userSetsSocket:
 		g.relay, err = startRelay(ctx, c.timeout, checksum, stop)
@@ -60,9 +62,6 @@ func (c *Client) guard(ctx context.Context, far files.Place, args []string, stop
 	}
 	return g, err
 }
-
-// ownsSocket holds the options that a relay would rob of their meaning.
-var ownsSocket = NameSet("address sockopts ipv4 ipv6 contimeout")
 
 // seconds rounds up, since rsync and ssh read 0 as "never".
 func seconds(d time.Duration) string {

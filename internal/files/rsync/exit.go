@@ -41,6 +41,11 @@ func (m Message) Vanished() bool {
 		m.starts("rsync: [sender] link_stat ", "rsync: link_stat ") && (errno == syscall.ENOENT || errno == syscall.ENOTDIR)
 }
 
+// NoSpace reports whether the message tells of a full disk or quota. The number of EDQUOT differs between systems.
+func (m Message) NoSpace() bool {
+	return m.Errno() == syscall.ENOSPC || m.Errno() != 0 && m.Has(" quota exceeded (", ": Quota exceeded (")
+}
+
 // Remark reports whether the message names no fault of its own.
 func (m Message) Remark() bool {
 	return m.starts("rsync error: some files/attrs", "rsync warning: ", "Warning: Permanently added", "*** Skipping any contents") ||

@@ -39,6 +39,8 @@ type Item struct {
 	Unread bool
 	// New means that the target has no entry of this type there.
 	New bool
+	// FromBasis means that it is made on the target's side, as from a file under --link-dest or --copy-dest.
+	FromBasis bool
 	// Linked marks a hard link other than the first of its group. Leader is
 	// the first, unless the target has the two linked already.
 	Linked bool
@@ -90,7 +92,9 @@ func ParseItem(line string) (Item, bool) {
 		item.Leader = Unescape(leader)
 	}
 	item.Linked = flags[0] == 'h'
-	item.New = flags[2] == '+'
+	item.FromBasis = (item.Linked || flags[0] == 'c') && item.Type == wire.Regular && item.Leader == "" && flags[2] != '+'
+	// Under --compare-dest, a directory that is to be made is compared with the one found there.
+	item.New = flags[2] == '+' || flags[0] == 'c' && item.Type == wire.Dir
 	if !item.New {
 		item.Why = reasons(flags, item)
 	}

@@ -8,21 +8,21 @@ import (
 	"strings"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/wire"
 )
-
-// Follows holds the options that change which entries a source has.
-var Follows = NameSet("copy-links copy-dirlinks copy-unsafe-links")
 
 // A Lookup asks a source for paths by name. Unlike a directory's listing, that
 // can't miss an entry that is being replaced.
 type Lookup struct {
 	client  *Client
-	follows Options
+	follows rsyncopts.Options
 }
 
 // Lookup returns one that follows the links that options do.
-func (c *Client) Lookup(options Options) Lookup { return Lookup{c, options.Only(Follows)} }
+func (c *Client) Lookup(options rsyncopts.Options) Lookup {
+	return Lookup{c, options.Only(rsyncopts.Follows)}
+}
 
 // Call returns a call that changes nothing, and shows each entry that it lists to see.
 func (l Lookup) Call(see func(Item)) Call {

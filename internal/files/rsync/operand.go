@@ -85,14 +85,12 @@ func (c *Client) bypassesShell(at files.Place) bool {
 	if at.Daemon() {
 		return true
 	}
-	if given := c.options.Only(secludes); len(given) > 0 {
+	if given := c.options.Named("secluded-args", "protect-args"); len(given) > 0 {
 		return !strings.HasPrefix(given[len(given)-1].Name, "no-")
 	}
 	fromEnvironment, _ := strconv.Atoi(os.Getenv("RSYNC_PROTECT_ARGS"))
 	return fromEnvironment != 0 && !c.options.Has("old-args")
 }
-
-var secludes = NameSet("secluded-args no-secluded-args protect-args no-protect-args")
 
 // oneByteRanges spells each byte that a pattern would misread. A pattern that
 // matches nothing is taken for a name, so the spelling is one that no

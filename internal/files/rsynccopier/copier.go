@@ -8,12 +8,11 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"slices"
-	"sync"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
 )
 
 // A Copier runs rsync for one job.
@@ -21,13 +20,9 @@ type Copier struct {
 	job    *files.Job
 	client *rsync.Client
 	lookup rsync.Lookup
-	log    *slog.Logger
-	// options are the user's, and copyArgs all that a run that copies is given.
-	options  rsync.Options
-	copyArgs []string
+	asked  *rsyncopts.Parsed
 
-	samples         samples
-	barePathWarning sync.Once
+	samples samples
 }
 
 var (
@@ -37,22 +32,16 @@ var (
 
 // Open returns a Copier for so many calls at a time. It must be closed. It touches neither side yet.
 func Open(job *files.Job, settings rsync.Settings, workers int, log *slog.Logger) (*Copier, error) {
-	options, err := rsync.ParseOptions(settings.Args)
+	asked, err := settings.Parse(rsyncopts.Apply)
 	if err != nil {
 		return nil, err
 	}
-	if err := options.Check(whyRefused); err != nil {
-		return nil, err
-	}
-	client, err := rsync.NewClient(job, settings, options, log)
+	client, err := rsync.NewClient(job, settings, asked.Options, log)
 	if err != nil {
 		return nil, err
 	}
 	client.Share(workers)
-	return &Copier{
-		job: job, client: client, lookup: client.Lookup(options), log: log,
-		options: options, copyArgs: copyArgs(options, !settings.NoDefaults),
-	}, nil
+	return &Copier{job: job, client: client, lookup: client.Lookup(asked.Options), asked: asked}, nil
 }
 
 // Close ends the ssh connections and removes the temporary files.
@@ -60,7 +49,7 @@ func (c *Copier) Close() { c.client.Close() }
 
 // MakeRoot implements repair.Copier.
 func (c *Copier) MakeRoot(ctx context.Context, loneFile bool) error {
-	target, withParents := c.job.Target, c.options.Has("mkpath")
+	target, withParents := c.job.Target, c.asked.Options.Has("mkpath")
 	switch {
 	case !target.Remote() && leadsToDir(target.Path):
 		return nil
@@ -79,12 +68,27 @@ func leadsToDir(path string) bool {
 func (c *Copier) SetDirs(ctx context.Context, request repair.DirsRequest) error {
 	// With both options rsync neither makes nor replaces anything, whatever a
 	// path has become meanwhile.
-	args := append(slices.Clone(c.copyArgs), "--existing", "--ignore-existing")
+	args := append(c.copyArgs(request.Also, rsyncopts.Backup|rsyncopts.Basis), "--existing", "--ignore-existing")
 	if request.Nanoseconds {
 		args = append(args, "--modify-window=-1")
 	}
 	call := rsync.Call{Args: args, To: c.job.Target.Dir()}.ListFrom(c.job.Sources[request.From], request.Paths)
 	return rsync.IgnoreVanished(c.client.Run(ctx, call))
+}
+
+// copyArgs returns the options of a run that copies, less those with the traits in except.
+func (c *Copier) copyArgs(also repair.Extras, except rsyncopts.Trait) []string {
+	args, given := c.asked.CopyArgs(except), c.asked.Transfer
+	if also.ACLs && !given.ACLs {
+		args = append(args, "--acls")
+	}
+	if also.Xattrs && !given.Xattrs { // twice, it would mean more
+		args = append(args, "--xattrs")
+	}
+	if also.NumericIDs && !given.NumericIDs {
+		args = append(args, "--numeric-ids")
+	}
+	return args
 }
 
 // itemize runs a call and returns what it printed, by path.
@@ -100,6 +104,5 @@ func (c *Copier) itemize(ctx context.Context, call rsync.Call) (map[string]rsync
 
 // isPlainLocal reports whether lstat sees a source as rsync does.
 func (c *Copier) isPlainLocal(source files.Source) bool {
-	followsLinks := len(c.options.Only(rsync.Follows)) > 0
-	return !source.Remote() && !followsLinks
+	return !source.Remote() && !c.asked.Options.Any(rsyncopts.Follows)
 }

@@ -2,12 +2,15 @@ package rsynccopier
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/wire"
 )
 
@@ -21,7 +24,6 @@ type copyRun struct {
 
 // Copy implements repair.Copier.
 func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.CopyReport, error) {
-	c.warnOfBarePaths(request.Entries)
 	entries := c.withoutPathsBehindLinks(c.job.Sources[request.From], request.Entries)
 	var paths []string
 	for _, entry := range entries {
@@ -42,20 +44,11 @@ func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.C
 			return report, err
 		}
 	}
-	mayPassOver := len(c.options.Only(passesOver)) > 0
+	mayPassOver := c.asked.Options.Any(rsyncopts.PassesOver)
 	for _, entry := range entries {
 		report.Results = append(report.Results, run.result(entry.Paths, mayPassOver))
 	}
 	return report, nil
-}
-
-func (c *Copier) warnOfBarePaths(entries []repair.CopyEntry) {
-	isBarePath := func(entry repair.CopyEntry) bool { return entry.Type == "" }
-	if c.options.Has("hard-links") && slices.ContainsFunc(entries, isBarePath) {
-		c.barePathWarning.Do(func() {
-			c.log.Warn("a bare path doesn't name its hard links, so -H keeps only those within one batch; use the records of find-diff -H")
-		})
-	}
 }
 
 // withoutPathsBehindLinks drops the paths that now have a symbolic link above
@@ -87,7 +80,7 @@ func isSymlink(path string) bool {
 }
 
 func (c *Copier) copyCall(request repair.CopyRequest, paths []string) rsync.Call {
-	args := append(slices.Clone(c.copyArgs), "--chmod=Du+rwx", "--omit-dir-times")
+	args := append(c.copyArgs(request.Also, 0), "--chmod=Du+rwx", "--omit-dir-times")
 	hasHardLinks := func(entry repair.CopyEntry) bool { return len(entry.Paths) > 1 }
 	if slices.ContainsFunc(request.Entries, hasHardLinks) {
 		args = append(args, "--hard-links")
@@ -128,6 +121,13 @@ func (c *Copier) examineFailure(ctx context.Context, call rsync.Call, paths []st
 	if err := c.removeLeftovers(ctx, leftovers(failure, paths)); err != nil {
 		return copyRun{}, err
 	}
+	if i := slices.IndexFunc(failure.Problems, rsync.Message.NoSpace); i >= 0 {
+		return copyRun{}, fmt.Errorf("%w: %s", repair.ErrTargetFull, failure.Problems[i])
+	}
+	// With these options, a file that has yet to be linked or copied would pass for done.
+	call.Args = slices.DeleteFunc(slices.Clone(call.Args), func(arg string) bool {
+		return strings.HasPrefix(arg, "--link-dest=") || strings.HasPrefix(arg, "--copy-dest=")
+	})
 	call.Args = append(call.Args, "--dry-run")
 	items, err := c.itemize(ctx, call)
 	dryRunFailure, err := rsync.SplitPartial(err)
@@ -162,7 +162,7 @@ func (r copyRun) result(paths []string, mayPassOver bool) repair.Result {
 		return repair.Result{Status: repair.PassedOver}
 	case listed == 0:
 		return repair.Result{Status: repair.Missing}
-	case r.failure == nil && !differs && first.Type != wire.Dir:
+	case r.failure == nil && !differs && !first.FromBasis && first.Type != wire.Dir:
 		return repair.Result{Status: repair.Unchanged}
 	}
 	return repair.Result{Status: repair.Done}

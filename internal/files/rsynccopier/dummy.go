@@ -9,6 +9,7 @@ import (
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
 )
 
 // A dummySource is a temporary folder with the directories above what is to be
@@ -55,14 +56,14 @@ func (d dummySource) place() files.Place { return files.Place{Path: d.path}.Dir(
 func (d dummySource) close() { _ = os.RemoveAll(d.path) }
 
 // deleteCall returns the run that deletes paths. It has no option that would
-// give the target the dummy's modes or times.
-func (c *Copier) deleteCall(dummy dummySource, paths []string, args ...string) rsync.Call {
+// give the target the dummy's modes or times, and none of the user's with the traits in except.
+func (c *Copier) deleteCall(dummy dummySource, paths []string, except rsyncopts.Trait, args ...string) rsync.Call {
 	entries := make([]string, len(paths))
 	for i, path := range paths {
 		entries[i] = "./" + path
 	}
 	return rsync.Call{
-		Args: slices.Concat(c.options.Only(onDelete).Args(), []string{"--delete-missing-args"}, args),
+		Args: slices.Concat(c.asked.DeleteArgs(except), []string{"--delete-missing-args"}, args),
 		From: dummy.place(), To: c.job.Target.Dir(),
 	}.List(entries)
 }

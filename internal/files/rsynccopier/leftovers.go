@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
 )
 
 // A directory may turn read-only while rsync writes in it: a run that deletes
@@ -60,8 +60,7 @@ func (c *Copier) removeLeftovers(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer dummy.close()
-	call := c.deleteCall(dummy, paths, "--existing", "--ignore-existing", "--no-backup")
-	call.Args = slices.DeleteFunc(call.Args, func(arg string) bool { return strings.HasPrefix(arg, "--backup-dir") })
+	call := c.deleteCall(dummy, paths, rsyncopts.Backup, "--existing", "--ignore-existing")
 	for range leftoverTries {
 		_, err = c.itemize(ctx, call)
 		if failure, _ := rsync.SplitPartial(err); failure == nil {

@@ -95,7 +95,7 @@ func (c *Copier) removeByRules(ctx context.Context, dirs []string, results map[s
 		}
 	}
 	items, err := c.itemize(ctx, rsync.Call{
-		Args: slices.Concat(c.options.Only(onDelete).Args(),
+		Args: slices.Concat(c.asked.DeleteArgs(0),
 			[]string{"--recursive", "--delete", "--existing", "--ignore-existing", "--from0", "--exclude-from=-", "--exclude=*"}),
 		Stdin: rules.ForRsync(), From: dummy.place(), To: c.job.Target.Dir(),
 	})
@@ -120,7 +120,7 @@ func (c *Copier) removeByList(ctx context.Context, paths []string, results map[s
 		return err
 	}
 	defer dummy.close()
-	items, err := c.itemize(ctx, c.deleteCall(dummy, paths, "--existing", "--ignore-existing"))
+	items, err := c.itemize(ctx, c.deleteCall(dummy, paths, 0, "--existing", "--ignore-existing"))
 	failure, err := rsync.SplitPartial(err)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ func (c *Copier) LookInTarget(ctx context.Context, paths []string) (map[string]r
 		return nil, err
 	}
 	defer dummy.close()
-	items, err := c.itemize(ctx, c.deleteCall(dummy, paths, "--dry-run"))
+	items, err := c.itemize(ctx, c.deleteCall(dummy, paths, 0, "--dry-run"))
 	failure, err := rsync.SplitPartial(err)
 	if err != nil {
 		return nil, explainUnfitVersion(err)

@@ -158,3 +158,6 @@ func (p *Parsed) Shaping() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// Shapes reports whether Shaping could return a name.
+func Shapes(name string) bool { return rowsByName[name].traits&shapes != 0 }

@@ -64,7 +64,7 @@ func (o Option) refusedBy(stage Stage) string {
 		return "a finder changes nothing; pipe its records into apply"
 	case stage == Finder:
 		return o.row().notInScan
-	case o.Name == "files-from" && o.Value == "-":
+	case o.Name == "files-from" && o.Value == "-", o.Name == "no-dry-run", o.Name == "implied-dirs":
 		return "" // which is how apply runs rsync anyway
 	}
 	return o.row().notInCopy

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/hardlinks"
@@ -109,8 +110,10 @@ func (l *linkScan) finish(ctx context.Context) error {
 func (l *linkScan) learnLeaders(ctx context.Context) error {
 	call := l.call
 	call.To = l.client.Empty()
-	// With either of these options, rsync would list nothing for an empty target.
-	call.Args = slices.DeleteFunc(slices.Clone(call.Args), func(arg string) bool { return arg == "--existing" || arg == "--ignore-non-existing" })
+	// With these options, rsync would not list everything for an empty target.
+	call.Args = slices.DeleteFunc(slices.Clone(call.Args), func(arg string) bool {
+		return arg == "--existing" || strings.HasPrefix(arg, "--compare-dest=")
+	})
 	call.Args = append(call.Args, "--no-checksum")
 	call.Item = func(item rsync.Item) error {
 		if item.Leader == "" {

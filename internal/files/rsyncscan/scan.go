@@ -13,22 +13,23 @@ import (
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/secondlook"
 )
 
 // Run reports every difference, with a dry run for each source, side by side.
 func Run(ctx context.Context, options scan.Options, settings rsync.Settings, report scan.Report) error {
-	userOptions, err := ParseOptions(settings.Args)
+	asked, err := settings.Parse(rsyncopts.Finder)
 	if err != nil {
 		return err
 	}
 	scope := options.Scope()
 	report = scope.OwnRecords(report)
-	args := slices.Concat(rulesForPart(options.Part), dryRunArgs(options.Criteria, scope, userOptions, !settings.NoDefaults))
+	args := slices.Concat(rulesForPart(options.Part), dryRunArgs(options.Criteria, scope, asked, !settings.NoDefaults))
 	// From here on, it makes no difference whether -c and the like stood before the -- or after it.
 	effective := options
-	effective.Criteria = MergeCriteria(options.Criteria, userOptions)
+	effective.Criteria = MergeCriteria(options.Criteria, asked)
 
 	job := options.Job
 	if err := effective.CheckHardLinks(report); err != nil {
@@ -37,7 +38,7 @@ func Run(ctx context.Context, options scan.Options, settings rsync.Settings, rep
 	if err := refuseOverlap(job.Sources); err != nil {
 		return err
 	}
-	client, err := rsync.NewClient(job, settings, userOptions, options.Log)
+	client, err := rsync.NewClient(job, settings, asked.Options, options.Log)
 	if err != nil {
 		return err
 	}
@@ -54,8 +55,8 @@ func Run(ctx context.Context, options scan.Options, settings rsync.Settings, rep
 	for from, source := range job.Sources {
 		group.Go(func() error {
 			deletes := secondlook.NewDeletes(secondlook.Options{
-				Source: source, From: from, Lookup: lookupFor(source, client, userOptions),
-				MayBeHidden: len(userOptions.Only(hidesEntries)) > 0, Report: report, Warning: unlistedWarning,
+				Source: source, From: from, Lookup: lookupFor(source, client, asked.Options),
+				MayBeHidden: asked.Options.Any(rsyncopts.Hides), Report: report, Warning: unlistedWarning,
 			})
 			defer deletes.Close()
 			r := &dryRun{
@@ -79,9 +80,8 @@ type sourceError struct{ error }
 func (e sourceError) Unwrap() error { return e.error }
 
 // lookupFor returns how the second look asks a source, or nil if lstat sees it as rsync does.
-func lookupFor(source files.Source, client *rsync.Client, userOptions rsync.Options) secondlook.Lookup {
-	followsLinks := len(userOptions.Only(rsync.Follows)) > 0
-	if !source.Remote() && !followsLinks {
+func lookupFor(source files.Source, client *rsync.Client, userOptions rsyncopts.Options) secondlook.Lookup {
+	if !source.Remote() && !userOptions.Any(rsyncopts.Follows) {
 		return nil
 	}
 	lookup := client.Lookup(userOptions)

@@ -14,6 +14,7 @@ import (
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/rsyncscan"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/tree"
@@ -34,16 +35,16 @@ const (
 
 // Marks reads the top levels of the sources, and returns the places at which they may be cut into n parts.
 func Marks(ctx context.Context, options scan.Options, settings rsync.Settings, n int) ([]parts.Mark, error) {
-	userOptions, err := rsyncscan.ParseOptions(settings.Args)
+	asked, err := settings.Parse(rsyncopts.Finder)
 	if err != nil {
 		return nil, err
 	}
-	if rsyncscan.MergeCriteria(options.Criteria, userOptions).HardLinks {
+	if rsyncscan.MergeCriteria(options.Criteria, asked).HardLinks {
 		return nil, scan.ErrLinksInParts
 	}
 	var client *rsync.Client
 	if slices.ContainsFunc(options.Job.Sources, files.Source.Remote) {
-		client, err = rsync.NewClient(options.Job, settings, userOptions, options.Log)
+		client, err = rsync.NewClient(options.Job, settings, asked.Options, options.Log)
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,48 @@
+package repair
+
+import (
+	"slices"
+	"sync"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/wire"
+)
+
+// Extras are options that a record can turn on. Each means what it does in a files.Transfer.
+type Extras struct {
+	ACLs, Xattrs, NumericIDs bool
+}
+
+// AddTo returns a Transfer with these options turned on.
+func (e Extras) AddTo(t files.Transfer) files.Transfer {
+	t.ACLs, t.Perms = t.ACLs || e.ACLs, t.Perms || e.ACLs
+	t.Xattrs, t.NumericIDs = t.Xattrs || e.Xattrs, t.NumericIDs || e.NumericIDs
+	return t
+}
+
+// extrasOf returns what the finder compared, or found wrong. A copy without it would leave the difference.
+func extrasOf(record wire.File) Extras {
+	return Extras{
+		ACLs:       slices.Contains(record.With, "acls") || slices.Contains(record.Why, wire.WhyACL),
+		Xattrs:     slices.Contains(record.With, "xattrs") || slices.Contains(record.Why, wire.WhyXattr),
+		NumericIDs: slices.Contains(record.With, "numeric-ids"),
+	}
+}
+
+// sharedExtras gathers the Extras of several batches.
+type sharedExtras struct {
+	mu  sync.Mutex
+	all Extras
+}
+
+func (s *sharedExtras) add(e Extras) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.all = Extras{ACLs: s.all.ACLs || e.ACLs, Xattrs: s.all.Xattrs || e.Xattrs, NumericIDs: s.all.NumericIDs || e.NumericIDs}
+}
+
+func (s *sharedExtras) get() Extras {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.all
+}
