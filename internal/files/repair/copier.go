@@ -31,6 +31,15 @@ type Copier interface {
 	SetDirs(ctx context.Context, request DirsRequest) error
 }
 
+// A OneStepCopier is a Copier for which each call costs many round trips.
+type OneStepCopier interface {
+	// CanCopyAlone reports whether CopyAlone may be used for this job.
+	CanCopyAlone() bool
+	// CopyAlone does MakeRoot, Copy and SetDirs in one, while no other copy runs.
+	// Unless every entry succeeds, the first and the last may be left undone.
+	CopyAlone(ctx context.Context, request CopyRequest) (CopyReport, error)
+}
+
 // A Looker is the half of a Copier that changes nothing.
 type Looker interface {
 	// LookAtOperand says what a SRC operand stands for. It fails if that is missing.

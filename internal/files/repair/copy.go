@@ -19,12 +19,6 @@ type copyKind struct {
 
 // copy carries out create and update records.
 func (r *round) copy(ctx context.Context, tasks []*task) error {
-	if len(tasks) == 0 {
-		return nil
-	}
-	if err := r.makeRoot(ctx); err != nil {
-		return err
-	}
 	byKind := map[copyKind][]*task{}
 	for _, task := range tasks {
 		kind := copyKind{
@@ -53,23 +47,29 @@ func (r *round) copyOneKind(ctx context.Context, kind copyKind, tasks []*task) e
 	for _, task := range tasks {
 		request.Entries = append(request.Entries, CopyEntry{Paths: task.paths, Type: task.record.Type})
 	}
-	report, copyErr := r.copier.Copy(ctx, request)
-	for _, dir := range report.ChangedDirs {
-		if err := r.changedDirs.add(dir); err != nil {
-			return err
-		}
+	results, err := r.copyAloneIfFirst(ctx, request, tasks)
+	if err == nil && results == nil {
+		results, err = r.copyBesideOthers(ctx, request)
 	}
-	if copyErr != nil {
-		return copyErr
+	if err != nil {
+		return err
 	}
 	var changed []*task
 	for i, task := range tasks {
-		r.noteCopy(task, report.Results[i])
-		if report.Results[i].Status == Done {
+		r.noteCopy(task, results[i])
+		if results[i].Status == Done {
 			changed = append(changed, task)
 		}
 	}
-	return cmp.Or(r.listChanges(changed), checkSpace(report.Results))
+	return cmp.Or(r.listChanges(changed), checkSpace(results))
+}
+
+func (r *round) copyBesideOthers(ctx context.Context, request CopyRequest) ([]Result, error) {
+	if err := r.makeRoot(ctx); err != nil {
+		return nil, err
+	}
+	report, err := r.copier.Copy(ctx, request)
+	return report.Results, cmp.Or(r.changedDirs.addAll(report.ChangedDirs), err)
 }
 
 // noteCopy turns the result of a copy into the task's outcome.

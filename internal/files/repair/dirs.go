@@ -59,6 +59,15 @@ func (c *changedDirs) add(dir string) error {
 	return nil
 }
 
+func (c *changedDirs) addAll(dirs []string) error {
+	for _, dir := range dirs {
+		if err := c.add(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (c *changedDirs) markRemoved(dir string) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -17,6 +17,8 @@ type round struct {
 	preparing sync.Mutex
 	sources   []*source // nil until they have been found
 	rootMade  bool
+	// triedAlone is set once a batch has been given to CopyAlone.
+	triedAlone bool
 
 	changedDirs *changedDirs
 	// nanoseconds is set once a record has asked for exact times.
@@ -54,6 +56,10 @@ func (r *round) isLoneFile() bool {
 func (r *round) makeRoot(ctx context.Context) error {
 	r.preparing.Lock()
 	defer r.preparing.Unlock()
+	return r.makeRootLocked(ctx)
+}
+
+func (r *round) makeRootLocked(ctx context.Context) error {
 	if r.rootMade {
 		return nil
 	}

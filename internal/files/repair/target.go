@@ -86,11 +86,13 @@ func (t *Target) Settle(ctx context.Context) error {
 
 // classify marks the errors that another try won't cure.
 func classify(err error) error {
-	if err == nil {
-		return nil
-	}
-	if cause, ok := errors.AsType[CopierError](err); ok && cause.Transient() {
+	if err == nil || isTransient(err) {
 		return err
 	}
 	return applier.Permanent(err)
+}
+
+func isTransient(err error) bool {
+	cause, ok := errors.AsType[CopierError](err)
+	return ok && cause.Transient()
 }

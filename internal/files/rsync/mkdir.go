@@ -12,15 +12,15 @@ import (
 	"syncpipe/internal/files"
 )
 
-// reachedByPattern reports whether only a pattern leads to a place. If it is
+// ReachedByPattern reports whether only a pattern leads to a place. If it is
 // missing, rsync would then create one that has the pattern for its name.
-func (c *Client) reachedByPattern(at files.Place) bool {
+func (c *Client) ReachedByPattern(at files.Place) bool {
 	return at.Remote() && c.bypassesShell(at) && patternFor(at, at.Path) != at.Path
 }
 
 // MakeDir creates a directory if it is missing, and with parents those above it too.
 func (c *Client) MakeDir(ctx context.Context, dir files.Place, parents bool) error {
-	if !c.reachedByPattern(dir) {
+	if !c.ReachedByPattern(dir) {
 		args := []string{"--dirs"}
 		if parents {
 			args = append(args, "--mkpath")
@@ -58,7 +58,7 @@ func (c *Client) MakeDir(ctx context.Context, dir files.Place, parents bool) err
 
 // PrepareForFile makes sure that a lone file that is sent to a place lands there.
 func (c *Client) PrepareForFile(ctx context.Context, at files.Place, parents bool) error {
-	if !c.reachedByPattern(at) {
+	if !c.ReachedByPattern(at) {
 		return nil
 	} else if strings.HasSuffix(at.Path, "/") {
 		return c.MakeDir(ctx, at, parents)

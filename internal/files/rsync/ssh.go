@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"syncpipe/internal/child"
+	"syncpipe/internal/files"
 )
 
 // perConnection stays below the 10 sessions that sshd allows by default.
@@ -73,18 +75,35 @@ func SplitShell(shell string) []string {
 	return words
 }
 
+// LogInEarly opens the first shared connection to a place, so that the first run
+// need not wait for it, and reports whether it is open. It never prompts, since
+// the finder may be doing so. After a failure, the first run tries again.
+func (c *Client) LogInEarly(ctx context.Context, far files.Place) bool {
+	if !far.Remote() || far.Daemon() || !c.shared.isSSH() {
+		return false
+	}
+	options, _ := c.sshDeadlines(ctx, far)
+	socket, err := c.shared.open(ctx, route{login: far.Login()}, append(options, "-o", "BatchMode=yes"), child.Command)
+	return err == nil && socket != ""
+}
+
+func (s *connections) isSSH() bool { return len(s.argv) > 0 && filepath.Base(s.argv[0]) == "ssh" }
+
+// A launcher is child.Foreground or child.Command.
+type launcher func(ctx context.Context, name string, args ...string) *exec.Cmd
+
 type lease struct {
 	shell   string // empty to leave the user's as it is
 	release func()
 }
 
 func (s *connections) acquire(ctx context.Context, login string, deadlines []string) (lease, error) {
-	if len(s.argv) == 0 || filepath.Base(s.argv[0]) != "ssh" {
+	if !s.isSSH() {
 		return lease{release: func() {}}, nil
 	}
 	slot := <-s.slots
 	l := lease{release: func() { s.slots <- slot }}
-	socket, err := s.open(ctx, route{login, slot / perConnection}, deadlines)
+	socket, err := s.open(ctx, route{login, slot / perConnection}, deadlines, child.Foreground)
 	if err != nil {
 		l.release()
 		return lease{}, err
@@ -96,7 +115,7 @@ func (s *connections) acquire(ctx context.Context, login string, deadlines []str
 }
 
 // open returns the socket of a live master, logging in if need be.
-func (s *connections) open(ctx context.Context, r route, deadlines []string) (string, error) {
+func (s *connections) open(ctx context.Context, r route, options []string, launch launcher) (string, error) {
 	s.mu.Lock() // also keeps prompts apart
 	defer s.mu.Unlock()
 	m := s.masters[r]
@@ -107,7 +126,7 @@ func (s *connections) open(ctx context.Context, r route, deadlines []string) (st
 	if _, err := os.Lstat(m.socket); err == nil || m.socket == "" {
 		return m.socket, nil
 	}
-	cmd := child.Foreground(ctx, s.argv[0], s.args(r.login, slices.Concat(masterOptions(m.socket), deadlines, []string{"-f", "-N"})...)...)
+	cmd := launch(ctx, s.argv[0], s.args(r.login, slices.Concat(masterOptions(m.socket), options, []string{"-f", "-N"})...)...)
 	stderr := &Stderr{}
 	cmd.Stderr = stderr
 	return m.socket, stderr.Exit("ssh to "+r.login, cmd.Run())

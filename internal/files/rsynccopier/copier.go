@@ -23,6 +23,7 @@ type Copier struct {
 	asked  *rsyncopts.Parsed
 
 	samples samples
+	early   early
 }
 
 var (
@@ -45,7 +46,10 @@ func Open(job *files.Job, settings rsync.Settings, workers int, log *slog.Logger
 }
 
 // Close ends the ssh connections and removes the temporary files.
-func (c *Copier) Close() { c.client.Close() }
+func (c *Copier) Close() {
+	c.early.stop()
+	c.client.Close()
+}
 
 // MakeRoot implements repair.Copier.
 func (c *Copier) MakeRoot(ctx context.Context, loneFile bool) error {

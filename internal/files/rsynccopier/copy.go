@@ -24,6 +24,21 @@ type copyRun struct {
 
 // Copy implements repair.Copier.
 func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.CopyReport, error) {
+	return c.copy(ctx, request, false)
+}
+
+// CopyAlone implements repair.OneStepCopier.
+func (c *Copier) CopyAlone(ctx context.Context, request repair.CopyRequest) (repair.CopyReport, error) {
+	return c.copy(ctx, request, true)
+}
+
+// CanCopyAlone implements repair.OneStepCopier.
+func (c *Copier) CanCopyAlone() bool {
+	// Among local trees a run costs little. Beside backups, rsync sets no directory's time.
+	return c.job.Remote() && !c.client.ReachedByPattern(c.job.Target) && !c.asked.Options.BacksUpInPlace()
+}
+
+func (c *Copier) copy(ctx context.Context, request repair.CopyRequest, alone bool) (repair.CopyReport, error) {
 	entries := c.withoutPathsBehindLinks(c.job.Sources[request.From], request.Entries)
 	var paths []string
 	for _, entry := range entries {
@@ -33,6 +48,9 @@ func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.C
 	var run copyRun
 	if len(paths) > 0 {
 		call := c.copyCall(request, paths)
+		if !alone {
+			call.Args = append(call.Args, "--chmod=Du+rwx", "--omit-dir-times")
+		}
 		items, err := c.itemize(ctx, call)
 		report.ChangedDirs = changedDirs(entries, items)
 		failure, err := rsync.SplitPartial(err)
@@ -80,7 +98,7 @@ func isSymlink(path string) bool {
 }
 
 func (c *Copier) copyCall(request repair.CopyRequest, paths []string) rsync.Call {
-	args := append(c.copyArgs(request.Also, 0), "--chmod=Du+rwx", "--omit-dir-times")
+	args := c.copyArgs(request.Also, 0)
 	hasHardLinks := func(entry repair.CopyEntry) bool { return len(entry.Paths) > 1 }
 	if slices.ContainsFunc(request.Entries, hasHardLinks) {
 		args = append(args, "--hard-links")

@@ -14,6 +14,13 @@ import (
 
 // LookAtOperand implements repair.Looker.
 func (c *Copier) LookAtOperand(ctx context.Context, from int) (repair.Operand, error) {
+	if operand, found := c.early.takeOperand(from); found {
+		return operand, nil
+	}
+	return c.lookAtOperand(ctx, from)
+}
+
+func (c *Copier) lookAtOperand(ctx context.Context, from int) (repair.Operand, error) {
 	source := c.job.Sources[from]
 	if c.isPlainLocal(source) {
 		info, err := os.Lstat(source.Path)

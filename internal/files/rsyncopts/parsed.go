@@ -116,13 +116,18 @@ func (p *Parsed) NeedsRsyncToScan() string {
 	if o, found := p.firstBeyond(rsyncScans, "one-file-system", "xattrs"); found {
 		return "only rsync compares with " + o
 	}
-	if slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.NulSeparated }) {
+	if p.ReadsNulSeparated() {
 		return "only rsync reads rules under --from0"
 	}
 	if !p.recursive {
 		return "only rsync compares without --recursive"
 	}
 	return ""
+}
+
+// ReadsNulSeparated reports whether any rule reads a file under --from0.
+func (p *Parsed) ReadsNulSeparated() bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.NulSeparated })
 }
 
 // NeedsRsyncToCopy names the first option that the native copier can't honour, or returns "".

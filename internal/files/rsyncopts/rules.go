@@ -25,12 +25,16 @@ type Rule struct {
 	Kind RuleKind
 	// Text is the pattern, the rule, or the name of the file.
 	Text string
-	// NulSeparated says that --from0 is in force for any file that the rule reads.
+	// NulSeparated says that --from0 is in force for a file that the rule reads.
 	NulSeparated bool
 }
 
-// xattrRule matches a filter rule that picks extended attributes, not files.
-var xattrRule = regexp.MustCompile(`^([-+],?|(in|ex)clude,)[a-z!/]*x[a-z!/]*[ _]`)
+var (
+	// xattrRule matches a filter rule that picks extended attributes, not files.
+	xattrRule    = regexp.MustCompile(`^([-+],?|(in|ex)clude,)[a-z!/]*x[a-z!/]*[ _]`)
+	mergeRule    = regexp.MustCompile(`^(\.|merge)`)
+	dirMergeRule = regexp.MustCompile(`^(:|dir-merge)`)
+)
 
 func (o Option) picksXattrs() bool { return o.Name == "filter" && xattrRule.MatchString(o.Value) }
 
@@ -42,8 +46,12 @@ func rulesOf(options Options) []Rule {
 		switch kind := RuleKind(o.Name); {
 		case kind == Exclude, kind == Include:
 			rules = append(rules, Rule{Kind: kind, Text: o.Value})
-		case kind == ExcludeFrom, kind == IncludeFrom, kind == Filter && !o.picksXattrs():
+		case kind == ExcludeFrom, kind == IncludeFrom, kind == Filter && mergeRule.MatchString(o.Value):
 			rules = append(rules, Rule{Kind: kind, Text: o.Value, NulSeparated: options[:i].Has("from0")})
+		case kind == Filter && dirMergeRule.MatchString(o.Value): // its files are read after all options
+			rules = append(rules, Rule{Kind: kind, Text: o.Value, NulSeparated: options.Has("from0")})
+		case kind == Filter && !o.picksXattrs():
+			rules = append(rules, Rule{Kind: kind, Text: o.Value})
 		case o.Name == "F" && len(shorthands) > 0:
 			rules = append(rules, Rule{Kind: Filter, Text: shorthands[0], NulSeparated: options.Has("from0")})
 			shorthands = shorthands[1:]

@@ -1,6 +1,7 @@
 package rsyncopts
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -20,6 +21,9 @@ const (
 
 // Check refuses the first option that a stage can't honour.
 func (p *Parsed) Check(stage Stage) error {
+	if stage == Apply && p.ReadsNulSeparated() {
+		return errors.New("rsync option --from0 is refused beside a file of rules: apply reads one rule a line; write the file so, and leave out --from0")
+	}
 	return p.Options.refuse(func(o Option) string { return o.refusedBy(stage) })
 }
 
