@@ -11,6 +11,7 @@ import (
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsynccopier"
+	"syncpipe/internal/files/rsyncopts"
 )
 
 type filesCommand struct {
@@ -46,6 +47,9 @@ func (c *filesCommand) TakeRest(words []string) error {
 }
 
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
+	if asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply); err == nil { // else open reports it, in the stream too
+		c.Apply.Progress = c.Apply.Progress || asked.Progress
+	}
 	open := func(out io.Writer) (applier.Target, error) {
 		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
@@ -58,6 +62,10 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		); err != nil {
 			return nil, err
 		}
+		asked, err := c.readRsyncOptions(env, job)
+		if err != nil {
+			return nil, err
+		}
 		copier, err := rsynccopier.Open(job, c.Rsync.Settings(c.rsyncArgs), int(c.Jobs), env.Log)
 		if err != nil {
 			return nil, err
@@ -66,10 +74,13 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		for _, hazard := range job.Hazards() {
 			env.Log.Warn(hazard)
 		}
-		target := repair.New(copier, repair.Options{Job: job, AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log})
+		target := repair.New(copier, repair.Options{
+			Job: job, Asked: *asked, Changes: env.Stderr(), AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log,
+		})
 		if c.Apply.DryRun {
 			return repair.Preview{Target: target, Out: out}, nil
 		}
+		copier.StartEarly(ctx)
 		return target, nil
 	}
 	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open}.Run(ctx, env)

@@ -14,9 +14,6 @@ type Transfer struct {
 	// MaxSize and MinSize are nil for no limit.
 	MaxSize, MinSize *int64
 	DeleteExcluded   bool
-	// DeleteAfter opens no gate. It says that the per-directory rules which protect
-	// are those that the target has after the copy: the source's, where it has a file of them.
-	DeleteAfter bool
 
 	// These concern only the copying.
 	Fsync, Compress, Itemize bool

@@ -24,7 +24,8 @@ func (c *Copier) StartEarly(ctx context.Context) {
 	c.early.running.Go(func() {
 		c.client.LogInEarly(ctx, c.job.Target)
 		for from, source := range c.job.Sources {
-			if !c.client.LogInEarly(ctx, source.Place) {
+			// What a wildcard matches may change before the finder has looked.
+			if !c.client.LogInEarly(ctx, source.Place) || source.Wildcard {
 				continue
 			}
 			if operand, err := c.lookAtOperand(ctx, from); err == nil {
