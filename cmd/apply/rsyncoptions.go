@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsyncopts"
@@ -11,6 +13,9 @@ func (c *filesCommand) readRsyncOptions(env *cli.Env, job *files.Job) (*rsyncopt
 	asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply)
 	if err != nil {
 		return nil, err
+	}
+	if filters := asked.Options.Named("exclude", "include", "exclude-from", "include-from", "F", "cvs-exclude", "filter"); len(asked.Rules) > 0 && len(filters) > 0 {
+		return nil, fmt.Errorf("rsync option %s is refused: filter in the finder", filters[0])
 	}
 	for _, warning := range asked.Warnings(rsyncopts.Apply, job) {
 		env.Log.Warn(warning)

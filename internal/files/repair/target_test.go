@@ -61,10 +61,10 @@ func TestWhichFailuresAreTriedAgain(t *testing.T) {
 		changes string
 		failed  []string
 	}{
-		"a race, at once":              {Failure{cause, syscall.ENOENT, false}, "fail a,copy a,remove d", nil},
-		"an unknown cause, at once":    {Failure{cause, 0, false}, "fail a,copy a,remove d", nil},
-		"a closed directory, last":     {Failure{cause, syscall.EACCES, false}, "fail a,remove d,copy a", nil},
-		"an unreadable source, never":  {Failure{cause, syscall.EACCES, true}, "fail a,remove d", []string{"a"}},
+		"a race, at once":             {Failure{cause, syscall.ENOENT, false}, "fail a,copy a,remove d", nil},
+		"an unknown cause, at once":   {Failure{cause, 0, false}, "fail a,copy a,remove d", nil},
+		"a closed directory, last":    {Failure{cause, syscall.EACCES, false}, "fail a,remove d,copy a", nil},
+		"an unreadable source, never": {Failure{cause, syscall.EACCES, true}, "fail a,remove d", []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

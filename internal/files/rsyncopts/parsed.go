@@ -101,7 +101,7 @@ func (p *Parsed) switchesOf(name string) []*bool {
 		"numeric-ids": {&t.NumericIDs}, "omit-dir-times": {&t.OmitDirTimes}, "omit-link-times": {&t.OmitLinkTimes},
 		"update": {&t.Update}, "existing": {&t.Existing}, "ignore-existing": {&t.IgnoreExisting},
 		"delete-excluded": {&t.DeleteExcluded},
-		"fsync": {&t.Fsync}, "compress": {&t.Compress}, "itemize-changes": {&t.Itemize},
+		"fsync":           {&t.Fsync}, "compress": {&t.Compress}, "itemize-changes": {&t.Itemize},
 		"checksum": {&c.Checksum}, "size-only": {&c.SizeOnly}, "one-file-system": {&c.OneFileSystem},
 		"progress": {&p.Progress}, "P": {&p.Progress},
 	}[name]

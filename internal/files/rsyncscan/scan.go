@@ -24,6 +24,9 @@ func Run(ctx context.Context, options scan.Options, settings rsync.Settings, rep
 	if err != nil {
 		return err
 	}
+	for _, warning := range asked.Warnings(rsyncopts.Finder, options.Job) {
+		report.Warn(warning)
+	}
 	scope := options.Scope()
 	report = scope.OwnRecords(report)
 	args := slices.Concat(rulesForPart(options.Part), dryRunArgs(options.Criteria, scope, asked, !settings.NoDefaults))
