@@ -12,6 +12,7 @@ import (
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsynccopier"
 	"syncpipe/internal/files/rsyncopts"
+	"syncpipe/internal/report"
 )
 
 type filesCommand struct {
@@ -50,6 +51,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 	if asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply); err == nil { // else open reports it, in the stream too
 		c.Apply.Progress = c.Apply.Progress || asked.Progress
 	}
+	bytes := new(report.Bytes)
 	open := func(out io.Writer) (applier.Target, error) {
 		job, err := files.ParseJob(c.Operands, c.Null)
 		if err != nil {
@@ -71,6 +73,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 			return nil, err
 		}
 		env.AtExit(copier.Close)
+		copier.CountInto(bytes)
 		for _, hazard := range job.Hazards() {
 			env.Log.Warn(hazard)
 		}
@@ -83,5 +86,5 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		copier.StartEarly(ctx)
 		return target, nil
 	}
-	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open, Bytes: bytes}.Run(ctx, env)
 }

@@ -30,3 +30,34 @@ func TestNoDifferencesIsSaidOnlyOfAWholeComparison(t *testing.T) {
 		}
 	}
 }
+
+func TestMeterGoesByBytesWhereThereAreAny(t *testing.T) {
+	for want, p := range map[string]Progress{
+		"x, 0/s; 100 MB of 400 MB, 10 MB/s, 25%, ETA 30s":         {Left: 300e6, Done: 1},
+		"x, 0/s; 100 MB of about 800 MB, 10 MB/s, 12%, ETA 1m10s": {Left: 300e6, Done: 0.5},
+		"x, 0/s; 100 MB of at least 400 MB, 10 MB/s":              {Left: 300e6},
+		"x, 0/s; 100 MB, 10 MB/s, 50%, ETA 10s":                   {SizesUnknown: true, Done: 0.5},
+	} {
+		start := time.Now()
+		p.Text, p.Copied = "x", 100e6
+		if got := NewMeter(start).Line(start.Add(10*time.Second), p); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAFileThatIsPassedOverIsNotLeftToCopy(t *testing.T) {
+	var b Bytes
+	b.Expect(100)
+	b.Expect(50)
+	b.Add(30)
+	if b.Left() != 120 {
+		t.Errorf("%d bytes are left within the first file, want 120", b.Left())
+	}
+	b.Add(70)
+	b.Settle(100)
+	b.Settle(50)
+	if b.Left() != 0 || b.Copied() != 100 {
+		t.Errorf("%d bytes are left and %d copied, want 0 and 100", b.Left(), b.Copied())
+	}
+}

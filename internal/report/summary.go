@@ -23,6 +23,8 @@ type Summary struct {
 
 	Scan   *Scan
 	Repair *Repair
+	// Bytes is nil unless the run was one that copies files.
+	Bytes *Bytes
 }
 
 // A Scan is what only a finder's Summary has.
@@ -93,7 +95,7 @@ func (s Summary) repairText() string {
 	if s.Repair.Failed > 0 {
 		counts = append(counts, humanize.Comma(s.Repair.Failed)+" failed")
 	}
-	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), rounded(s.Elapsed))
+	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), rounded(s.Elapsed)) + copiedText(s.Bytes.Copied(), s.Elapsed)
 	if s.Repair.DryRun {
 		return "dry run, nothing was changed: " + text
 	}
@@ -104,7 +106,7 @@ func (s Summary) attrs() []slog.Attr {
 	ending := []slog.Attr{slog.Bool("complete", s.Complete), slog.Float64("seconds", s.Elapsed.Seconds())}
 	if repair := s.Repair; repair != nil {
 		outcomes := []slog.Attr{slog.Any("skipped", repair.Skipped), slog.Int64("failed", repair.Failed), slog.Bool("dry_run", repair.DryRun)}
-		return slices.Concat(s.Counts.Attrs(), outcomes, ending)
+		return slices.Concat(s.Counts.Attrs(), outcomes, ending, s.Bytes.attrs(s.Elapsed))
 	}
 	attrs := slices.Concat([]slog.Attr{slog.Int64("scanned", s.Scan.Scanned)}, s.Counts.Attrs(), []slog.Attr{slog.Int64("errors", s.Scan.Errors)}, ending)
 	if len(s.Scan.NotCompared) > 0 {

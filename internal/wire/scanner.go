@@ -42,6 +42,7 @@ type Scanner struct {
 	framing Framing
 	limit   int
 	line    int64
+	watch   func(entry []byte, err error)
 }
 
 // NewScanner returns a Scanner that refuses entries longer than limit bytes.
@@ -55,9 +56,20 @@ func (s *Scanner) Framing() Framing { return s.framing }
 // Line is the number of the entry last returned, counted from 1.
 func (s *Scanner) Line() int64 { return s.line }
 
+// Watch has Next show each of its results to f. It must be called before the first.
+func (s *Scanner) Watch(f func(entry []byte, err error)) { s.watch = f }
+
 // Next returns the next entry without its terminator, valid until the next
 // call. An empty entry ends a batch, and io.EOF the stream.
 func (s *Scanner) Next() ([]byte, error) {
+	entry, err := s.next()
+	if s.watch != nil {
+		s.watch(entry, err)
+	}
+	return entry, err
+}
+
+func (s *Scanner) next() ([]byte, error) {
 	if s.in == nil {
 		if err := s.open(); err != nil {
 			return nil, err

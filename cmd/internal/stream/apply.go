@@ -44,6 +44,8 @@ type Apply struct {
 	Workers, UngroupedBatch int
 	// Open returns the target. In a dry run, that prints to out what it would do.
 	Open func(out io.Writer) (applier.Target, error)
+	// Bytes is what the target's copier feeds, or nil for a store that has no files.
+	Bytes *report.Bytes
 }
 
 // Run applies stdin. When ctx ends, the batches in flight are finished.
@@ -60,11 +62,12 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return cmp.Or(err, out.Close(env.Incomplete(err)))
 	}
-	run := applier.New(target, out, env.Log, applier.Options{
+	status := a.newStatus(env, in)
+	run := applier.New(status.watch(target), out, env.Log, applier.Options{
 		Deletes: a.Flags.Deletes(), DryRun: a.Flags.DryRun, Retries: int(a.Flags.Retries),
 		Workers: a.Workers, UngroupedBatch: a.UngroupedBatch,
 	})
-	hideStatus := a.showStatus(env, in, run)
+	hideStatus := status.show(run)
 	stopWatching := env.WatchStdout()
 	err = run.Round(ctx, env.Abort, in.Scanner)
 	stopWatching()
@@ -73,19 +76,9 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	// Failed records alone get no error record, so that they can be fed back as they are.
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))
 	if deservesSummary(err, run.Progress().Items) {
-		run.Summary(err == nil).Log(env.Log)
+		summary := run.Summary(err == nil)
+		summary.Bytes = a.Bytes
+		summary.Log(env.Log)
 	}
 	return cmp.Or(err, run.Failures())
-}
-
-// showStatus leaves the terminal to the finder, if one feeds us through a pipe.
-func (a Apply) showStatus(env *cli.Env, in *cli.Input, run *applier.Applier) (hide func()) {
-	if in.Size == 0 && !a.Flags.Progress {
-		return func() {}
-	}
-	return env.ShowStatus(a.Flags.Progress, func() report.Progress {
-		progress := run.Progress()
-		progress.Done = in.Done()
-		return progress
-	})
 }

@@ -110,6 +110,8 @@ type Call struct {
 	Item func(Item) error
 	// Message, if set, is called for each line on stderr.
 	Message func(Message)
+	// progress is set by WithProgress.
+	progress func(bytes int64)
 }
 
 // List returns the call with entries as its list of files.
@@ -206,7 +208,7 @@ func (c *Client) await(ctx context.Context, stop context.CancelCauseFunc, cmd *e
 	}
 	// A descendant may hold the pipe open after rsync is killed.
 	defer context.AfterFunc(ctx, func() { _ = stdout.Close() })()
-	readErr := readItems(stdout, call.Item)
+	readErr := readItems(withoutProgress(stdout, call.progress), call.Item)
 	readErr = cmp.Or(context.Cause(ctx), readErr)
 	if readErr != nil {
 		stop(readErr)

@@ -13,6 +13,7 @@ import (
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/files/rsyncopts"
+	"syncpipe/internal/report"
 )
 
 // A Copier runs rsync for one job.
@@ -24,6 +25,7 @@ type Copier struct {
 
 	samples samples
 	early   early
+	bytes   *report.Bytes
 }
 
 var (
@@ -44,6 +46,9 @@ func Open(job *files.Job, settings rsync.Settings, workers int, log *slog.Logger
 	client.Share(workers)
 	return &Copier{job: job, client: client, lookup: client.Lookup(asked.Options), asked: asked}, nil
 }
+
+// CountInto has the copies feed bytes. It must be called before the first.
+func (c *Copier) CountInto(bytes *report.Bytes) { c.bytes = bytes }
 
 // Close ends the ssh connections and removes the temporary files.
 func (c *Copier) Close() {

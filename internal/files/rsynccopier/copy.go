@@ -51,7 +51,7 @@ func (c *Copier) copy(ctx context.Context, request repair.CopyRequest, alone boo
 		if !alone {
 			call.Args = append(call.Args, "--chmod=Du+rwx", "--omit-dir-times")
 		}
-		items, err := c.itemize(ctx, call)
+		items, err := c.itemize(ctx, call.WithProgress(c.bytes.Add))
 		report.ChangedDirs = changedDirs(entries, items)
 		failure, err := rsync.SplitPartial(err)
 		run.items = items
