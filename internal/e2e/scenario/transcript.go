@@ -8,11 +8,15 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var duration = regexp.MustCompile(` in [\d.hm]+s\b`)
+var (
+	duration = regexp.MustCompile(` in [\d.hm]+s\b`)
+	rate     = regexp.MustCompile(`[\d.]+ \w?B/s\b`)
+)
 
-// steadyLines leaves out what changes from run to run: durations, and the order in which stages and workers print.
+// steadyLines leaves out what changes from run to run: durations, rates, and the order in which stages and workers print.
 func steadyLines(output string) []string {
-	return slices.Sorted(strings.Lines(duration.ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), " in TIME")))
+	output = duration.ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), " in TIME")
+	return slices.Sorted(strings.Lines(rate.ReplaceAllString(output, "RATE")))
 }
 
 // replay runs each command of a transcript on a terminal. It must print the lines that follow it.
