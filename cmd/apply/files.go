@@ -68,6 +68,10 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return nil, err
 		}
+		rules, err := readRules(env, job, asked)
+		if err != nil {
+			return nil, err
+		}
 		copier, err := rsynccopier.Open(job, c.Rsync.Settings(c.rsyncArgs), int(c.Jobs), env.Log)
 		if err != nil {
 			return nil, err
@@ -78,7 +82,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 			env.Log.Warn(hazard)
 		}
 		target := repair.New(copier, repair.Options{
-			Job: job, Asked: *asked, Changes: env.Stderr(), AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log,
+			Job: job, Asked: *asked, Rules: rules, Changes: env.Stderr(), AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log,
 		})
 		if c.Apply.DryRun {
 			return repair.Preview{Target: target, Out: out}, nil

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"fmt"
-
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/rsyncopts"
 )
 
@@ -13,9 +12,6 @@ func (c *filesCommand) readRsyncOptions(env *cli.Env, job *files.Job) (*rsyncopt
 	asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply)
 	if err != nil {
 		return nil, err
-	}
-	if filters := asked.Options.Named("exclude", "include", "exclude-from", "include-from", "F", "cvs-exclude", "filter"); len(asked.Rules) > 0 && len(filters) > 0 {
-		return nil, fmt.Errorf("rsync option %s is refused: filter in the finder", filters[0])
 	}
 	for _, warning := range asked.Warnings(rsyncopts.Apply, job) {
 		env.Log.Warn(warning)
@@ -27,4 +23,13 @@ func (c *filesCommand) readRsyncOptions(env *cli.Env, job *files.Job) (*rsyncopt
 		env.Log.Warn("rsync option --recursive has no effect on bare paths: a directory is copied without what it holds, so list that too")
 	}
 	return asked, nil
+}
+
+// readRules returns the filter rules among the RSYNC-OPTIONS.
+func readRules(env *cli.Env, job *files.Job, asked *rsyncopts.Parsed) (filter.Rules, error) {
+	rules, err := filter.Parse(asked.FilterOptions(), asked.Transfer.DeleteExcluded, nil)
+	if rules.HasDirMerge() && job.Remote() {
+		env.Log.Warn("apply doesn't read the merge files of a remote side; their rules hold only if the finder is given the same options")
+	}
+	return rules, err
 }

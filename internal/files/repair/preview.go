@@ -22,14 +22,18 @@ func (p Preview) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		return nil, classify(err)
 	}
 	outcomes := make([]applier.Outcome, len(batch.Records))
+	tasks, err := r.withoutExcluded(ctx, r.readBatch(batch, outcomes))
+	if err != nil {
+		return nil, classify(err)
+	}
 	var text []byte
-	for _, task := range r.readBatch(batch, outcomes) {
+	for _, task := range tasks {
 		for _, path := range task.paths {
 			text = append(text, wire.Escape(r.describe(task.record, path))...)
 			text = append(text, '\n')
 		}
 	}
-	_, err := p.Out.Write(text)
+	_, err = p.Out.Write(text)
 	return outcomes, classify(err)
 }
 

@@ -39,6 +39,15 @@ func (r *round) recheckSources(ctx context.Context, deletes []*task, inTarget ma
 				remaining = append(remaining, task)
 				continue
 			}
+			hidden, err := r.isHidden(task, source.from, entry)
+			if err != nil {
+				task.setOutcome(applier.Fail(task.errorf("%w", err)))
+				continue
+			}
+			if hidden {
+				remaining = append(remaining, task)
+				continue
+			}
 			r.options.Log.Warn(task.path() + " is in the source again, so it is copied, not deleted")
 			task.record.Op, task.record.From = wire.Update, source.from
 			task.setOutcome(applier.Skip("back in the source"))

@@ -102,6 +102,8 @@ func (r *round) removeEntries(ctx context.Context, deletes []*task, inTarget map
 			removed = append(removed, task)
 		}
 		switch result := results[i]; {
+		case result.Status == DirNotEmpty && r.keptDirs.has(task.path()):
+			task.setOutcome(applier.Skip(noteProtected))
 		case result.Status == DirNotEmpty:
 			task.hold(errNotEmpty)
 		case result.Status == Failed:
@@ -112,6 +114,8 @@ func (r *round) removeEntries(ctx context.Context, deletes []*task, inTarget map
 			if err := r.changedDirs.markRemoved(task.path()); err != nil {
 				return err
 			}
+		case r.options.Asked.Options.BacksUpInPlace():
+			r.keptDirs.addAbove(task.path())
 		}
 	}
 	return r.listChanges(removed)

@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"syncpipe/internal/files/exclusions"
 )
 
 // A round holds all that is learned of the two sides between one Settle and the next.
 type round struct {
 	copier  Copier
 	options Options
+	judge   *exclusions.Judge
 
 	// preparing guards the two steps that only the first batch takes.
 	preparing sync.Mutex
@@ -21,6 +24,7 @@ type round struct {
 	triedAlone bool
 
 	changedDirs *changedDirs
+	keptDirs    keptDirs
 	// nanoseconds is set once a record has asked for exact times.
 	nanoseconds atomic.Bool
 	// extras are those that any record has asked for.
@@ -35,7 +39,7 @@ type round struct {
 }
 
 func newRound(copier Copier, options Options) *round {
-	return &round{copier: copier, options: options, changedDirs: newChangedDirs()}
+	return &round{copier: copier, options: options, judge: exclusions.New(options.Job, &options.Rules, nil), changedDirs: newChangedDirs()}
 }
 
 // next ends r, and returns the round that follows.

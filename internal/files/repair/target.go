@@ -13,6 +13,7 @@ import (
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/wire"
 )
@@ -22,6 +23,8 @@ type Options struct {
 	Job *files.Job
 	// Asked is what the RSYNC-OPTIONS ask for.
 	Asked rsyncopts.Parsed
+	// Rules are the filter rules among them.
+	Rules filter.Rules
 	// Changes takes a line for each change, under --itemize-changes.
 	Changes io.Writer
 	// AllowEmptySource lets deletes go ahead though a source holds nothing.
@@ -49,8 +52,12 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		return nil, classify(err)
 	}
 	outcomes := make([]applier.Outcome, len(batch.Records))
+	tasks, err := r.withoutExcluded(ctx, r.readBatch(batch, outcomes))
+	if err != nil {
+		return nil, classify(err)
+	}
 	var copies, deletes []*task
-	for _, task := range r.readBatch(batch, outcomes) {
+	for _, task := range tasks {
 		switch {
 		case task.record.Op != wire.Delete:
 			t.mismatch.check(task)

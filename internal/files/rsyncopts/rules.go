@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"syncpipe/internal/files/filter"
 )
 
 // A RuleKind is the long name of the option that a Rule comes from.
@@ -68,6 +70,15 @@ func rulesOf(options Options) []Rule {
 		rules = append(rules, Rule{Kind: CVSExclude})
 	}
 	return rules
+}
+
+// FilterOptions returns the Rules as package filter takes them.
+func (p *Parsed) FilterOptions() []filter.Option {
+	options := make([]filter.Option, len(p.Rules))
+	for i, rule := range p.Rules {
+		options[i] = filter.Option{Name: string(rule.Kind), Value: rule.Text}
+	}
+	return options
 }
 
 // BacksUpInPlace reports whether what is replaced or deleted stays in its directory, under another name.
