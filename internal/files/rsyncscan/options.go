@@ -19,7 +19,7 @@ func MergeCriteria(criteria scan.Criteria, asked *rsyncopts.Parsed) scan.Criteri
 }
 
 // dryRunArgs returns rsync's options for a scan. The scope's rules are to come on stdin.
-func dryRunArgs(criteria scan.Criteria, scope *scan.Scope, asked *rsyncopts.Parsed, withDefaults bool) []string {
+func dryRunArgs(criteria scan.Criteria, scope *scan.Scope, asked *rsyncopts.Parsed, withDefaults, withDeletes bool) []string {
 	var args []string
 	addIf := func(wanted bool, more ...string) {
 		if wanted {
@@ -32,7 +32,8 @@ func dryRunArgs(criteria scan.Criteria, scope *scan.Scope, asked *rsyncopts.Pars
 	addIf(criteria.ModifyWindow != 0, "--modify-window="+strconv.Itoa(criteria.ModifyWindow))
 	addIf(criteria.OneFileSystem, "--one-file-system")
 	addIf(criteria.SizeOnly, "--size-only")
-	addIf(!scope.Rules.Empty(), "--from0", "--exclude-from=-", "--no-from0")
+	addIf(!scope.Rules.Empty(), "--from0", "--filter=merge -", "--no-from0")
+	addIf(asked.Transfer.DeleteExcluded && withDeletes, "--delete-excluded") // which implies --delete
 	// The user's come after ours, so that they can override them.
 	args = append(args, asked.ScanArgs()...)
 	return append(args, "--dry-run", "--no-relative")

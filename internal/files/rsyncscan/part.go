@@ -22,7 +22,8 @@ func rulesForPart(part parts.Part) []string {
 	var args []string
 	for _, pattern := range patterns {
 		// "p" makes a rule perishable, so that a directory which must go is still listed whole.
-		args = append(args, "--filter=-p "+pattern)
+		// "sr" makes it hold for both sides even under --delete-excluded.
+		args = append(args, "--filter=-psr "+pattern)
 	}
 	return args
 }

@@ -16,6 +16,7 @@ import (
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/wire"
 )
 
 // Run reports every difference, with a dry run for each source, side by side.
@@ -29,7 +30,7 @@ func Run(ctx context.Context, options scan.Options, settings rsync.Settings, rep
 	}
 	scope := options.Scope()
 	report = scope.OwnRecords(report)
-	args := slices.Concat(rulesForPart(options.Part), dryRunArgs(options.Criteria, scope, asked, !settings.NoDefaults))
+	args := slices.Concat(rulesForPart(options.Part), dryRunArgs(options.Criteria, scope, asked, !settings.NoDefaults, report.Wants(wire.Delete)))
 	// From here on, it makes no difference whether -c and the like stood before the -- or after it.
 	effective := options
 	effective.Criteria = MergeCriteria(options.Criteria, asked)
@@ -57,9 +58,10 @@ func Run(ctx context.Context, options scan.Options, settings rsync.Settings, rep
 	group.SetLimit(cmp.Or(options.Workers, -1))
 	for from, source := range job.Sources {
 		group.Go(func() error {
+			rules := newDeleteRules(ctx, options, asked, client, from, report)
 			deletes := secondlook.NewDeletes(secondlook.Options{
 				Source: source, From: from, Lookup: lookupFor(source, client, asked.Options),
-				MayBeHidden: asked.Options.Any(rsyncopts.Hides), Report: report, Warning: unlistedWarning,
+				MayBeHidden: asked.Options.Any(rsyncopts.Hides), Hides: rules.hides, Report: rules, Warning: unlistedWarning,
 			})
 			defer deletes.Close()
 			r := &dryRun{

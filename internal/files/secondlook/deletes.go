@@ -34,8 +34,10 @@ type Options struct {
 	// MayBeHidden says that the scan leaves out some of the source on purpose,
 	// so that an entry which it hasn't listed must not be copied either.
 	MayBeHidden bool
-	Report      scan.Report
-	Warning     *Warning
+	// Hides, if set, reports whether a rule hides an entry of the source. The target's may then go.
+	Hides   func(path string, entry Entry) (bool, error)
+	Report  scan.Report
+	Warning *Warning
 }
 
 // Deletes stands between a scan's deletes and its report.
@@ -112,6 +114,16 @@ func (d *Deletes) decide(record wire.File, inSource Entry, exists bool) error {
 	onlyOneIsDir := (inSource.Type == wire.Dir) != (record.Type == wire.Dir)
 	if !exists || onlyOneIsDir {
 		return d.options.Report.Found(record)
+	}
+	if d.options.Hides != nil {
+		hidden, err := d.options.Hides(string(record.Path), inSource)
+		if err != nil {
+			return err
+		}
+		if hidden {
+			record.Why = []wire.Reason{wire.WhyExcluded}
+			return d.options.Report.Found(record)
+		}
 	}
 	d.options.Warning.Unlisted(d.options.Source.Base.Join(string(record.Path)))
 	if d.options.MayBeHidden {

@@ -1,0 +1,86 @@
+package rsyncscan
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/exclusions"
+	"syncpipe/internal/files/filter"
+	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/files/rsyncopts"
+	"syncpipe/internal/files/scan"
+	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/wire"
+)
+
+// deleteRules apply the filter rules where a dry run's word on a delete isn't enough. It deletes
+// what the source has but hides, which the second look would take for a fault of the
+// listing. And it knows nothing of a rule that is in a merge file yet to be copied.
+type deleteRules struct {
+	scan.Report
+	from int
+	// judge reads the rules when it is first called, since a pipe that holds some is for rsync to read.
+	judge func() (*exclusions.Judge, error)
+	// asksProtection says that a merge file of the source may protect what rsync would delete.
+	asksProtection bool
+}
+
+// newDeleteRules returns the deleteRules of one source, which pass records on to report.
+func newDeleteRules(ctx context.Context, options scan.Options, asked *rsyncopts.Parsed, client *rsync.Client, from int, report scan.Report) *deleteRules {
+	judge := sync.OnceValues(func() (*exclusions.Judge, error) {
+		rules, err := allRules(options.Rules, asked)
+		read := func(source files.Source, path string) ([]byte, error) {
+			return client.Fetch(ctx, source, path, filter.ReadFile)
+		}
+		return exclusions.New(options.Job, &rules, read), err
+	})
+	// A remote source's files cost a run of rsync each, so they are read only if rsync would heed them.
+	isCheapOrNeeded := !options.Job.Sources[from].Remote() || asked.Options.Has("delete-after")
+	mayMerge := options.Rules.HasDirMerge() || len(asked.Options.Named("filter", "F", "cvs-exclude")) > 0
+	return &deleteRules{Report: report, from: from, judge: judge, asksProtection: mayMerge && isCheapOrNeeded}
+}
+
+// allRules returns the rules that stood before the --, followed by those after it.
+func allRules(flags filter.Rules, asked *rsyncopts.Parsed) (filter.Rules, error) {
+	if asked.ReadsNulSeparated() {
+		return flags, nil // the others are known to rsync alone
+	}
+	var options []filter.Option
+	for rule := range strings.SplitSeq(flags.ForRsync(), "\x00") {
+		options = append(options, filter.Option{Name: "filter", Value: rule})
+	}
+	return filter.Parse(append(options, asked.FilterOptions()...), asked.Transfer.DeleteExcluded, nil)
+}
+
+// Found drops the delete of an entry that is protected.
+func (d *deleteRules) Found(difference wire.Difference) error {
+	record, isFile := difference.(wire.File)
+	if !isFile || record.Op != wire.Delete || !d.asksProtection {
+		return d.Report.Found(difference)
+	}
+	judge, err := d.judge()
+	if err != nil {
+		return err
+	}
+	protection, err := judge.Protects(d.from, string(record.Path), record.Type == wire.Dir)
+	if err != nil {
+		d.Fault(fmt.Errorf("no proof that %s may be deleted: %w", record.Path, err))
+		return nil
+	}
+	if protection.Always {
+		return nil
+	}
+	return d.Report.Found(record)
+}
+
+// hides implements secondlook.Options.Hides.
+func (d *deleteRules) hides(path string, entry secondlook.Entry) (bool, error) {
+	judge, err := d.judge()
+	if err != nil {
+		return false, err
+	}
+	return judge.Hides(d.from, path, entry.Type == wire.Dir)
+}
