@@ -10,15 +10,15 @@ import (
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
-	"syncpipe/internal/files/rsynccopier"
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/report"
 )
 
 type filesCommand struct {
 	Operands []string          `arg:"" name:"src-dst" help:"SRC... DST, exactly as the finder was given them."`
-	Jobs     cli.Count         `short:"j" default:"4" placeholder:"JOBS" help:"Run this many rsync processes at a time (default: ${default})."`
+	Jobs     cli.Count         `short:"j" default:"4" placeholder:"JOBS" help:"Work on this many batches at a time (default: ${default})."`
 	Null     bool              `short:"0" help:"Read NUL-terminated paths to copy, not records."`
+	Copier   copierFlags       `embed:""`
 	Apply    stream.ApplyFlags `embed:""`
 	Rsync    rsyncflags.Flags  `embed:""`
 	stream.InputFlags
@@ -31,6 +31,7 @@ func (*filesCommand) Examples() string {
   find-diff src/ nas:dst/ | batch -n 1000 | apply files src/ nas:dst/
   find-diff a/ b/ | batch -n 1000 | apply files --delete --max-delete 500 a/ b/
   apply files -j 8 a/ nas:b/ -- -z --bwlimit=20m < plan.ndjson > failed.ndjson
+  apply files --remote-bin bin/apply a/ nas:b/ < plan.ndjson
   find . -print0 | batch -0 | apply files -0 ./ /mnt/copy
 
 Usage: apply files [flags] SRC... DST [-- RSYNC-OPTIONS]
@@ -48,6 +49,7 @@ func (c *filesCommand) TakeRest(words []string) error {
 }
 
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
+	c.rsyncArgs = append(c.Copier.rsyncArgs(), c.rsyncArgs...)
 	if asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply); err == nil { // else open reports it, in the stream too
 		c.Apply.Progress = c.Apply.Progress || asked.Progress
 	}
@@ -60,7 +62,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		if err := env.Check(
 			cli.Rule{Flags: "delete delete-after max-delete", When: c.Null, Why: "a bare path is always one to copy"},
 			maxDeleteRule(env),
-			cli.Rule{Flags: "rsh timeout", When: !job.Remote(), Why: "neither side is remote"},
+			cli.Rule{Flags: "remote-bin rsh timeout", When: !job.Remote(), Why: "neither side is remote"},
 		); err != nil {
 			return nil, err
 		}
@@ -72,12 +74,10 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return nil, err
 		}
-		copier, err := rsynccopier.Open(job, c.Rsync.Settings(c.rsyncArgs), int(c.Jobs), env.Log)
+		copier, err := c.openCopier(ctx, env, job, asked, bytes)
 		if err != nil {
 			return nil, err
 		}
-		env.AtExit(copier.Close)
-		copier.CountInto(bytes)
 		for _, hazard := range job.Hazards() {
 			env.Log.Warn(hazard)
 		}
@@ -87,7 +87,6 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		if c.Apply.DryRun {
 			return repair.Preview{Target: target, Out: out}, nil
 		}
-		copier.StartEarly(ctx)
 		return target, nil
 	}
 	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open, Bytes: bytes}.Run(ctx, env)

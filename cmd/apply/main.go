@@ -2,13 +2,16 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"syncpipe/internal/cli"
+	"syncpipe/internal/files/copystream"
+	"syncpipe/internal/files/remote"
 )
 
 type commands struct {
-	Files filesCommand `cmd:"" help:"Copy and delete files, with rsync."`
+	Files filesCommand `cmd:"" help:"Copy and delete files."`
 	MySQL mysqlCommand `cmd:"" name:"mysql" help:"Write and delete rows of MySQL or MariaDB tables."`
 	ES    esCommand    `cmd:"" name:"es" help:"Write and delete documents of Elasticsearch or OpenSearch indices."`
 	cli.Common
@@ -32,4 +35,12 @@ func maxDeleteRule(env *cli.Env) cli.Rule {
 	return cli.Rule{Flags: "max-delete", When: !deletes, Why: "nothing is deleted without --delete"}
 }
 
-func main() { os.Exit(cli.Main("apply", &commands{})) }
+func main() {
+	if len(os.Args) < 2 || os.Args[1] != remote.FarSideArg {
+		os.Exit(cli.Main("apply", &commands{}))
+	}
+	if err := copystream.Serve(os.Args[2:], os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "apply:", err)
+		os.Exit(2)
+	}
+}

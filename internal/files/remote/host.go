@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"syncpipe/internal/child"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote/duplex"
@@ -54,16 +55,16 @@ type Host struct {
 
 // Dial starts the far side on the machine of a place, which may prompt. The Host must be closed.
 func Dial(ctx context.Context, at files.Place, settings Settings, caller Caller) (*Host, error) {
-	session, err := startSession(settings.Shell, at, settings.Program, FarSideArg, settings.Timeout.String())
+	session, err := StartSession(child.Foreground, settings.Shell, at, settings.Program, FarSideArg, settings.Timeout.String())
 	if err != nil {
 		return nil, err
 	}
 	caller.Log.Debug("running " + session.String())
 	connected, hangUp := context.WithCancelCause(ctx)
 	h := &Host{ctx: ctx, caller: caller, login: at.Login(), conn: duplex.New[question, answer](), hangUp: hangUp}
-	watchdog := &duplex.Watchdog{From: session.stdout}
+	watchdog := &duplex.Watchdog{From: session.Stdout}
 	h.running.Go(func() { hangUp(watchdog.Watch(connected, settings.Timeout)) })
-	h.running.Go(func() { hangUp(h.talk(connected, bufio.NewReader(watchdog), session.stdin, settings.Timeout)) })
+	h.running.Go(func() { hangUp(h.talk(connected, bufio.NewReader(watchdog), session.Stdin, settings.Timeout)) })
 	h.running.Go(func() {
 		<-connected.Done()
 		h.endSession(session, context.Cause(connected))
@@ -73,7 +74,7 @@ func Dial(ctx context.Context, at files.Place, settings Settings, caller Caller)
 
 // talk runs the protocol until the connection fails or is closed.
 func (h *Host) talk(connected context.Context, in *bufio.Reader, out io.Writer, timeout time.Duration) error {
-	if err := readGreeting(in); err != nil {
+	if err := ReadGreeting(in, "find-diff", greeting, version); err != nil {
 		return err
 	}
 	h.greeted.Store(true)
@@ -89,18 +90,18 @@ func (h *Host) talk(connected context.Context, in *bufio.Reader, out io.Writer, 
 }
 
 // endSession ends the remote shell, and stops the scan unless we hung up on purpose.
-func (h *Host) endSession(session *session, why error) {
-	exit := session.close()
+func (h *Host) endSession(session *Session, why error) {
+	exit := session.Close()
 	if errors.Is(why, io.EOF) {
-		why = explainEOF(exit, h.greeted.Load())
+		why = ExplainEOF(exit, h.greeted.Load(), "find-diff")
 	}
 	if !errors.Is(why, context.Canceled) {
 		_ = h.fail(why) // those who wait for an answer return it
 	}
 }
 
-// explainEOF says why the far side's output has ended, going by how the remote shell exited.
-func explainEOF(exit error, greeted bool) error {
+// ExplainEOF says why the far side's output has ended, going by how the remote shell exited.
+func ExplainEOF(exit error, greeted bool, program string) error {
 	exit = cmp.Or(exit, errors.New("its output ended"))
 	if greeted {
 		return fmt.Errorf("it was cut off: %w", exit)
@@ -109,7 +110,7 @@ func explainEOF(exit error, greeted bool) error {
 	if shell, ok := errors.AsType[*rsync.ExitError](exit); ok && shell.Code == 255 {
 		return fmt.Errorf("it could not be reached: %w", exit)
 	}
-	return fmt.Errorf("it did not start: %w; --remote-bin must name this release's find-diff on that machine", exit)
+	return fmt.Errorf("it did not start: %w; --remote-bin must name this release's %s on that machine", exit, program)
 }
 
 // fail stops the scan, and returns why it has stopped, which may be an earlier error.

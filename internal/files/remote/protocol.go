@@ -137,7 +137,8 @@ func garbled(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", duplex.ErrGarbled, fmt.Sprintf(format, args...))
 }
 
-func readGreeting(in *bufio.Reader) error {
+// ReadGreeting reads a far side's first line, which must be the greeting and the version of a program's protocol.
+func ReadGreeting(in *bufio.Reader, program, greeting, version string) error {
 	line, err := in.ReadSlice('\n')
 	theirs, greeted := strings.CutPrefix(strings.TrimSuffix(string(line), "\n"), greeting)
 	cutShort := err != nil && (greeted || strings.HasPrefix(greeting, string(line)))
@@ -146,7 +147,7 @@ func readGreeting(in *bufio.Reader) error {
 		return io.EOF
 	case !greeted:
 		return fmt.Errorf("it printed %.60q in place of its greeting; "+
-			"--remote-bin must name find-diff, and the login shell must print nothing", line)
+			"--remote-bin must name %s, and the login shell must print nothing", line, program)
 	case theirs == version+"\r":
 		return errors.New("the remote shell gave it a terminal, which alters bytes; leave out ssh's -t")
 	case theirs != version:

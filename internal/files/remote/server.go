@@ -110,7 +110,7 @@ func (s *server) agree(t *terms) (err error) {
 }
 
 func peek(path string) answer {
-	path, err := expandHome(path)
+	path, err := ExpandHome(path)
 	if err != nil {
 		return answer{Err: listing.NewError(err)}
 	}
@@ -118,9 +118,9 @@ func peek(path string) answer {
 	return answer{IsDir: tree.IsDir(path), Name: name, Err: listing.NewError(err)}
 }
 
-// expandHome does to a path what rsync leaves to the far shell: ~ and ~user,
+// ExpandHome does to a path what rsync leaves to the far shell: ~ and ~user,
 // where there is such a user. An empty path is the directory of the login.
-func expandHome(path string) (string, error) {
+func ExpandHome(path string) (string, error) {
 	first, _, _ := strings.Cut(path, "/")
 	rest := path[len(first):]
 	name, hasTilde := strings.CutPrefix(first, "~")

@@ -49,7 +49,7 @@ func (s *server) onThread(work func()) {
 
 func (s *server) openOperand(d *serverDir, q *rootQuestion) answer {
 	defer close(d.opened)
-	path, err := expandHome(q.Path)
+	path, err := ExpandHome(q.Path)
 	if err != nil {
 		return answer{Err: listing.NewError(err)}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"syncpipe/internal/child"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsync"
 )
@@ -18,19 +17,22 @@ import (
 // leaveTime is how long a remote shell gets to end by itself.
 const leaveTime = time.Second
 
-// A session is a program that runs on another machine.
-type session struct {
-	stdin  io.WriteCloser
-	stdout io.ReadCloser
+// A Session is a program that runs on another machine.
+type Session struct {
+	Stdin  io.WriteCloser
+	Stdout io.ReadCloser
 
 	cmd    *exec.Cmd
 	stderr rsync.Stderr
 	kill   context.CancelFunc
 }
 
-// startSession runs a program on the host of a place, through the remote shell
-// that rsync would use. That may prompt. The session must be closed.
-func startSession(shell string, at files.Place, program string, args ...string) (*session, error) {
+// A Launcher makes the command of a remote shell, and so decides whether it may prompt.
+type Launcher func(ctx context.Context, name string, args ...string) *exec.Cmd
+
+// StartSession runs a program on the host of a place, through the remote shell
+// that rsync would use. The session must be closed.
+func StartSession(launch Launcher, shell string, at files.Place, program string, args ...string) (*Session, error) {
 	argv := rsync.SplitShell(rsync.RemoteShell(shell))
 	if len(argv) == 0 {
 		return nil, errors.New("the remote shell is blank")
@@ -48,12 +50,12 @@ func startSession(shell string, at files.Place, program string, args ...string) 
 	}
 
 	ctx, kill := context.WithCancel(context.Background())
-	s := &session{cmd: child.Foreground(ctx, argv[0], argv[1:]...), kill: kill}
+	s := &Session{cmd: launch(ctx, argv[0], argv[1:]...), kill: kill}
 	s.cmd.Stderr = &s.stderr
 	var err error
-	s.stdin, err = s.cmd.StdinPipe()
+	s.Stdin, err = s.cmd.StdinPipe()
 	if err == nil {
-		s.stdout, err = s.cmd.StdoutPipe()
+		s.Stdout, err = s.cmd.StdoutPipe()
 	}
 	if err == nil {
 		err = s.cmd.Start()
@@ -79,13 +81,13 @@ func quote(word string) string {
 	return home + "'" + strings.ReplaceAll(word[len(home):], "'", `'\''`) + "'"
 }
 
-func (s *session) String() string { return strings.Join(s.cmd.Args, " ") }
+func (s *Session) String() string { return strings.Join(s.cmd.Args, " ") }
 
-// close ends the program's input, and soon after the remote shell. It returns
+// Close ends the program's input, and soon after the remote shell. It returns
 // an *rsync.ExitError if that has failed. Both pipes are closed then.
-func (s *session) close() error {
+func (s *Session) Close() error {
 	defer s.kill()
-	_ = s.stdin.Close() // the exit status tells more
+	_ = s.Stdin.Close() // the exit status tells more
 	defer time.AfterFunc(leaveTime, s.kill).Stop()
 	return s.stderr.Exit("the remote shell", s.cmd.Wait())
 }

@@ -1,0 +1,338 @@
+package disk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sys/unix"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/tree"
+)
+
+// An Item is an entry of a source, with all the names that it is to have in the target.
+type Item struct {
+	Paths []string
+	Entry Entry
+}
+
+// File returns the item as one to read.
+func (i *Item) File() File { return File{i.Paths[0], i.Entry.Version} }
+
+// FilesOf returns the File of each item.
+func FilesOf(items []Item) []File {
+	all := make([]File, len(items))
+	for i := range items {
+		all[i] = items[i].File()
+	}
+	return all
+}
+
+func firstPaths(items []Item) []string {
+	paths := make([]string, len(items))
+	for i := range items {
+		paths[i] = items[i].Paths[0]
+	}
+	return paths
+}
+
+// A Delivery is items for the target. Its switches are those of a repair.CopyRequest.
+type Delivery struct {
+	Items                           []Item
+	Checksum, Nanoseconds, LoneFile bool
+}
+
+// A Content is where Put takes the bytes of regular files from. At most one of its ways is set.
+// With none, such a file gets the status NeedsContent.
+type Content struct {
+	// Local is a source on this machine.
+	Local *LocalContent
+	// Inline says that Data is the contents of all the items, one after another.
+	Inline bool
+	Data   []byte
+	// Assembled is the sum of the one item, whose ranges have all been written.
+	Assembled *Sum
+}
+
+// NeedsContent is the status of a file that the target lacks, or has in another version.
+const NeedsContent repair.Status = -1
+
+// Put makes the target have each item. A directory gets its attributes only from SetDirs.
+func (t *Target) Put(ctx context.Context, delivery Delivery, content Content) ([]Outcome, error) {
+	items := delivery.Items
+	offsets := make([]int64, len(items)+1)
+	for i := range items {
+		offsets[i+1] = offsets[i] + items[i].Entry.Size
+	}
+	outcomes := make([]Outcome, len(items))
+	err := t.pool.run(ctx, firstPaths(items), func(addWorker func()) worker {
+		p := &putter{writer: t.newWriter(delivery.LoneFile), target: t, delivery: &delivery}
+		w := worker{close: p.writer.close, do: func(i int) { outcomes[i] = p.put(i) }}
+		switch {
+		case content.Local != nil:
+			from := content.Local.Source.newCursor()
+			w.close = func() { p.writer.close(); from.close() }
+			p.write = func(i int, at node, replaces bool) error {
+				return content.Local.copyFile(ctx, from, p.writer, &items[i], at, replaces, addWorker)
+			}
+		case content.Inline:
+			p.write = func(i int, at node, replaces bool) error {
+				entry := &items[i].Entry
+				return p.writer.writeFile(at, replaces, entry, func(fd int) error { return t.writeWhole(fd, content.Data[offsets[i]:offsets[i+1]], entry) })
+			}
+		case content.Assembled != nil:
+			p.write = func(i int, at node, _ bool) error {
+				return p.writer.publishAssembled(ctx, at, &items[i].Entry, *content.Assembled)
+			}
+		}
+		return w
+	})
+	if err != nil || !t.transfer.Fsync {
+		return outcomes, err
+	}
+	var paths []string
+	for _, item := range items {
+		paths = append(paths, item.Paths...)
+	}
+	return outcomes, t.syncDirs(ctx, t.newWriter(delivery.LoneFile).cursor.root, files.AllAncestors(paths))
+}
+
+// A putter is one worker of Put.
+type putter struct {
+	target   *Target
+	writer   *writer
+	delivery *Delivery
+	// write makes the regular file of an item. It is nil if there is no content.
+	write func(item int, at node, replaces bool) error
+}
+
+// A name is one of an item's paths, and what the target has there.
+type name struct {
+	path string
+	old  *Entry // nil for nothing
+}
+
+func (p *putter) put(i int) Outcome {
+	want := &p.delivery.Items[i].Entry
+	if !p.target.canMake(want) {
+		return Outcome{Status: repair.UnsupportedType}
+	}
+	names, err := p.survey(&p.delivery.Items[i])
+	if err != nil {
+		return outcomeOf(fmt.Errorf("cannot read the target: %w", err))
+	}
+	if len(names) == 0 {
+		return Outcome{Status: repair.PassedOver}
+	}
+	changed := true
+	switch {
+	case want.format() == unix.S_IFDIR:
+		err = p.putDir(names[0])
+	case p.isCurrent(names[0].old, want):
+		changed, err = p.update(names[0], want)
+	case want.format() == unix.S_IFREG && p.write == nil:
+		return Outcome{Status: NeedsContent}
+	default:
+		err = p.create(i, names[0])
+	}
+	if err == nil && len(names) > 1 {
+		var linked bool
+		linked, err = p.link(names[0], names[1:])
+		changed = changed || linked
+	}
+	switch {
+	case errors.Is(err, errKept):
+		return Outcome{Status: repair.PassedOver}
+	case err == nil && !changed:
+		return Outcome{Status: repair.Unchanged}
+	}
+	return outcomeOf(err)
+}
+
+func (t *Target) canMake(entry *Entry) bool {
+	switch entry.format() {
+	case unix.S_IFLNK:
+		return t.transfer.Links
+	case unix.S_IFCHR, unix.S_IFBLK:
+		return t.transfer.Devices && t.user.IsRoot()
+	case unix.S_IFIFO, unix.S_IFSOCK:
+		return t.transfer.Specials
+	}
+	return true
+}
+
+// survey returns the names that no option leaves out. If one has the right content already, it is the first.
+func (p *putter) survey(item *Item) ([]name, error) {
+	names := make([]name, 0, len(item.Paths))
+	for _, path := range item.Paths {
+		old, err := p.look(path)
+		if err != nil {
+			return nil, err
+		}
+		if passesOver(&p.target.transfer, old, &item.Entry) {
+			continue
+		}
+		names = append(names, name{path, old})
+		if last := len(names) - 1; p.isCurrent(old, &item.Entry) && !p.isCurrent(names[0].old, &item.Entry) {
+			names[0], names[last] = names[last], names[0]
+		}
+	}
+	return names, nil
+}
+
+func (p *putter) look(path string) (*Entry, error) {
+	at, err := p.writer.locate(path)
+	var old Entry
+	if err == nil {
+		old, err = at.stat()
+	}
+	if err == nil && old.format() == unix.S_IFLNK {
+		old.LinkTarget, err = at.readlink()
+	}
+	if tree.IsGone(err) {
+		return nil, nil
+	}
+	found := old // only an entry that exists is worth a place on the heap
+	return &found, err
+}
+
+// passesOver reports whether an option leaves a name as it is.
+func passesOver(transfer *files.Transfer, old, want *Entry) bool {
+	isFile := want.format() == unix.S_IFREG
+	switch {
+	case old == nil:
+		return transfer.Existing
+	case want.format() == unix.S_IFDIR && old.format() == unix.S_IFDIR:
+		return false
+	}
+	isNewer := isFile && old.format() == unix.S_IFREG && old.Mtime.Seconds > want.Mtime.Seconds
+	return transfer.IgnoreExisting || transfer.Update && isNewer
+}
+
+// isCurrent reports whether the target's entry can differ from the source's only in its attributes.
+func (p *putter) isCurrent(old, want *Entry) bool {
+	if old == nil || old.format() != want.format() {
+		return false
+	}
+	switch want.format() {
+	case unix.S_IFREG:
+		return !p.delivery.Checksum && old.Size == want.Size && sameTime(old.Mtime, want.Mtime, p.delivery.Nanoseconds)
+	case unix.S_IFLNK:
+		return old.LinkTarget == want.LinkTarget
+	case unix.S_IFCHR, unix.S_IFBLK:
+		return old.Major == want.Major && old.Minor == want.Minor
+	}
+	return true
+}
+
+func (p *putter) putDir(n name) error {
+	if n.old != nil && n.old.format() == unix.S_IFDIR {
+		return nil
+	}
+	at, err := p.writer.makeWay(n.path)
+	if err != nil {
+		return err
+	}
+	if err := makeDir(at, n.old != nil); err != nil {
+		return fmt.Errorf("cannot make the directory: %w", err)
+	}
+	return nil
+}
+
+// update sets the attributes of an entry that stays.
+func (p *putter) update(n name, want *Entry) (changed bool, err error) {
+	at, err := p.writer.locate(n.path)
+	if err != nil {
+		return false, err
+	}
+	changed, err = p.target.setAttributes(at, n.old, want)
+	if err != nil || sameTime(n.old.Mtime, want.Mtime, p.delivery.Nanoseconds) {
+		return changed, err
+	}
+	timeChanged, err := p.target.setTime(at, n.old, want)
+	return changed || timeChanged, err
+}
+
+// clear returns the node of a name, once no directory stands there.
+func (p *putter) clear(n name) (node, error) {
+	at, err := p.writer.makeWay(n.path)
+	if err != nil || n.old == nil || n.old.format() != unix.S_IFDIR {
+		return at, err
+	}
+	if err := at.rmdir(); err != nil {
+		return at, fmt.Errorf("cannot remove the directory in its place: %w", err)
+	}
+	return at, nil
+}
+
+func (p *putter) create(i int, n name) error {
+	want := &p.delivery.Items[i].Entry
+	at, err := p.clear(n)
+	if err != nil {
+		return err
+	}
+	if want.format() == unix.S_IFREG {
+		return p.write(i, at, n.old != nil)
+	}
+	temporary := at.temporary()
+	err = claim(temporary, func(at node) error {
+		if want.format() == unix.S_IFLNK {
+			return unix.Symlinkat(want.LinkTarget, at.dir, at.name)
+		}
+		return at.mknod(want.format()|0o600, unix.Mkdev(want.Major, want.Minor))
+	})
+	if err != nil {
+		return fmt.Errorf("cannot create the %s: %w", want.Type(), err)
+	}
+	if err := p.target.finish(temporary, want); err != nil {
+		p.writer.discard(temporary)
+		return err
+	}
+	return p.writer.moveInPlace(temporary, at)
+}
+
+// link makes the other names hard links of the first.
+func (p *putter) link(first name, others []name) (changed bool, err error) {
+	from, err := p.writer.locate(first.path)
+	if err != nil {
+		return false, err
+	}
+	// The writer moves on, and closes its own handle.
+	if from.dir, err = duplicate(from.dir); err != nil {
+		return false, err
+	}
+	defer release(from.dir)
+	file, err := from.stat()
+	if err != nil {
+		return false, err
+	}
+	link := func(to node) error { return unix.Linkat(from.dir, from.name, to.dir, to.name, 0) }
+	for _, other := range others {
+		// The survey is out of date if two names are one to the target, or an inode's number has been used again.
+		if other.old, err = p.look(other.path); err != nil {
+			return changed, err
+		}
+		if other.old != nil && other.old.Inode == file.Inode {
+			continue
+		}
+		changed = true
+		at, err := p.clear(other)
+		if err != nil {
+			return changed, err
+		}
+		if other.old == nil {
+			err = uninterrupted(func() error { return link(at) })
+		} else {
+			err = p.writer.replace(at, link)
+		}
+		if lacksHardLinks(err) {
+			return changed, fmt.Errorf("the target's file system refuses the hard link %s; if it has none, leave out -H on both stages: %w", other.path, err)
+		}
+		if err != nil {
+			return changed, fmt.Errorf("cannot make the hard link %s: %w", other.path, err)
+		}
+	}
+	return changed, nil
+}
