@@ -8,7 +8,6 @@ import (
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
-	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/report"
@@ -55,7 +54,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 	}
 	bytes := new(report.Bytes)
 	open := func(out io.Writer) (applier.Target, error) {
-		job, err := files.ParseJob(c.Operands, c.Null)
+		job, err := c.Rsync.ParseJob(c.Operands, c.Null)
 		if err != nil {
 			return nil, err
 		}

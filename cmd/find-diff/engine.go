@@ -1,30 +1,50 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
+	"syncpipe/internal/files"
 	"syncpipe/internal/files/compare"
 	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/rsyncscan"
 	"syncpipe/internal/files/scan"
+	"syncpipe/internal/files/tree"
 )
 
-// runEngine compares with the engine that --engine names, or for auto with the walker wherever that can do the job.
-func (c *command) runEngine(ctx context.Context, options scan.Options, report scan.Report) error {
-	settings := c.Rsync.Settings(c.rsyncArgs)
-	hasRsyncOptions := len(settings.Args) > 0 || settings.NoDefaults
-	walkerCannotReach := options.Job.Remote() && c.RemoteBin == ""
-	useRsync := c.Engine == "rsync" || c.Engine == "auto" && (hasRsyncOptions || walkerCannotReach)
-	switch {
-	case c.RemoteBin != "" && (useRsync || hasRsyncOptions):
-		return errors.New("--remote-bin is for the walk engine, which takes no rsync options; leave out one or the other")
-	case useRsync:
-		return rsyncscan.Run(ctx, options, settings, report)
-	case walkerCannotReach:
-		return errors.New("the walk engine needs find-diff on the remote side; name it with --remote-bin, or use --engine=rsync")
-	case hasRsyncOptions:
-		return errors.New("the walk engine takes no rsync options; use --engine=rsync")
+// chooseEngine says why rsync is to scan, or returns "" for the walker. auto takes the walker wherever that can do the job.
+func (c *command) chooseEngine(job *files.Job, asked *rsyncopts.Parsed) (whyRsync string, err error) {
+	beyondWalker := asked.NeedsRsyncToScan()
+	if asked.Transfer.ACLs && !tree.ReadsACLs {
+		beyondWalker = cmp.Or(beyondWalker, "only rsync reads this system's ACLs")
 	}
-	return compare.Run(ctx, options, remote.Settings{Program: c.RemoteBin, Shell: settings.Shell, Timeout: settings.Timeout}, report)
+	outOfReach := job.Remote() && c.RemoteBin == ""
+	switch {
+	case c.Engine == "rsync" && c.RemoteBin != "":
+		return "", errors.New("--remote-bin is for the walk engine; leave out one or the other")
+	case c.Engine == "rsync":
+		return "--engine says so", nil
+	case beyondWalker != "" && c.RemoteBin != "" && job.Remote():
+		return "", fmt.Errorf("--remote-bin is for the walk engine, and %s; leave out one or the other", beyondWalker)
+	case beyondWalker != "" && c.Engine == "walk":
+		return "", fmt.Errorf("%s; use --engine=rsync", beyondWalker)
+	case outOfReach && c.Engine == "walk":
+		return "", errors.New("the walk engine needs find-diff on the remote side; name it with --remote-bin, or use --engine=rsync")
+	case outOfReach:
+		return "a side is remote, and there is no --remote-bin", nil
+	}
+	return beyondWalker, nil
+}
+
+func (c *command) runEngine(ctx context.Context, r *request, report scan.Report) error {
+	if r.whyRsync != "" {
+		r.options.Log.Debug("scanning with rsync, because " + r.whyRsync)
+		return rsyncscan.Run(ctx, r.options, r.settings, report)
+	}
+	r.options.Log.Debug("scanning with the walker")
+	far := remote.Settings{Program: c.RemoteBin, Shell: cmp.Or(r.asked.Shell, r.settings.Shell), Timeout: r.settings.Timeout}
+	return compare.Run(ctx, r.options, far, report)
 }

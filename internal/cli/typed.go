@@ -54,6 +54,12 @@ func (r recorder) Decode(ctx *kong.DecodeContext, target reflect.Value) error {
 	return nil
 }
 
+// IsBool implements kong.BoolMapper, for a flag of a type of its own that takes no value.
+func (r recorder) IsBool() bool {
+	decoder, ok := r.decoder.(kong.BoolMapper)
+	return ok && decoder.IsBool()
+}
+
 // recordUses has every flag of a grammar add to uses.
 func recordUses(uses *[]use) kong.Option {
 	return kong.PostBuild(func(parser *kong.Kong) error {

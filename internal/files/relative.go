@@ -82,3 +82,14 @@ func (s Source) Implies(dir string) bool {
 	}
 	return dir != s.Top && Within(s.Top, dir)
 }
+
+// Mirrors reports whether a path is, or lies in, the place of some source. Only there is anything deleted.
+func (j *Job) Mirrors(path string) bool {
+	return slices.ContainsFunc(j.Sources, func(s Source) bool { return Within(path, s.Top) })
+}
+
+// FirstName returns the entry of the target's top directory that is, or holds, the source.
+func (s Source) FirstName() string {
+	name, _, _ := strings.Cut(s.Top, "/")
+	return name
+}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"syncpipe/internal/cli"
+	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsync"
 )
 
@@ -14,7 +15,16 @@ type Flags struct {
 	Rsync            string       `group:"rsync:" default:"rsync" placeholder:"PATH" help:"The rsync program on this machine."`
 	Timeout          cli.Duration `group:"rsync:" default:"5m" placeholder:"TIME" help:"Give up on a remote side that is silent for this long (default: ${default})."`
 	NoRsyncDefaults  bool         `group:"rsync:" help:"Let RSYNC-OPTIONS replace the default options, not add to them."`
+	Relative         bool         `short:"R" help:"Keep each source's whole path in the target, or the part after /./, as rsync does."`
 	AllowEmptySource bool         `help:"Accept an empty source beside a full target. It is often a missing mount."`
+}
+
+// ParseJob reads the operands. barePaths is for a stream of the -0 framing.
+func (f Flags) ParseJob(operands []string, barePaths bool) (*files.Job, error) {
+	if f.Relative {
+		return files.ParseRelativeJob(operands, barePaths)
+	}
+	return files.ParseJob(operands, barePaths)
 }
 
 // Settings returns how rsync is to be run. args are the RSYNC-OPTIONS.

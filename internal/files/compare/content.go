@@ -11,22 +11,22 @@ import (
 // readError returns the fault for an entry whose content can't be read. It
 // returns nil where it is enough to say that the entry differs: it has changed
 // since lstat, or it is a copy that the repair can replace without reading it.
-func (f *file) readError(path string, err error) error {
+func (f *file) readError(verb, path string, err error) error {
 	unreadableCopy := f.side.operand.isTarget && errors.Is(err, syscall.EACCES)
 	if tree.IsGone(err) || unreadableCopy {
 		return nil
 	}
-	return f.side.operand.cannot("read", path, err)
+	return f.side.operand.cannot(verb, path, err)
 }
 
 func sameLinkTarget(d *dir, source, target *file) (bool, error) {
 	inSource, err := source.side.readlink(source.name)
 	if err != nil {
-		return false, source.readError(d.pathOf(source.name), err)
+		return false, source.readError("read", d.pathOf(source.name), err)
 	}
 	inTarget, err := target.side.readlink(target.name)
 	if err != nil {
-		return false, target.readError(d.pathOf(source.name), err)
+		return false, target.readError("read", d.pathOf(source.name), err)
 	}
 	return inSource == inTarget, nil
 }
@@ -47,9 +47,9 @@ func sameContent(ctx context.Context, path string, source, target *file) (bool, 
 	}
 	switch {
 	case sourceErr != nil:
-		return false, source.readError(path, sourceErr)
+		return false, source.readError("read", path, sourceErr)
 	case targetErr != nil:
-		return false, target.readError(path, targetErr)
+		return false, target.readError("read", path, targetErr)
 	}
 	return same, nil
 }

@@ -19,9 +19,10 @@ const (
 	deleteWholeDir                 // all its entries, and then itself
 )
 
-// descend queues the subdirectory name, which these sides of parent have.
-func (w *walker) descend(parent *dir, name string, parentSides []*side, deletes deletion) {
-	d := &dir{path: parent.pathOf(name), parent: parent, toBeDeleted: deletes == deleteWholeDir}
+// descend queues the subdirectory of a match, which these sides of parent have.
+func (w *walker) descend(parent *dir, m *match, parentSides []*side, deletes deletion) {
+	name := m.name
+	d := &dir{path: parent.pathOf(name), parent: parent, rules: parent.rules, isHidden: m.isHidden, toBeDeleted: deletes == deleteWholeDir}
 	parent.refs.Add(1)
 	w.spawn(d, func() {
 		for _, above := range parentSides {
@@ -33,7 +34,7 @@ func (w *walker) descend(parent *dir, name string, parentSides []*side, deletes 
 				}
 				continue
 			}
-			s.keepsExtras = s.operand.isTarget && deletes == deleteNothing
+			s.keepsExtras = s.operand.isTarget && (deletes == deleteNothing || !w.options.Job.Mirrors(d.path))
 			d.sides = append(d.sides, s)
 		}
 		w.queueNames(d)
@@ -57,6 +58,12 @@ func (w *walker) handleUnreadable(d *dir, in *operand, err error) (goOn bool) {
 
 // queueNames has every name of a directory visited.
 func (w *walker) queueNames(d *dir) {
+	rules, err := d.rules.enter(d.path, d.sides)
+	if err != nil {
+		w.fault(d, err)
+		return
+	}
+	d.rules = rules
 	if slices.ContainsFunc(d.sides, func(s *side) bool { return s.remote != nil }) {
 		w.startExchange(d)
 	} else {
@@ -80,14 +87,14 @@ func (w *walker) queueListings(d *dir) {
 	}
 }
 
-// queuePage queues a page of the listing of d.sides[listedBy], and the reading of the next.
-func (w *walker) queuePage(d *dir, listedBy int, page tree.Page) {
+// queuePage queues a page of the listing of d.sides[sideIndex], and the reading of the next.
+func (w *walker) queuePage(d *dir, sideIndex int, page tree.Page) {
 	if !page.Last {
 		// Queued first, so it runs only when this page's names have been taken. That bounds what is held.
-		w.spawn(d, func() { w.queueNextPage(d, listedBy) })
+		w.spawn(d, func() { w.queueNextPage(d, sideIndex) })
 	}
 	names := page.Names
-	for _, earlier := range d.sides[:listedBy] {
+	for _, earlier := range d.sides[:sideIndex] {
 		if earlier.page.Last { // the names that it has are visited from its own listing
 			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !earlier.listingLacks(name) })
 		}
@@ -98,27 +105,27 @@ func (w *walker) queuePage(d *dir, listedBy int, page tree.Page) {
 	}
 	chunks := slices.Collect(slices.Chunk(names, size))
 	for _, chunk := range slices.Backward(chunks) {
-		w.spawn(d, func() { w.visitAll(d, listedBy, chunk) })
+		w.spawn(d, func() { w.visitAll(d, sideIndex, chunk) })
 	}
 }
 
-func (w *walker) queueNextPage(d *dir, listedBy int) {
-	s := d.sides[listedBy]
+func (w *walker) queueNextPage(d *dir, sideIndex int) {
+	s := d.sides[sideIndex]
 	page, err := s.local.NextPage()
 	if err == nil {
-		w.queuePage(d, listedBy, page)
+		w.queuePage(d, sideIndex, page)
 	} else if !tree.IsGone(err) {
 		w.fault(d, s.operand.cannot("read the directory", d.path, err))
 	}
 }
 
-func (w *walker) visitAll(d *dir, listedBy int, names []string) {
+func (w *walker) visitAll(d *dir, sideIndex int, names []string) {
 	var scanned int64
 	for _, name := range names {
 		if w.stopped() {
 			break
 		}
-		counts := w.visit(d, listedBy, name)
+		counts := w.visit(d, sideIndex, name)
 		if counts {
 			scanned++
 		}

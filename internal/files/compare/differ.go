@@ -1,62 +1,58 @@
 package compare
 
 import (
+	"context"
+	"fmt"
 	"slices"
+	"sync"
 
-	"syncpipe/internal/files/hardlinks"
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
-// compare reports a source's entry if the target lacks it, or has one that differs.
-func (w *walker) compare(d *dir, source, target *file) {
-	if source.entry.Type() == wire.Device && !w.lister.User.IsRoot() {
-		w.report.Warn("skipping the device " + source.side.operand.base.Join(d.pathOf(source.name)).String() + ", which only root could copy")
-		w.report.NotCompared("devices")
-		return
-	}
-	op := wire.Create
-	var why []wire.Reason
+// A differ says whether an entry of a source is to be copied, and how the target's differs from it.
+type differ struct {
+	// lister has the criteria, the transfer and the user.
+	lister     *listing.Lister
+	report     scan.Report
+	uncompared *extrasSample
+
+	sharedInodeWarning, ownersNotice sync.Once
+}
+
+func newDiffer(lister *listing.Lister, report scan.Report) *differ {
+	return &differ{lister: lister, report: report, uncompared: &extrasSample{lister: lister, report: report}}
+}
+
+// skips reports whether the options leave an entry uncopied. If that is for its type, it tells the user.
+func (f *differ) skips(d *dir, source, target *file) bool {
+	var inTarget *tree.Entry
 	if target.exists() {
-		op = wire.Update
-		var err error
-		why, err = w.differences(d, source, target)
-		if err != nil {
-			w.fault(d, err)
-			return
-		}
-		w.warnOfSharedInode(d, source, target, why)
+		inTarget = &target.entry
 	}
-	// A name that looks the same still matters to its group, which the target may have as separate files.
-	inLinkGroup := w.options.Criteria.HardLinks && source.entry.Links > 1 && !source.entry.IsDir()
-	looksTheSame := op == wire.Update && len(why) == 0
-	if looksTheSame && !inLinkGroup {
-		return
+	if source.name != files.Root && passesOver(&f.lister.Transfer, f.lister.Criteria.ModifyWindow, &source.entry, inTarget) {
+		return true
 	}
-	record := wire.File{
-		Op: op, Path: wire.Bytes(d.pathOf(source.name)), Type: source.entry.Type(), Size: source.entry.Size,
-		Why: why, From: source.side.operand.from,
+	why, plural := uncopiedType(&f.lister.Transfer, f.lister.User, source.entry.Type())
+	if why != "" {
+		f.report.Warn(fmt.Sprintf("skipping the %s %s, %s", source.entry.Type(), source.side.operand.base.Join(d.pathOf(source.name)), why))
+		f.report.NotCompared(plural)
 	}
-	if !inLinkGroup {
-		w.found(record)
-		return
-	}
-	member := hardlinks.Member{Record: record, InTarget: target.entry.Inode}
-	if err := w.hardLinks.Add(source.entry.Inode, source.entry.Links, member); err != nil {
-		w.stop(err)
-	}
+	return why != ""
 }
 
 // differences returns the ways in which two entries differ: in type, or else in content and attributes.
-func (w *walker) differences(d *dir, source, target *file) ([]wire.Reason, error) {
+func (f *differ) differences(ctx context.Context, d *dir, source, target *file) ([]wire.Reason, error) {
 	if source.entry.Format() != target.entry.Format() {
 		return []wire.Reason{wire.WhyType}, nil
 	}
-	if !w.lister.WantsUpdates {
+	if !f.lister.WantsUpdates {
 		return nil, nil
 	}
-	reason, err := w.contentDifference(d, source, target)
+	reason, err := f.contentDifference(ctx, d, source, target)
 	if err != nil {
 		return nil, err
 	}
@@ -64,25 +60,32 @@ func (w *walker) differences(d *dir, source, target *file) ([]wire.Reason, error
 	if reason != "" {
 		why = append(why, reason)
 	}
-	why = appendAttributeDifferences(why, &source.entry, &target.entry, w.options.Criteria, w.lister.User)
-
-	ownerLeftOut := source.entry.UID != target.entry.UID && !slices.Contains(why, wire.WhyOwner)
-	groupLeftOut := source.entry.GID != target.entry.GID && !slices.Contains(why, wire.WhyGroup)
-	if ownerLeftOut || groupLeftOut {
-		w.ownersNotice.Do(func() { w.report.NotCompared("owners or groups that only root could set") })
+	why = appendAttributeDifferences(why, &source.entry, &target.entry, f.lister)
+	if f.lister.ComparesExtras() {
+		why, err = appendExtraDifferences(why, f.lister, d, source, target)
+		if err != nil {
+			return nil, err
+		}
 	}
+
+	ownerLeftOut := f.lister.Transfer.Owner && source.entry.UID != target.entry.UID && !slices.Contains(why, wire.WhyOwner)
+	groupLeftOut := f.lister.Transfer.Group && source.entry.GID != target.entry.GID && !slices.Contains(why, wire.WhyGroup)
+	if ownerLeftOut || groupLeftOut {
+		f.ownersNotice.Do(func() { f.report.NotCompared("owners or groups that only root could set") })
+	}
+	f.warnOfSharedInode(d, source, target, why)
 	return why, nil
 }
 
 // contentDifference says how the contents of two entries of one type differ, or returns "".
-func (w *walker) contentDifference(d *dir, source, target *file) (wire.Reason, error) {
+func (f *differ) contentDifference(ctx context.Context, d *dir, source, target *file) (wire.Reason, error) {
 	switch source.entry.Type() {
 	case wire.Regular:
 		if source.entry.Size != target.entry.Size {
 			return wire.WhySize, nil
 		}
-		if w.options.Criteria.Checksum && source.entry.Size > 0 {
-			same, err := sameContent(w.ctx, d.pathOf(source.name), source, target)
+		if f.lister.Criteria.Checksum && source.entry.Size > 0 {
+			same, err := sameContent(ctx, d.pathOf(source.name), source, target)
 			if !same {
 				return wire.WhyChecksum, err
 			}
@@ -103,22 +106,23 @@ func (w *walker) contentDifference(d *dir, source, target *file) (wire.Reason, e
 
 // appendAttributeDifferences compares the time, mode and ownership of two entries
 // of one type. Owner and group count only where the user could set them.
-func appendAttributeDifferences(why []wire.Reason, source, target *tree.Entry, criteria scan.Criteria, user tree.User) []wire.Reason {
+func appendAttributeDifferences(why []wire.Reason, source, target *tree.Entry, lister *listing.Lister) []wire.Reason {
+	criteria, transfer, user := &lister.Criteria, &lister.Transfer, lister.User
 	secondsApart := max(source.Mtime.Sec-target.Mtime.Sec, target.Mtime.Sec-source.Mtime.Sec)
 	switch {
-	case criteria.SizeOnly:
+	case !lister.ComparesTime(source):
 	case secondsApart > int64(max(criteria.ModifyWindow, 0)):
 		why = append(why, wire.WhyMtime)
 	case criteria.ModifyWindow < 0 && source.Mtime.Nsec != target.Mtime.Nsec:
 		why = append(why, wire.WhyNanoseconds)
 	}
-	if source.Mode != target.Mode && source.Type() != wire.Symlink {
+	if transfer.Perms && source.Mode != target.Mode && source.Type() != wire.Symlink {
 		why = append(why, wire.WhyMode)
 	}
-	if source.UID != target.UID && user.IsRoot() {
+	if transfer.Owner && source.UID != target.UID && user.IsRoot() {
 		why = append(why, wire.WhyOwner)
 	}
-	if source.GID != target.GID && maySetGroup(user, target, source.GID) {
+	if transfer.Group && source.GID != target.GID && maySetGroup(user, target, source.GID) {
 		why = append(why, wire.WhyGroup)
 	}
 	return why
@@ -130,17 +134,17 @@ func maySetGroup(user tree.User, of *tree.Entry, gid uint32) bool {
 
 // warnOfSharedInode is for a target that is linked to, say, an older backup.
 // rsync sets a mode or an owner on the file that is there, and so changes that backup too.
-func (w *walker) warnOfSharedInode(d *dir, source, target *file, why []wire.Reason) {
+func (f *differ) warnOfSharedInode(d *dir, source, target *file, why []wire.Reason) {
 	onlyTargetIsLinked := source.entry.Type() == wire.Regular && target.entry.Links > 1 && source.entry.Links < 2
 	if len(why) == 0 || !onlyTargetIsLinked || slices.ContainsFunc(why, needsNewFile) {
 		return
 	}
-	w.sharedInodeWarning.Do(func() {
-		w.report.Warn(target.side.operand.base.Join(d.pathOf(source.name)).String() +
+	f.sharedInodeWarning.Do(func() {
+		f.report.Warn(target.side.operand.base.Join(d.pathOf(source.name)).String() +
 			" has hard links that the source lacks, so a new mode or owner will reach its other names too")
 	})
 }
 
 func needsNewFile(reason wire.Reason) bool {
-	return reason != wire.WhyMode && reason != wire.WhyOwner && reason != wire.WhyGroup
+	return !slices.Contains([]wire.Reason{wire.WhyMode, wire.WhyOwner, wire.WhyGroup, wire.WhyACL, wire.WhyXattr}, reason)
 }

@@ -15,12 +15,12 @@ import (
 // An ordinary user's copy has other owners than its source, and must still match.
 func TestDigestsMatchOnlyWhereNothingDiffers(t *testing.T) {
 	for _, user := range []tree.User{{}, {UID: 1, GID: 1, Groups: []int{2}}} {
-		lister := &listing.Lister{Scope: &scan.Scope{}, WantsUpdates: true, User: user}
+		lister := &listing.Lister{Transfer: files.Archive(), Scope: &scan.Scope{}, WantsUpdates: true, User: user}
 		for n := range uint32(4 * 4 * 4 * 4) {
 			source := listing.Item{Name: "a", UID: n & 3, GID: n >> 2 & 3}
 			target := listing.Item{Name: "a", UID: n >> 4 & 3, GID: n >> 6}
 			match := lister.Digest(files.Root, []listing.Item{source}, false).Hash == lister.Digest(files.Root, []listing.Item{target}, true).Hash
-			differs := appendAttributeDifferences(nil, new(source.Entry()), new(target.Entry()), scan.Criteria{}, user) != nil
+			differs := appendAttributeDifferences(nil, new(source.Entry()), new(target.Entry()), lister) != nil
 
 			groupOfACopy := target.GID == user.GID || target.GID == source.GID && user.InGroup(source.GID)
 			isCopy := !differs && (user.IsRoot() || target.UID == user.UID && groupOfACopy)
@@ -41,7 +41,7 @@ func TestOptionsServeASecondScan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options := scan.Options{Job: job}
+	options := scan.Options{Job: job, Transfer: files.Archive()}
 	if err := options.Rules.Add(false, "*.tmp"); err != nil {
 		t.Fatal(err)
 	}

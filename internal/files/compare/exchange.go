@@ -108,7 +108,10 @@ func (x *exchange) startWaitingSpans() {
 	for _, span := range x.waiting[stillWaiting:] {
 		x.running++
 		x.dir.refs.Add(1)
-		spanDir := &dir{path: x.dir.path, parent: x.dir, toBeDeleted: x.dir.toBeDeleted, isSpan: true, onDone: x.spanDone}
+		spanDir := &dir{
+			path: x.dir.path, parent: x.dir, rules: x.dir.rules, isHidden: x.dir.isHidden,
+			toBeDeleted: x.dir.toBeDeleted, isSpan: true, onDone: x.spanDone,
+		}
 		x.walker.spawn(spanDir, func() { x.readLocalItems(spanDir, span) })
 	}
 	x.waiting = x.waiting[:stillWaiting]
@@ -139,7 +142,7 @@ func (x *exchange) readLocalItems(spanDir *dir, span listing.Span) {
 			end := min(start+listing.NamesPerThread, len(names))
 			unfinished.Add(1)
 			x.walker.spawn(spanDir, func() {
-				x.walker.lister.Fill(items[i][start:end], s.local, spanDir.path, names[start:end])
+				x.walker.lister.Fill(items[i][start:end], s.local, spanDir.path, names[start:end], s.operand.isTarget)
 				finishOne()
 			})
 		}
@@ -213,7 +216,7 @@ func (x *exchange) takeSecondLook(items spanItems) (goOn bool) {
 			return x.handleUnreadable(s, err)
 		}
 		if len(found) > 0 {
-			x.walker.unlistedWarning.Unlisted(s.operand.base.Join(x.dir.pathOf(found[0].Name)))
+			x.walker.missedByListing.Unlisted(s.operand.base.Join(x.dir.pathOf(found[0].Name)))
 			items[i] = slices.Concat(items[i], found)
 			slices.SortFunc(items[i], func(a, b listing.Item) int { return strings.Compare(a.Name, b.Name) })
 		}

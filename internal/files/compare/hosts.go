@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/remote"
 	"syncpipe/internal/files/tree"
 )
@@ -42,7 +43,7 @@ func (w *walker) connect(settings remote.Settings) error {
 		if err != nil {
 			return err
 		}
-		if hasTarget {
+		if hasTarget && !w.options.Transfer.NumericIDs {
 			w.lister.MapOwners = host.OwnerMap()
 		}
 	}
@@ -68,4 +69,13 @@ func (h hosts) isDir(at files.Place) bool {
 		return h[at.Host].IsDir(at.Path)
 	}
 	return tree.IsDir(at.Path)
+}
+
+// mergeFiles returns the way to an operand's files of filter rules.
+func (h hosts) mergeFiles(base files.Place) (filter.Tree, error) {
+	if base.Remote() {
+		return h[base.Host].MergeFiles(base.Path)
+	}
+	absolute, err := tree.Absolute(base.Path)
+	return filter.Tree{Base: absolute, Read: filter.ReadFile}, err
 }

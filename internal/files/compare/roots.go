@@ -17,8 +17,9 @@ import (
 func (w *walker) othersCanDoWithout(from int) bool {
 	sources := w.options.Job.Sources
 	for i, other := range sources {
-		sharesItsName := i != from && other.Top == sources[from].Top
-		if other.Top == files.Root || sharesItsName {
+		own := sources[from].Top
+		sharesItsPlace := i != from && (files.Within(own, other.Top) || files.Within(other.Top, own))
+		if sharesItsPlace {
 			return false
 		}
 	}
@@ -52,7 +53,7 @@ func (w *walker) queueOperands(unreadable map[int]bool) error {
 	root.refs.Add(1)
 	defer w.release(root)
 
-	// top is the first source with a trailing slash. The target's top directory takes its mode and time.
+	// top is the first source whose attributes the target's top directory takes.
 	var top file
 	for from, source := range w.options.Job.Sources {
 		if unreadable[from] {
@@ -68,22 +69,25 @@ func (w *walker) queueOperands(unreadable map[int]bool) error {
 			continue
 		}
 		root.sides = append(root.sides, opened.side)
-		if source.Top == files.Root && !top.exists() {
+		if (source.Top == files.Root || source.ImpliesRoot) && !top.exists() {
 			top = opened
 		}
 	}
 	if len(root.sides) == 0 {
 		return nil
 	}
-	target, err := w.openTarget(top.exists())
+	target, err := w.openTarget(w.options.Job.Mirrors(files.Root))
 	if err != nil {
 		return fmt.Errorf("cannot read the target %s: %w", w.options.Job.Target, files.Cause(err))
 	}
 	if target.exists() {
-		if !target.entry.IsDir() {
-			return w.compareLoneFile(root, &target)
-		}
 		root.sides = append(root.sides, target.side)
+	}
+	if err := w.prepareOperands(root); err != nil {
+		return err
+	}
+	if target.exists() && !target.entry.IsDir() {
+		return w.compareLoneFile(root, &target)
 	}
 	if top.exists() {
 		w.compare(root, &top, &target)
@@ -92,6 +96,23 @@ func (w *walker) queueOperands(unreadable map[int]bool) error {
 		}
 	}
 	w.queueNames(root)
+	return nil
+}
+
+// prepareOperands sets up the rules, and warns of a side that can't hold what is compared.
+func (w *walker) prepareOperands(root *dir) (err error) {
+	for _, s := range root.sides {
+		if w.lister.ComparesExtras() {
+			warnOfLackingSupport(w.report, &w.lister.Transfer, s.operand)
+		}
+		if w.scope.Rules.NeedsTree() {
+			s.operand.mergeFiles, err = w.hosts.mergeFiles(s.operand.base)
+			if err != nil {
+				return fmt.Errorf("cannot find the absolute path of %s: %w", s.operand.base, err)
+			}
+		}
+	}
+	root.rules = outsideRules(w.options.Job, &w.scope.Rules, root.sides)
 	return nil
 }
 
@@ -105,8 +126,8 @@ func (w *walker) openSource(from int, source files.Source) (file, error) {
 	if err != nil {
 		return file{}, err
 	}
-	opened.Entry.UID, opened.Entry.GID = w.lister.TargetOwners(&opened.Entry)
-	return localOperand(operand, opened), nil
+	opened.Entry.UID, opened.Entry.GID = w.lister.TargetOwners(opened.Entry.UID, opened.Entry.GID)
+	return localOperand(operand, opened, w.lister), nil
 }
 
 // openTarget lists the target's top directory only if a source's contents go
@@ -116,9 +137,10 @@ func (w *walker) openTarget(takesContents bool) (file, error) {
 	var only []string
 	if !takesContents {
 		for _, source := range w.options.Job.Sources {
-			only = append(only, source.Top)
+			only = append(only, source.FirstName())
 		}
 		slices.Sort(only)
+		only = slices.Compact(only)
 	}
 	operand := &operand{base: place, isTarget: true}
 	var target file
@@ -133,7 +155,7 @@ func (w *walker) openTarget(takesContents bool) (file, error) {
 		if err != nil {
 			return file{}, err
 		}
-		target = localOperand(operand, opened)
+		target = localOperand(operand, opened, w.lister)
 	}
 	if target.exists() {
 		target.side.keepsExtras = !takesContents
@@ -141,9 +163,12 @@ func (w *walker) openTarget(takesContents bool) (file, error) {
 	return target, nil
 }
 
-func localOperand(operand *operand, opened tree.Operand) file {
+func localOperand(operand *operand, opened tree.Operand, lister *listing.Lister) file {
 	if opened.Dir == nil {
 		return file{}
+	}
+	if lister.ComparesExtras() {
+		operand.support = opened.Dir.Support(opened.Name)
 	}
 	return file{entry: opened.Entry, side: localSide(operand, opened.Dir), name: opened.Name}
 }
@@ -152,6 +177,7 @@ func remoteOperand(operand *operand, opened remote.Operand) file {
 	if opened.Dir == nil {
 		return file{}
 	}
+	operand.support = opened.Support
 	s := &side{operand: operand, remote: opened.Dir}
 	return file{entry: opened.Item.Entry(), side: s.withItems([]listing.Item{opened.Item}), name: opened.Item.Name}
 }
@@ -164,10 +190,10 @@ func (w *walker) compareLoneFile(root *dir, target *file) error {
 	switch {
 	case err != nil:
 		return s.operand.cannot("examine", name, err)
-	case len(job.Sources) > 1 || entry.IsDir():
+	case len(job.Sources) > 1 || entry.IsDir() || len(job.Sources[0].Implied()) > 0:
 		return fmt.Errorf("target %s is not a directory", job.Target)
-	case exists && !w.scope.Rules.Excludes(name, false):
-		entry.UID, entry.GID = w.lister.TargetOwners(&entry)
+	case exists && !root.rules.excludes(s.operand, root, name, false):
+		entry.UID, entry.GID = w.lister.TargetOwners(entry.UID, entry.GID)
 		w.compare(root, &file{entry, s, name}, target)
 		w.report.Scanned(1)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote"
 	"syncpipe/internal/files/tree"
@@ -15,6 +16,10 @@ type operand struct {
 	base     files.Place // what a record's path is relative to
 	from     int         // the position of a source
 	isTarget bool
+	// mergeFiles is set if the rules need it.
+	mergeFiles filter.Tree
+	// support is set if ACLs or extended attributes are compared.
+	support tree.Support
 }
 
 // cannot returns the error for a path of this operand, as in "cannot read src/a: ...".
@@ -97,7 +102,16 @@ func (s *side) readlink(name string) (string, error) {
 		return s.local.Readlink(name)
 	}
 	item := s.item(name)
-	return item.Target, item.TargetErr.OrNil()
+	return item.LinkTarget, item.LinkTargetErr.OrNil()
+}
+
+// extras is for a name that lstat has found.
+func (s *side) extras(lister *listing.Lister, name string, entry *tree.Entry) (listing.Extras, error) {
+	if !s.prefetched {
+		return lister.Extras(s.local, name, entry, s.operand.isTarget)
+	}
+	item := s.item(name)
+	return item.Extras, item.ExtrasErr.OrNil()
 }
 
 // item returns the prefetched item of a name, or nil.

@@ -39,7 +39,7 @@ func BenchmarkWalkEqualTrees(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	options := scan.Options{Job: job, Criteria: scan.Criteria{ModifyWindow: 3600}}
+	options := scan.Options{Job: job, Transfer: files.Archive(), Criteria: scan.Criteria{ModifyWindow: 3600}}
 	for b.Loop() {
 		var got tally
 		if err := Run(b.Context(), options, remote.Settings{}, &got); err != nil || got.scanned.Load() < size || got.other.Load() > 0 {

@@ -1,21 +1,15 @@
 package compare
 
-import "syncpipe/internal/wire"
-
-// An exclusion is what the rules say of a name before its type is known.
-type exclusion struct {
-	ifFile, ifDir bool
-}
-
-func (e exclusion) covers(f *file) bool {
-	if f.entry.IsDir() {
-		return e.ifDir
-	}
-	return e.ifFile
-}
+import (
+	"syncpipe/internal/files/hardlinks"
+	"syncpipe/internal/wire"
+)
 
 // A match is what the sides of a directory have under one name.
 type match struct {
+	name string
+	// isHidden is as for a dir.
+	isHidden bool
 	// source is the entry of the first source that has one which isn't excluded.
 	source file
 	target file
@@ -23,34 +17,36 @@ type match struct {
 	sourceDirs []*side
 }
 
-// visit compares a name from the listing of d.sides[listedBy], and reports
+// visit compares a name from the listing of d.sides[sideIndex], and reports
 // whether it counts as scanned.
-func (w *walker) visit(d *dir, listedBy int, name string) (counts bool) {
-	var excluded exclusion
+func (w *walker) visit(d *dir, sideIndex int, name string) (counts bool) {
+	var path string
 	inOwnPart := true
 	if !w.scope.IsEverything() { // otherwise a path is built only for what differs
-		path := d.pathOf(name)
+		path = d.pathOf(name)
 		// Whether a directory can be deleted depends on all that it holds, in any part of the job.
 		if !d.toBeDeleted && !w.scope.Reaches(path) {
 			return false
 		}
-		excluded = exclusion{ifFile: w.scope.Rules.Excludes(path, false), ifDir: w.scope.Rules.Excludes(path, true)}
+		// Deciding this before lstat lets a rule keep us away from a dead mount.
+		if w.scope.ExcludesAnyType(path) {
+			d.mustStay.Store(true)
+			return false
+		}
 		inOwnPart = w.scope.Owns(path)
 	}
-	// Deciding this before lstat lets a rule keep us away from a dead mount.
-	if excluded.ifFile && excluded.ifDir {
-		d.mustStay.Store(true)
-		return false
-	}
-	m, ok := w.lookUp(d, listedBy, name, excluded)
+	m, ok := w.lookUp(d, sideIndex, name, path)
 	switch {
 	case !ok:
 		return false
 	case m.source.exists():
-		w.compare(d, &m.source, &m.target)
-		w.visitBelow(d, &m)
+		isCopied := w.compare(d, &m.source, &m.target)
+		if isCopied {
+			w.visitBelow(d, &m)
+		}
 	case m.target.exists():
-		w.visitExtra(d, &m.target, excluded)
+		isProtected := d.rules.excludes(m.target.side.operand, d, path, m.target.entry.IsDir())
+		w.visitExtra(d, &m, isProtected)
 	default:
 		return false // it has gone since it was listed, or is excluded
 	}
@@ -59,24 +55,31 @@ func (w *walker) visit(d *dir, listedBy int, name string) (counts bool) {
 
 // lookUp finds a name on every side. It returns false after a fault, or if an
 // earlier side has the name too: each is visited from the first listing that has it.
-func (w *walker) lookUp(d *dir, listedBy int, name string, excluded exclusion) (m match, ok bool) {
+// path is needed only if there are rules.
+func (w *walker) lookUp(d *dir, sideIndex int, name, path string) (m match, ok bool) {
+	m = match{name: name, isHidden: d.isHidden}
 	for i, s := range d.sides {
-		unlisted := d.knownUnlisted(i, listedBy, name)
+		unlisted := d.knownUnlisted(i, sideIndex, name)
 		// A listing can miss a name that is being replaced, so it is no proof for a delete.
-		secondLook := unlisted && d.sides[listedBy].operand.isTarget && s.needsSecondLook()
+		secondLook := unlisted && d.sides[sideIndex].operand.isTarget && s.needsSecondLook()
 		if unlisted && !secondLook {
 			continue
 		}
 		entry, exists, err := s.lstat(name)
 		switch {
 		case err != nil:
-			w.fault(d, s.operand.cannot("examine", d.pathOf(name), err))
+			// A merge file's rule may be there to keep us from just this entry.
+			isLeftOut := !m.source.exists() && d.rules.excludes(s.operand, d, path, false) && d.rules.excludes(s.operand, d, path, true)
+			if !isLeftOut {
+				w.fault(d, s.operand.cannot("examine", d.pathOf(name), err))
+			}
+			d.mustStay.Store(true)
 			return match{}, false
 		case !exists:
 			continue
 		case secondLook:
-			w.unlistedWarning.Unlisted(s.operand.base.Join(d.pathOf(name)))
-		case i < listedBy:
+			w.missedByListing.Unlisted(s.operand.base.Join(d.pathOf(name)))
+		case i < sideIndex:
 			return match{}, false
 		}
 		found := file{entry, s, name}
@@ -84,7 +87,8 @@ func (w *walker) lookUp(d *dir, listedBy int, name string, excluded exclusion) (
 			m.target = found
 			continue
 		}
-		if excluded.covers(&found) {
+		if d.rules.excludes(s.operand, d, path, entry.IsDir()) {
+			m.isHidden = true
 			continue
 		}
 		if !m.source.exists() {
@@ -97,15 +101,15 @@ func (w *walker) lookUp(d *dir, listedBy int, name string, excluded exclusion) (
 	return m, true
 }
 
-// knownUnlisted reports whether the listing of side i is known to lack a name that side listedBy has listed.
-func (d *dir) knownUnlisted(i, listedBy int, name string) bool {
+// knownUnlisted reports whether the listing of side i is known to lack a name that side sideIndex has listed.
+func (d *dir) knownUnlisted(i, sideIndex int, name string) bool {
 	s := d.sides[i]
 	switch {
-	case i == listedBy, !s.page.Last:
+	case i == sideIndex, !s.page.Last:
 		return false
-	case i < listedBy:
+	case i < sideIndex:
 		return true // queuePage has dropped the names that it lists
-	case listedBy == 0 && s.sameNamesAsFirst:
+	case sideIndex == 0 && s.sameNamesAsFirst:
 		return false // the usual case, which needs no search
 	}
 	return s.listingLacks(name)
@@ -113,40 +117,79 @@ func (d *dir) knownUnlisted(i, listedBy int, name string) bool {
 
 // isMountPoint reports whether --one-file-system keeps the walk out of a directory.
 func (w *walker) isMountPoint(f *file) bool {
-	return w.options.Criteria.OneFileSystem && f.entry.Foreign && f.entry.IsDir()
+	return w.options.Criteria.OneFileSystem && f.entry.IsMountPoint && f.entry.IsDir()
 }
 
 // visitBelow descends from a name that a source has.
 func (w *walker) visitBelow(d *dir, m *match) {
-	name := m.source.name
 	targetIsDir := m.target.exists() && m.target.entry.IsDir()
 	switch {
 	case !m.source.entry.IsDir():
 		// What a directory holds must go before a file can take its place.
 		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMountPoint(&m.target) {
-			w.descend(d, name, []*side{m.target.side}, deleteExtras)
+			w.descend(d, m, []*side{m.target.side}, deleteExtras)
 		}
 	case w.isMountPoint(&m.source):
 		// The directory itself has been compared, and that is all.
 	case targetIsDir && w.isMountPoint(&m.target):
-		w.descend(d, name, append(m.sourceDirs, m.target.side), deleteNothing)
+		w.descend(d, m, append(m.sourceDirs, m.target.side), deleteNothing)
 	case targetIsDir:
-		w.descend(d, name, append(m.sourceDirs, m.target.side), deleteExtras)
+		w.descend(d, m, append(m.sourceDirs, m.target.side), deleteExtras)
 	case w.report.Wants(wire.Create):
-		w.descend(d, name, m.sourceDirs, deleteExtras)
+		w.descend(d, m, m.sourceDirs, deleteExtras)
 	}
 }
 
 // visitExtra deals with an entry that only the target has.
-func (w *walker) visitExtra(d *dir, target *file, excluded exclusion) {
+func (w *walker) visitExtra(d *dir, m *match, isProtected bool) {
+	target := &m.target
 	switch {
-	case excluded.covers(target), w.isMountPoint(target):
+	case isProtected, w.isMountPoint(target):
 		d.mustStay.Store(true)
 	case target.side.keepsExtras, !w.report.Wants(wire.Delete):
 		// No delete is asked for.
 	case target.entry.IsDir():
-		w.descend(d, target.name, []*side{target.side}, deleteWholeDir)
+		w.descend(d, m, []*side{target.side}, deleteWholeDir)
 	default:
-		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.pathOf(target.name)), Type: target.entry.Type()})
+		w.found(deleteRecord(d.pathOf(m.name), target.entry.Type(), m.isHidden))
 	}
+}
+
+// compare reports a source's entry if the target lacks it, or has one that differs.
+// It returns false if the options leave the entry uncopied, and so all that is below it as it is.
+func (w *walker) compare(d *dir, source, target *file) (isCopied bool) {
+	if w.differ.skips(d, source, target) {
+		return false
+	}
+	op := wire.Create
+	var why []wire.Reason
+	if target.exists() {
+		op = wire.Update
+		var err error
+		why, err = w.differ.differences(w.ctx, d, source, target)
+		if err != nil {
+			w.fault(d, err)
+			return true
+		}
+	}
+	w.differ.uncompared.try(source)
+	// A name that looks the same still matters to its group, which the target may have as separate files.
+	inLinkGroup := w.options.Criteria.HardLinks && source.entry.Links > 1 && !source.entry.IsDir()
+	looksTheSame := op == wire.Update && len(why) == 0
+	if looksTheSame && !inLinkGroup {
+		return true
+	}
+	record := wire.File{
+		Op: op, Path: wire.Bytes(d.pathOf(source.name)), Type: source.entry.Type(), Size: source.entry.Size,
+		Why: why, From: source.side.operand.from,
+	}
+	if !inLinkGroup {
+		w.found(record)
+		return true
+	}
+	member := hardlinks.Member{Record: record, InTarget: target.entry.Inode}
+	if err := w.hardLinks.Add(source.entry.Inode, source.entry.Links, member); err != nil {
+		w.stop(err)
+	}
+	return true
 }

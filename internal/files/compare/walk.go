@@ -2,14 +2,14 @@
 //
 // The operands are opened as one directory (roots.go). Each directory's names
 // are spread over the threads (descend.go), by way of exchange.go if a side is on
-// another machine. Each name is looked up on every side (visit.go), and the two
-// entries are compared (differ.go).
+// another machine. Each name is looked up on every side (visit.go), and unless the
+// filter rules (rules.go) or other options (skip.go) leave it out, the two entries are compared (differ.go).
 package compare
 
 import (
 	"cmp"
 	"context"
-	"sync"
+	"errors"
 	"sync/atomic"
 
 	"syncpipe/internal/files"
@@ -42,9 +42,10 @@ type walker struct {
 	hosts     hosts
 	tasks     *taskPool
 	hardLinks *hardlinks.Groups
+	differ    *differ
 
-	unlistedWarning                  *secondlook.Warning
-	sharedInodeWarning, ownersNotice sync.Once
+	// missedByListing warns that a source has an entry which its directory's listing didn't show.
+	missedByListing *secondlook.Warning
 }
 
 // Run reports every difference. far says how to reach the operands that are on other machines.
@@ -52,20 +53,24 @@ func Run(ctx context.Context, options scan.Options, far remote.Settings, report 
 	if err := options.CheckHardLinks(report); err != nil {
 		return err
 	}
+	if options.Transfer.ACLs && !tree.ReadsACLs {
+		return errors.New("the walker can't read this system's ACLs; use --engine=rsync")
+	}
 	user, err := tree.CurrentUser()
 	if err != nil {
 		return err
 	}
 	scope := options.Scope()
-	report = scope.OwnRecords(report)
+	report = scope.OnlyThisPart(report)
 	w := &walker{
 		options: options, scope: scope, report: report,
-		lister:          &listing.Lister{Criteria: options.Criteria, Scope: scope, WantsUpdates: report.Wants(wire.Update), User: user},
+		lister:          &listing.Lister{Criteria: options.Criteria, Transfer: options.Transfer, Scope: scope, WantsUpdates: report.Wants(wire.Update), User: user},
 		hosts:           hosts{},
 		tasks:           newTaskPool(),
 		hardLinks:       hardlinks.New(report.Found),
-		unlistedWarning: secondlook.NewWarning(report.Warn),
+		missedByListing: secondlook.NewWarning(report.Warn),
 	}
+	w.differ = newDiffer(w.lister, report)
 	defer w.hardLinks.Close()
 	w.ctx, w.stop = context.WithCancelCause(ctx)
 	defer w.stop(nil)
@@ -109,10 +114,14 @@ type dir struct {
 	parent *dir
 	// sides has the sources in order, and then the target.
 	sides []*side
+	// rules is nil if there are none.
+	rules *dirRules
 	// refs counts the tasks and subdirectories that still need the sides.
 	refs atomic.Int32
 	// toBeDeleted marks a directory that only the target has.
 	toBeDeleted bool
+	// isHidden says that the rules hide it, or a directory above it, in a source that has it.
+	isHidden bool
 	// mustStay is set once it is known to hold something that gets no delete.
 	mustStay atomic.Bool
 	// isSpan marks no directory of its own, but a range of its parent's names. It borrows the parent's sides.
@@ -162,8 +171,17 @@ func (w *walker) finish(d *dir) {
 		s.close()
 	}
 	if d.toBeDeleted && !mustStay && !w.stopped() {
-		w.found(wire.File{Op: wire.Delete, Path: wire.Bytes(d.path), Type: wire.Dir})
+		w.found(deleteRecord(d.path, wire.Dir, d.isHidden))
 	}
+}
+
+// deleteRecord says of a hidden entry that it is, or apply would find it in the source and copy it.
+func deleteRecord(path string, entryType wire.FileType, isHidden bool) wire.File {
+	record := wire.File{Op: wire.Delete, Path: wire.Bytes(path), Type: entryType}
+	if isHidden {
+		record.Why = []wire.Reason{wire.WhyExcluded}
+	}
+	return record
 }
 
 func (w *walker) found(record wire.File) {

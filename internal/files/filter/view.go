@@ -74,6 +74,13 @@ func (r *Rules) View(side Side, tree Tree) *View {
 	return &View{rules: r, side: side, tree: tree}
 }
 
+// Reading returns the view with another function in place of its Tree's Read.
+func (v *View) Reading(read func(absolute string) ([]byte, error)) *View {
+	other := *v
+	other.tree.Read = read
+	return &other
+}
+
 // Excludes reports whether the sender hides, or the receiver protects, an entry of the view's directory.
 // inDeletedDir says that the directory itself is to be deleted, which perishable rules don't prevent.
 func (v *View) Excludes(entry string, isDir, inDeletedDir bool) bool {

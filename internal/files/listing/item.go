@@ -7,6 +7,7 @@ package listing
 
 import (
 	"errors"
+	"io/fs"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -18,18 +19,20 @@ import (
 )
 
 // An Item is all that a comparison may ask of a name, read beforehand so that
-// it can be hashed or sent. A source's owners are in the target's numbers.
+// it can be hashed or sent. Two machines may have different numbers for one
+// user or group, so a source's item has those that the target's machine uses.
 type Item struct {
 	Name           string
 	Mode, UID, GID uint32
 	Major, Minor   uint32 // of a device
 	Size           int64
-	Sec, Nsec      int64  // the modification time
-	Foreign        bool   // it is a mount point
-	Target         string // of a symbolic link
+	Sec, Nsec      int64 // the modification time
+	IsMountPoint   bool
+	LinkTarget     string // of a symbolic link
 	Links          Links
-	// Err is why the entry couldn't be read, and TargetErr why its Target couldn't.
-	Err, TargetErr *Error
+	Extras         Extras
+	// Err is why the entry couldn't be read. The other two are for just those fields.
+	Err, LinkTargetErr, ExtrasErr *Error
 }
 
 // Links is zero unless hard links are compared, and the entry has several names.
@@ -60,7 +63,7 @@ func (it *Item) Entry() tree.Entry {
 		inode = tree.Inode{Device: math.MaxUint64, Number: lastMadeUpInode.Add(1)}
 	}
 	return tree.Entry{
-		Inode: inode, Links: it.Links.Count, Foreign: it.Foreign,
+		Inode: inode, Links: it.Links.Count, IsMountPoint: it.IsMountPoint,
 		Mode: it.Mode, UID: it.UID, GID: it.GID, Rdev: unix.Mkdev(it.Major, it.Minor),
 		Size: it.Size, Mtime: unix.Timespec{Sec: it.Sec, Nsec: it.Nsec},
 	}
@@ -91,9 +94,9 @@ func NewError(err error) *Error {
 
 func (e *Error) Error() string { return e.Text }
 
-// Is lets errors.Is find the two errnos that a comparison tells apart.
+// Is lets errors.Is find the two causes that a comparison tells apart.
 func (e *Error) Is(err error) bool {
-	return e.Gone && err == unix.ENOENT || e.Denied && err == unix.EACCES
+	return e.Gone && (err == unix.ENOENT || err == fs.ErrNotExist) || e.Denied && err == unix.EACCES
 }
 
 // OrNil returns e as an error that is nil if e is.

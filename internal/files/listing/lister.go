@@ -21,22 +21,36 @@ const (
 // A Lister turns names into items, and items into digests. Both machines must have the same one, but for MapOwners.
 type Lister struct {
 	Criteria scan.Criteria
+	Transfer files.Transfer
 	Scope    *scan.Scope
 	// WantsUpdates is false if only the names and types matter.
 	WantsUpdates bool
 	// User is the account that will run the repair, on the target's machine.
 	User tree.User
 	// MapOwners gives the target's numbers for a user and a group of this
-	// machine. It is nil on the machine that has the target.
+	// machine. It is nil on the machine that has the target, and under --numeric-ids.
 	MapOwners func(uid, gid uint32) (uint32, uint32)
 }
 
-// TargetOwners returns the user and the group of an entry in the numbers of the target's machine.
-func (l *Lister) TargetOwners(entry *tree.Entry) (uid, gid uint32) {
+// TargetOwners returns the numbers that the target's machine has for a user and a group of this one.
+func (l *Lister) TargetOwners(uid, gid uint32) (targetUID, targetGID uint32) {
 	if l.MapOwners == nil {
-		return entry.UID, entry.GID
+		return uid, gid
 	}
-	return l.MapOwners(entry.UID, entry.GID)
+	return l.MapOwners(uid, gid)
+}
+
+// ComparesTime reports whether an entry's modification time counts.
+func (l *Lister) ComparesTime(entry *tree.Entry) bool {
+	switch format := entry.Format(); {
+	case l.Criteria.SizeOnly:
+		return false
+	case format == unix.S_IFREG: // even without --times, rsync copies a file whose time differs
+		return l.Transfer.Times || !l.Criteria.Checksum
+	case format == unix.S_IFDIR && l.Transfer.OmitDirTimes, format == unix.S_IFLNK && l.Transfer.OmitLinkTimes:
+		return false
+	}
+	return l.Transfer.Times
 }
 
 // SortNames reads the rest of the directory at path, and returns the names that
@@ -51,9 +65,9 @@ func (l *Lister) SortNames(dir *tree.Dir, path string, toBeDeleted bool) (*Sorte
 
 // Fill sets items[i] for each names[i] of the directory at path. It leaves a
 // blank for a name that has gone, so that threads can fill one slice side by side.
-func (l *Lister) Fill(items []Item, dir *tree.Dir, path string, names []string) {
+func (l *Lister) Fill(items []Item, dir *tree.Dir, path string, names []string, ofTarget bool) {
 	for i, name := range names {
-		if l.Scope.ExcludesAnyType(files.JoinPath(path, name)) {
+		if !l.Scope.Rules.Empty() && l.Scope.ExcludesAnyType(files.JoinPath(path, name)) {
 			items[i] = Item{Name: name, Err: &Error{Text: "it is excluded"}}
 			continue
 		}
@@ -61,7 +75,7 @@ func (l *Lister) Fill(items []Item, dir *tree.Dir, path string, names []string) 
 		if err != nil {
 			items[i] = Item{Name: name, Err: NewError(err)}
 		} else if exists {
-			items[i] = l.Item(dir, name, &entry)
+			items[i] = l.Item(dir, name, &entry, ofTarget)
 		}
 	}
 }
@@ -71,19 +85,19 @@ func WithoutBlanks(items []Item) []Item {
 	return slices.DeleteFunc(items, func(it Item) bool { return it.Name == "" })
 }
 
-// LookUp returns the items of those names that a directory has, though its listing lacked them.
+// LookUp returns the items of those names that a source's directory has, though its listing lacked them.
 func (l *Lister) LookUp(dir *tree.Dir, path string, names []string) []Item {
 	if !dir.IsOpen() {
 		return nil // it is the parent of a source, and its other entries are not in the tree
 	}
 	items := make([]Item, len(names))
-	l.Fill(items, dir, path, names)
+	l.Fill(items, dir, path, names, false)
 	return WithoutBlanks(items)
 }
 
 // Item returns the item of an entry. What the criteria ignore stays zero, so that it can't change a digest.
-func (l *Lister) Item(dir *tree.Dir, name string, entry *tree.Entry) Item {
-	it := Item{Name: name, Mode: entry.Mode, Foreign: l.Criteria.OneFileSystem && entry.IsDir() && entry.Foreign}
+func (l *Lister) Item(dir *tree.Dir, name string, entry *tree.Entry, ofTarget bool) Item {
+	it := Item{Name: name, Mode: entry.Mode, IsMountPoint: l.Criteria.OneFileSystem && entry.IsDir() && entry.IsMountPoint}
 	switch entry.Format() {
 	case unix.S_IFREG:
 		it.Size = entry.Size
@@ -93,7 +107,7 @@ func (l *Lister) Item(dir *tree.Dir, name string, entry *tree.Entry) Item {
 		it.Mode = unix.S_IFLNK // a link's permissions are never compared
 		if l.WantsUpdates {
 			target, err := dir.Readlink(name)
-			it.Target, it.TargetErr = target, NewError(err)
+			it.LinkTarget, it.LinkTargetErr = target, NewError(err)
 		}
 	}
 	if l.Criteria.HardLinks && entry.Links > 1 && !entry.IsDir() {
@@ -102,8 +116,15 @@ func (l *Lister) Item(dir *tree.Dir, name string, entry *tree.Entry) Item {
 	if !l.WantsUpdates {
 		return it
 	}
-	it.UID, it.GID = l.TargetOwners(entry)
-	if !l.Criteria.SizeOnly {
+	it.UID, it.GID = l.TargetOwners(entry.UID, entry.GID)
+	if !l.Transfer.Perms {
+		it.Mode = entry.Format()
+	}
+	if l.ComparesExtras() {
+		extras, err := l.Extras(dir, name, entry, ofTarget)
+		it.Extras, it.ExtrasErr = extras, NewError(err)
+	}
+	if l.ComparesTime(entry) || l.Transfer.Update && entry.Format() == unix.S_IFREG {
 		it.Sec = entry.Mtime.Sec
 		if l.Criteria.ModifyWindow < 0 {
 			it.Nsec = entry.Mtime.Nsec
@@ -127,7 +148,7 @@ func (l *Lister) Digest(path string, items []Item, ofTarget bool) Digest {
 	hash := sha256.New()
 	var text []byte
 	for _, it := range items {
-		if it.Err != nil || it.TargetErr != nil {
+		if it.Err != nil || it.LinkTargetErr != nil || it.ExtrasErr != nil {
 			return Digest{}
 		}
 		if !l.Scope.Rules.Empty() && l.Scope.Rules.Excludes(files.JoinPath(path, it.Name), it.format() == unix.S_IFDIR) {
@@ -143,17 +164,26 @@ func (l *Lister) Digest(path string, items []Item, ofTarget bool) Digest {
 // appendHashed appends what a digest covers of an item.
 func (l *Lister) appendHashed(text []byte, it *Item, ofTarget bool) []byte {
 	text = append(append(text, it.Name...), 0)
-	text = append(append(text, it.Target...), 0)
+	text = append(append(text, it.LinkTarget...), 0)
+	for _, hash := range []string{it.Extras.ACLs, it.Extras.Xattrs} {
+		text = append(binary.AppendVarint(text, int64(len(hash))), hash...)
+	}
 	numbers := [8]int64{int64(it.format())}
 	if l.WantsUpdates {
 		uid, gid := l.comparableOwners(it, ofTarget)
+		if !l.Transfer.Owner {
+			uid = 0
+		}
+		if !l.Transfer.Group {
+			gid = 0
+		}
 		numbers = [8]int64{int64(it.Mode), int64(uid), int64(gid), int64(it.Major), int64(it.Minor), it.Size, it.Sec, it.Nsec}
 	}
 	for _, n := range numbers {
 		text = binary.AppendVarint(text, n)
 	}
 	var isMountPoint int64
-	if it.Foreign {
+	if it.IsMountPoint {
 		isMountPoint = 1
 	}
 	return binary.AppendVarint(text, isMountPoint)

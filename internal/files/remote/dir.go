@@ -2,9 +2,11 @@ package remote
 
 import (
 	"slices"
+	"strings"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/listing"
+	"syncpipe/internal/files/tree"
 )
 
 // A Dir is a directory that the far side holds open. An error of its methods is
@@ -14,12 +16,15 @@ type Dir struct {
 	handle handle
 	// only, if set, has the names that it may list, because it is just the parent of operands.
 	only []string
+	// below is, for a directory above a source, the path from its one entry down to the source.
+	below string
 }
 
 // An Operand is a tree.Operand on the far side.
 type Operand struct {
-	Item listing.Item
-	Dir  *Dir
+	Item    listing.Item
+	Dir     *Dir
+	Support tree.Support
 }
 
 func (h *Host) newDir() *Dir { return &Dir{host: h, handle: handle(h.lastHandle.Add(1))} }
@@ -28,9 +33,15 @@ func (h *Host) newDir() *Dir { return &Dir{host: h, handle: handle(h.lastHandle.
 func (h *Host) OpenSource(from int, source files.Source) (Operand, error) {
 	dir := h.newDir()
 	if source.Top != files.Root {
-		dir.only = []string{source.Top}
+		dir.leadTo(source.Top)
 	}
-	return h.openOperand(dir, &rootQuestion{Handle: dir.handle, Path: source.Base.Path, From: from, Top: source.Top})
+	return h.openOperand(dir, &rootQuestion{Handle: dir.handle, Path: source.Base.Path, From: from, Source: source})
+}
+
+// leadTo makes d a directory that may list only the first name of the path to a source.
+func (d *Dir) leadTo(source string) {
+	name, below, _ := strings.Cut(source, "/")
+	d.only, d.below = []string{name}, below
 }
 
 // OpenTarget is tree.OpenTarget on the far side.
@@ -52,14 +63,17 @@ func (h *Host) openOperand(dir *Dir, q *rootQuestion) (Operand, error) {
 		return Operand{}, h.fail(garbled("no entry for an operand"))
 	}
 	item := a.Items[0]
-	item.Name = q.Top // the name that we asked for, whatever the far side calls it
-	return Operand{Item: item, Dir: dir}, nil
+	item.Name = tree.OperandName(q.Source) // the name that we asked for, whatever the far side calls it
+	return Operand{Item: item, Dir: dir, Support: a.Support}, nil
 }
 
 // Enter opens a subdirectory. It doesn't wait, so the far side reads its names
 // while we read ours, and a failure shows in the first List.
 func (d *Dir) Enter(name string, toBeDeleted bool) *Dir {
 	sub := d.host.newDir()
+	if d.below != "" {
+		sub.leadTo(d.below)
+	}
 	d.host.conn.Tell(question{Enter: &enterQuestion{Handle: sub.handle, Parent: d.handle, Name: name, Extra: toBeDeleted}})
 	return sub
 }

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"path"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"syncpipe/internal/child"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote/duplex"
 	"syncpipe/internal/files/rsync"
@@ -22,7 +24,7 @@ import (
 
 // Settings say how the far side is started.
 type Settings struct {
-	// Program is the path of find-diff on the other machine.
+	// Program is the path of find-diff on the other machine, or of the apply beside it.
 	Program string
 	// Shell is the remote shell, or empty for the one that rsync would use.
 	Shell string
@@ -55,7 +57,7 @@ type Host struct {
 
 // Dial starts the far side on the machine of a place, which may prompt. The Host must be closed.
 func Dial(ctx context.Context, at files.Place, settings Settings, caller Caller) (*Host, error) {
-	session, err := StartSession(child.Foreground, settings.Shell, at, settings.Program, FarSideArg, settings.Timeout.String())
+	session, err := StartSession(child.Foreground, settings.Shell, at, findDiffAt(settings.Program), FarSideArg, settings.Timeout.String())
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +72,14 @@ func Dial(ctx context.Context, at files.Place, settings Settings, caller Caller)
 		h.endSession(session, context.Cause(connected))
 	})
 	return h, nil
+}
+
+// findDiffAt lets one --remote-bin serve both stages. Any other name than apply's may be a script, and stays.
+func findDiffAt(program string) string {
+	if dir, name := path.Split(program); name == "apply" {
+		return dir + "find-diff"
+	}
+	return program
 }
 
 // talk runs the protocol until the connection fails or is closed.
@@ -149,7 +159,7 @@ func (h *Host) ask(q question) (*answer, error) {
 // has the target, and else the lister's.
 func (h *Host) Agree(lister *listing.Lister, workers int, hasTarget bool) (tree.User, error) {
 	t := &terms{
-		Criteria: lister.Criteria, Rules: lister.Scope.Rules.ForRsync(), Part: lister.Scope.Part,
+		Criteria: lister.Criteria, Transfer: lister.Transfer, Rules: lister.Scope.Rules.ForRsync(), Part: lister.Scope.Part,
 		Workers: workers, Updates: lister.WantsUpdates,
 	}
 	if !hasTarget {
@@ -183,4 +193,24 @@ func (h *Host) Peek(dir string) (string, error) {
 func (h *Host) IsDir(path string) bool {
 	a, _ := h.ask(question{Peek: &peekQuestion{path}})
 	return a != nil && a.IsDir
+}
+
+// MergeFiles returns the way to the merge files of the operand whose paths are relative to base.
+func (h *Host) MergeFiles(base string) (filter.Tree, error) {
+	a, err := h.ask(question{Base: &baseQuestion{base}})
+	if err != nil {
+		return filter.Tree{}, err
+	}
+	if !path.IsAbs(a.Name) {
+		return filter.Tree{}, h.fail(garbled("the absolute path %.60q", a.Name))
+	}
+	return filter.Tree{Base: path.Clean(a.Name), Read: h.readMergeFile}, nil
+}
+
+func (h *Host) readMergeFile(absolute string) ([]byte, error) {
+	a, err := h.ask(question{Merge: &mergeQuestion{absolute}})
+	if err != nil {
+		return nil, err
+	}
+	return a.Text, nil
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"strings"
 
+	"syncpipe/internal/files"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote/duplex"
 	"syncpipe/internal/files/scan"
@@ -26,9 +27,11 @@ const (
 	// the fields of a question or an answer, at any depth, or to what a digest
 	// covers, needs a new version.
 	greeting = "syncpipe find-diff protocol "
-	version  = "2"
+	version  = "3"
 	// maxAnswer is room for the longest listing: two blocks of symbolic links.
 	maxAnswer = 4 << 20
+	// maxMergeFile is the largest that fits in an answer.
+	maxMergeFile = 3 << 20
 )
 
 type conn = duplex.Conn[question, answer]
@@ -47,11 +50,14 @@ type question struct {
 	Sum   *sumQuestion
 	Leave handle // has no answer
 	Owner *ownerQuestion
+	Base  *baseQuestion
+	Merge *mergeQuestion
 }
 
 // terms come first, and give the far side the same listing.Lister as the near side has.
 type terms struct {
 	Criteria scan.Criteria
+	Transfer files.Transfer
 	Rules    string // as filter.Rules.ForRsync spells them
 	Part     parts.Part
 	Workers  int
@@ -64,12 +70,22 @@ type peekQuestion struct {
 	Path string
 }
 
+// A baseQuestion asks for the absolute path of an operand's directory.
+type baseQuestion struct {
+	Path string
+}
+
+// A mergeQuestion asks for a file of filter rules. The near side interprets it.
+type mergeQuestion struct {
+	Absolute string
+}
+
 // A rootQuestion opens an operand.
 type rootQuestion struct {
 	Handle handle
 	Path   string
-	From   int      // the position of a source, or fromTarget
-	Top    string   // of a source
+	From   int // the position of a source, or fromTarget
+	Source files.Source
 	Only   []string // the names to look for in a target; none to list it
 }
 
@@ -119,11 +135,13 @@ type answer struct {
 	Cuts  []string
 	Items []listing.Item // also to Names, and to Root: the operand, if it exists
 
-	User  tree.User // to Terms
-	IsDir bool      // to Peek
-	Name  string    // to Peek
-	Sum   string    // to Sum
-	ID    uint32    // to Owner
+	User    tree.User    // to Terms
+	IsDir   bool         // to Peek
+	Name    string       // to Peek, and to Base
+	Text    []byte       // to Merge
+	Support tree.Support // to Root
+	Sum     string       // to Sum
+	ID      uint32       // to Owner
 }
 
 // linksAt is the hard links of the item at an index, among those that a digest covers.

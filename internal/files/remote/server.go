@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote/duplex"
 	"syncpipe/internal/files/scan"
@@ -67,6 +68,10 @@ func (s *server) dispatch(q *question, reply func(answer)) error {
 		go func() { reply(q.Owner.answer(s.ctx)) }()
 	case q.Peek != nil:
 		go func() { reply(peek(q.Peek.Path)) }()
+	case q.Base != nil:
+		go func() { reply(absolute(q.Base.Path)) }()
+	case q.Merge != nil:
+		go s.onThread(func() { reply(readMergeFile(q.Merge.Absolute)) })
 	case q.Root != nil:
 		d := s.newDir(q.Root.Handle, files.Root, q.Root.From == fromTarget)
 		go func() { reply(s.openOperand(d, q.Root)) }()
@@ -95,18 +100,39 @@ func (s *server) dispatch(q *question, reply func(answer)) error {
 // agree sets the server up as the near side asks.
 func (s *server) agree(t *terms) (err error) {
 	s.threads = make(chan struct{}, max(t.Workers, 1))
-	s.lister = &listing.Lister{Criteria: t.Criteria, Scope: &scan.Scope{Part: t.Part}, WantsUpdates: t.Updates}
+	s.lister = &listing.Lister{Criteria: t.Criteria, Transfer: t.Transfer, Scope: &scan.Scope{Part: t.Part}, WantsUpdates: t.Updates}
 	if hasTarget := t.User == nil; hasTarget {
 		s.lister.User, err = tree.CurrentUser()
 	} else {
 		s.lister.User = *t.User
-		s.lister.MapOwners = newOwnerMap(s.ctx, s.conn).translateBoth
+		if !t.Transfer.NumericIDs {
+			s.lister.MapOwners = newOwnerMap(s.ctx, s.conn).translateBoth
+		}
 	}
-	for rule := range strings.SplitSeq(t.Rules, "\x00") {
-		// Each rule starts with "+ " or "- ", which overrides the first argument.
-		err = cmp.Or(err, s.lister.Scope.Rules.Add(false, rule))
+	if t.Transfer.ACLs && !tree.ReadsACLs {
+		return errors.New("the walker can't read this system's ACLs; leave out -A, or --remote-bin")
 	}
+	if err != nil {
+		return err
+	}
+	s.lister.Scope.Rules, err = filter.FromRsync(t.Rules)
 	return err
+}
+
+func absolute(path string) answer {
+	path, err := expandHome(path)
+	if err == nil {
+		path, err = tree.Absolute(path)
+	}
+	return answer{Name: path, Err: listing.NewError(err)}
+}
+
+func readMergeFile(path string) answer {
+	text, err := filter.ReadFile(path)
+	if len(text) > maxMergeFile {
+		text, err = nil, fmt.Errorf("over --remote-bin it may hold %d MiB at most", maxMergeFile>>20)
+	}
+	return answer{Text: text, Err: listing.NewError(err)}
 }
 
 func peek(path string) answer {

@@ -57,15 +57,20 @@ func (s *server) openOperand(d *serverDir, q *rootQuestion) answer {
 	if d.inTarget {
 		operand, err = tree.OpenTarget(files.Place{Path: path}, q.Only)
 	} else {
-		operand, err = tree.OpenSource(files.Source{Base: files.Place{Path: path}, Top: q.Top})
+		q.Source.Base = files.Place{Path: path}
+		operand, err = tree.OpenSource(q.Source)
 	}
 	if err != nil || operand.Dir == nil {
 		return answer{Err: listing.NewError(err)}
 	}
 	d.dir = operand.Dir
-	item := s.lister.Item(operand.Dir, operand.Name, &operand.Entry)
+	item := s.lister.Item(operand.Dir, operand.Name, &operand.Entry, d.inTarget)
 	d.names, err = s.lister.SortNames(d.dir, d.path, false)
-	return answer{Items: []listing.Item{item}, Err: listing.NewError(err)}
+	a := answer{Items: []listing.Item{item}, Err: listing.NewError(err)}
+	if s.lister.ComparesExtras() {
+		a.Support = operand.Dir.Support(operand.Name)
+	}
+	return a
 }
 
 func (s *server) enter(d, parent *serverDir, q *enterQuestion) {
@@ -120,7 +125,7 @@ func (s *server) readItems(d *serverDir, names []string) []listing.Item {
 		s.threads <- struct{}{}
 		chunks.Go(func() {
 			defer func() { <-s.threads }()
-			s.lister.Fill(items[start:end], d.dir, d.path, names[start:end])
+			s.lister.Fill(items[start:end], d.dir, d.path, names[start:end], d.inTarget)
 		})
 	}
 	chunks.Wait()

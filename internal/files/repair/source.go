@@ -25,7 +25,7 @@ type source struct {
 // covers reports whether a path lies in the part of the target that is this source's.
 func (s *source) covers(path string) bool {
 	top, _, _ := strings.Cut(path, "/")
-	return s.operand.Top == files.Root || s.tops[top]
+	return files.Within(path, s.operand.Top) || s.operand.Implies(path) || s.tops[top]
 }
 
 func (s *source) coveredPaths(tasks []*task) []string {
@@ -51,8 +51,11 @@ func (r *round) findSources(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("source %s: %w", operand, err)
 		}
-		s := &source{operand: operand, from: from, tops: map[string]bool{}, hasDir: found.HasDir}
+		s := &source{operand: operand, from: from, tops: map[string]bool{}, hasDir: found.HasDir || len(operand.Implied()) > 0}
 		s.refuseEmpty = !r.options.AllowEmptySource && found.HasDir && !operand.Wildcard
+		if r.options.Job.Relative {
+			found.Tops = []string{operand.Top} // a copier may have seen just its last name
+		}
 		for _, top := range found.Tops {
 			s.tops[top] = true
 		}

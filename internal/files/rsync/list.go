@@ -26,7 +26,7 @@ func (call Call) ListFrom(s files.Source, paths []string) Call {
 		// top, wherever SRC points. After "/./" starts the part that is sent.
 		call.From.Path, lead = module+"/", "/"+below+"/./"
 	}
-	if s.Top == files.Root {
+	if s.Top == files.Root || s.ImpliesRoot {
 		// This sends the top directory's mode and time too.
 		lead += "./"
 		if lead == "/./" {

@@ -114,7 +114,7 @@ func (t *trace) level(paths []string, depth int) (wanted map[string]bool, list [
 		wanted[t.key(cut)] = true
 		for _, parent := range t.dirs[t.key(files.Parent(cut))] {
 			// Another spelling shows only in the parent's listing. But what lies beside the source is not in the tree.
-			isAboveSource := parent == files.Root && t.source.Top != files.Root
+			isAboveSource := parent != t.source.Top && files.Within(t.source.Top, parent)
 			if t.fold == nil || isAboveSource {
 				entries[cut] = true
 			} else {

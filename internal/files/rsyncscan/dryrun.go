@@ -162,7 +162,7 @@ func (r *dryRun) takeDeleted(item rsync.Item) error {
 
 func (r *dryRun) takeListed(item rsync.Item) error {
 	r.report.Scanned(1)
-	isTopDir := item.Path == r.source.Top && item.Type == wire.Dir
+	isTopDir := (item.Path == r.source.Top || r.source.Implies(item.Path)) && item.Type == wire.Dir
 	if r.heldRecords != nil && !isTopDir {
 		if err := r.releaseHeld(); err != nil {
 			return err

@@ -36,5 +36,5 @@ func dryRunArgs(criteria scan.Criteria, scope *scan.Scope, asked *rsyncopts.Pars
 	addIf(asked.Transfer.DeleteExcluded && withDeletes, "--delete-excluded") // which implies --delete
 	// The user's come after ours, so that they can override them.
 	args = append(args, asked.ScanArgs()...)
-	return append(args, "--dry-run", "--no-relative")
+	return append(args, "--dry-run")
 }

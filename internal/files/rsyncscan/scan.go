@@ -25,12 +25,12 @@ func Run(ctx context.Context, options scan.Options, settings rsync.Settings, rep
 	if err != nil {
 		return err
 	}
-	for _, warning := range asked.Warnings(rsyncopts.Finder, options.Job) {
-		report.Warn(warning)
-	}
 	scope := options.Scope()
-	report = scope.OwnRecords(report)
+	report = scope.OnlyThisPart(report)
 	args := slices.Concat(rulesForPart(options.Part), dryRunArgs(options.Criteria, scope, asked, !settings.NoDefaults, report.Wants(wire.Delete)))
+	if options.Job.Relative {
+		args = append(args, "--relative")
+	}
 	// From here on, it makes no difference whether -c and the like stood before the -- or after it.
 	effective := options
 	effective.Criteria = MergeCriteria(options.Criteria, asked)
@@ -123,7 +123,7 @@ func refuseOverlap(sources []files.Source) error {
 // mayOverlap reports whether two sources may have the same place in the target.
 func mayOverlap(a, b files.Source) bool {
 	switch {
-	case a.Top == b.Top, a.Top == files.Root, b.Top == files.Root:
+	case files.Within(a.Top, b.Top), files.Within(b.Top, a.Top):
 		return true
 	case a.Wildcard && b.Wildcard:
 		return true // only the far side knows what they match

@@ -45,6 +45,8 @@ type Criteria struct {
 type Options struct {
 	Job      *files.Job
 	Criteria Criteria
+	// Transfer is what the walker takes a right copy to be. Criteria decides on hard links.
+	Transfer files.Transfer
 	Rules    filter.Rules
 	Part     parts.Part
 	// AllowEmptySource accepts an empty source beside a full target.

@@ -18,6 +18,13 @@ type Scope struct {
 // Scope returns the user's rules and part, with the places excluded where one operand lies inside another.
 func (o Options) Scope() *Scope {
 	scope := &Scope{Rules: o.Rules, Part: o.Part}
+	for _, source := range o.Job.Sources {
+		for _, dir := range source.Implied() {
+			if !o.Rules.Empty() && dir != files.Root {
+				scope.Rules.Admit(dir) // rsync applies no rule to them
+			}
+		}
+	}
 	for _, path := range o.Job.OffLimits {
 		scope.Rules.Forbid(path) // it builds a new list, and leaves that of o as it is
 	}
@@ -27,7 +34,7 @@ func (o Options) Scope() *Scope {
 // IsEverything reports whether no path is left out.
 func (s *Scope) IsEverything() bool { return s.Rules.Empty() && s.Part.Whole() }
 
-// ExcludesAnyType reports whether the rules leave out a path, be it a directory or not.
+// ExcludesAnyType reports whether the rules leave out a path on both sides, be it a directory or not.
 func (s *Scope) ExcludesAnyType(path string) bool {
 	return s.Rules.Excludes(path, false) && s.Rules.Excludes(path, true)
 }
@@ -46,23 +53,34 @@ func Position(path string) parts.Position {
 	return strings.Split(path, "/")
 }
 
-// OwnRecords returns a Report that drops the records of other parts. An engine
+// OnlyThisPart returns a Report that drops the records of other parts. An engine
 // passes through the directories above its share, and may look at more than it must.
-func (s *Scope) OwnRecords(report Report) Report {
+func (s *Scope) OnlyThisPart(report Report) Report {
 	if s.Part.Whole() {
 		return report
 	}
-	return partReport{report, s}
+	return Dropping(report, func(path string) bool { return !s.Owns(path) })
 }
 
-type partReport struct {
-	Report
-	scope *Scope
+// Dropping returns a Report that passes on all but the records of some paths.
+func Dropping(report Report, drops func(path string) bool) Report {
+	return droppingReport{next: report, drops: drops}
 }
 
-func (r partReport) Found(d wire.Difference) error {
-	if f, ok := d.(wire.File); ok && !r.scope.Owns(string(f.Path)) {
+type droppingReport struct {
+	next  Report
+	drops func(path string) bool
+}
+
+func (r droppingReport) Found(d wire.Difference) error {
+	if f, ok := d.(wire.File); ok && r.drops(string(f.Path)) {
 		return nil
 	}
-	return r.Report.Found(d)
+	return r.next.Found(d)
 }
+
+func (r droppingReport) Wants(op wire.Op) bool   { return r.next.Wants(op) }
+func (r droppingReport) Scanned(n int64)         { r.next.Scanned(n) }
+func (r droppingReport) Fault(err error)         { r.next.Fault(err) }
+func (r droppingReport) Warn(message string)     { r.next.Warn(message) }
+func (r droppingReport) NotCompared(what string) { r.next.NotCompared(what) }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,11 +31,21 @@ type Dir struct {
 	fd     int      // of file, or else AT_FDCWD
 	prefix string   // stands before each name if it isn't open
 	device uint64   // of the operand that it lies in
+	// below is, for a directory above a source, the path from its one entry down to the source.
+	below string
 }
 
 // unopened returns a Dir that puts prefix before each name.
 func unopened(prefix string, device uint64, names []string) *Dir {
 	return &Dir{FirstPage: Page{Names: names, Last: true}, fd: unix.AT_FDCWD, prefix: prefix, device: device}
+}
+
+// aboveSource returns a Dir that lists only the first name of the path to a source.
+func aboveSource(prefix string, device uint64, toSource string) *Dir {
+	name, below, _ := strings.Cut(toSource, "/")
+	dir := unopened(prefix, device, []string{name})
+	dir.below = below
+	return dir
 }
 
 // IsOpen reports whether the listing was read from the directory itself.
@@ -61,6 +72,9 @@ func (d *Dir) OpenFile(name string) (*os.File, error) {
 
 // Enter opens a subdirectory, and reads its first page.
 func (d *Dir) Enter(name string) (*Dir, error) {
+	if d.below != "" {
+		return aboveSource(d.prefix+name+"/", d.device, d.below), nil
+	}
 	file, fd, err := d.open(name, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
@@ -92,7 +106,7 @@ func (d *Dir) Lstat(name string) (entry Entry, exists bool, err error) {
 		return Entry{}, false, nil
 	}
 	entry = newEntry(&st)
-	entry.Foreign = entry.Inode.Device != d.device
+	entry.IsMountPoint = entry.Inode.Device != d.device && d.below == ""
 	return entry, err == nil, err
 }
 

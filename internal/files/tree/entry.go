@@ -28,8 +28,8 @@ type Entry struct {
 	Rdev     uint64
 	Size     int64
 	Mtime    unix.Timespec
-	// Foreign says that it is on another file system than its operand.
-	Foreign bool
+	// IsMountPoint says that it is on another file system than its operand.
+	IsMountPoint bool
 }
 
 //nolint:unconvert // the types differ between systems

@@ -18,18 +18,35 @@ type Operand struct {
 	Name string
 }
 
-// OpenSource opens a source. With a trailing slash, the Dir is the source
-// itself. Without, it is the source's parent, and lists only the source.
+// OpenSource opens a source. If its contents go straight into the target, the Dir is the source
+// itself. Otherwise it is the source's Base, and lists only the name that is, or leads to, the source.
 func OpenSource(source files.Source) (Operand, error) {
+	for _, dir := range source.Followed() {
+		entry, err := Lstat(source.Base.Path + dir)
+		if err == nil && entry.Format() == unix.S_IFLNK {
+			return Operand{}, files.ImpliedLinkError(dir)
+		}
+	}
 	entry, err := Lstat(source.Base.Path + source.Top)
 	if err != nil {
 		return Operand{}, err
 	}
-	dir := unopened(source.Base.Path, entry.Inode.Device, []string{source.Top})
-	if source.Top == files.Root {
-		dir, err = dir.Enter(files.Root)
+	operand := Operand{Entry: entry, Dir: aboveSource(source.Base.Path, entry.Inode.Device, source.Top), Name: OperandName(source)}
+	switch {
+	case source.Top == files.Root:
+		operand.Dir, err = operand.Dir.Enter(files.Root)
+	case operand.Name == files.Root:
+		operand.Entry, err = Lstat(source.Base.Path + files.Root)
 	}
-	return Operand{Entry: entry, Dir: dir, Name: source.Top}, err
+	return operand, err
+}
+
+// OperandName returns the Name that OpenSource gives. A source with implied directories is stood for by its Base.
+func OperandName(source files.Source) string {
+	if len(source.Implied()) > 0 {
+		return files.Root
+	}
+	return source.Top
 }
 
 // OpenTarget opens a target. The Dir is nil if that is missing.
