@@ -84,7 +84,7 @@ func Open(options Options) *Copier {
 	}
 	for _, source := range job.Sources {
 		sources.Sources = append(sources.Sources, copyside.Operand{Base: source.Base.Path, Top: source.Top})
-		target.OwnsRoot = target.OwnsRoot || source.Top == files.Root
+		target.OwnsRoot = target.OwnsRoot || source.Top == files.Root || source.ImpliesRoot
 	}
 	c := &Copier{options: options, payloads: make(chan struct{}, maxPayloads)}
 	throttle := newThrottle(options.Transfer.BytesPerSecond)

@@ -120,7 +120,7 @@ func (s *server) agree(t *terms) (err error) {
 }
 
 func absolute(path string) answer {
-	path, err := expandHome(path)
+	path, err := ExpandHome(path)
 	if err == nil {
 		path, err = tree.Absolute(path)
 	}
