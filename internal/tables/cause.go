@@ -24,8 +24,8 @@ const (
 	Orphaning
 )
 
-// OfStatement reports whether only one statement has failed, and others may go in.
-func (c Cause) OfStatement() bool { return c == Invalid || c == Locked || c.IsConflict() }
+// FailsOnlyStatement reports whether the transaction can go on after an error with this cause.
+func (c Cause) FailsOnlyStatement() bool { return c == Invalid || c == Locked || c.IsConflict() }
 
 // IsConflict reports whether the statement might go in once other rows have changed.
 func (c Cause) IsConflict() bool { return c == Duplicate || c == Orphaning }

@@ -21,7 +21,7 @@ const (
 )
 
 // A Tx is one transaction on the target or, in a dry run, a part of the script.
-// It goes on after an error whose Cause is OfStatement, and must be rolled back after any other.
+// It goes on after an error that fails only a statement (see Cause), and must be rolled back after any other.
 type Tx interface {
 	// Lock returns the rows that the keys may mean, each under its key as it is stored.
 	Lock(ctx context.Context, table *LinkedTable, keyColumns []*Column, keys []Key) (map[Key]Image, error)

@@ -17,11 +17,11 @@ import (
 
 // A job is the comparison of one table. It is a finder.Unit, and the rowdiff.Output for its own rows.
 type job struct {
-	plan   *plan
-	risk   cascadeRisk
-	effort rowdiff.Options
-	sink   *finder.Sink
-	held   *heldTable
+	plan     *plan
+	risk     cascadeRisk
+	effort   rowdiff.Options
+	sink     *finder.Sink
+	deferred *deferredTable
 	// writesWarning is shared by the jobs of a scan.
 	writesWarning *sync.Once
 
@@ -85,7 +85,7 @@ func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
 		record.Part = part.Name()
 	}
 	if place := j.risk.rankOf(d); place != immediate {
-		return finder.Fatal(j.held.add(place, record))
+		return finder.Fatal(j.deferred.add(place, record))
 	}
 	return j.sink.FoundIn(&j.tally, record)
 }

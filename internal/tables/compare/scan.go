@@ -100,9 +100,9 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 			return err
 		}
 	}
-	held := newHeldRecords(keys, plans, s.sink)
-	defer held.close()
-	jobs, err := s.newJobs(ctx, plans, keys, held)
+	deferred := newDeferredRecords(keys, plans, s.sink)
+	defer deferred.close()
+	jobs, err := s.newJobs(ctx, plans, keys, deferred)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 		return err
 	}
 
-	// A table's summary waits until its held records are out.
+	// A table's summary waits until its deferred records are out.
 	var awaitingSummary []*job
 	loop := s.loop()
 	loop.Finished = func(j *job, failed bool) {
@@ -119,7 +119,7 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 		}
 		switch {
 		case len(jobs) == 1 || failed: // the run's own summary, or the error, says it all
-		case j.held.count.Load() > 0:
+		case j.deferred.count.Load() > 0:
 			awaitingSummary = append(awaitingSummary, j)
 		default:
 			j.summarise()
@@ -128,7 +128,7 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 	if err := loop.Run(ctx, jobs); err != nil {
 		return err
 	}
-	if err := held.release(ctx, s.failed); err != nil {
+	if err := deferred.release(ctx, s.failed); err != nil {
 		return err
 	}
 	for _, j := range awaitingSummary {
@@ -155,7 +155,7 @@ func (s *scan) readForeignKeys(ctx context.Context, plans []*plan) (*foreignKeys
 	return readForeignKeys(ctx, s.servers.Target, s.coverage, slices.Concat(names, s.failed), planned)
 }
 
-func (s *scan) newJobs(ctx context.Context, plans []*plan, keys *foreignKeys, held *heldRecords) ([]*job, error) {
+func (s *scan) newJobs(ctx context.Context, plans []*plan, keys *foreignKeys, deferred *deferredRecords) ([]*job, error) {
 	effort := rowdiff.Options{
 		Jobs: s.options.Jobs, BlockSize: s.options.BlockSize, TransferSize: s.options.TransferSize,
 		Throttle: s.throttle.wait, Log: s.log,
@@ -168,7 +168,7 @@ func (s *scan) newJobs(ctx context.Context, plans []*plan, keys *foreignKeys, he
 			return nil, fmt.Errorf("%s: %w", p.name, err)
 		}
 		j := &job{plan: p, risk: risk, effort: effort, sink: s.sink, writesWarning: writesWarning}
-		j.held = held.forTable(p, &j.tally)
+		j.deferred = deferred.forTable(p, &j.tally)
 		jobs = append(jobs, j)
 	}
 	return jobs, nil

@@ -9,25 +9,26 @@ import (
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/repair/order"
+	"syncpipe/internal/tables/repair/schemas"
 	"syncpipe/internal/wire"
 )
 
-// claims are the values of foreign keys that the records of a run rely on: those
-// that their rows refer to, and those that they give to a parent. The children
-// with such a value are meant to keep it, so no cascade may reach them.
+// claims are the foreign key values that the records of a run rely on. A record claims a value if its
+// row refers to it, or if it gives the value to a parent row. Children with a claimed value are meant
+// to keep it, so no cascade may reach them.
 type claims struct {
 	mu sync.Mutex
-	// values has the ids of effects. It lasts as long as the process.
+	// values is the set of claimed values, by effect.id. It is kept until the process ends.
 	values *spill.Map
-	// keys has the IDs of the foreign keys with any claim.
+	// keys is the set of foreign keys with any claim, by Constraint.ID.
 	keys map[string]bool
 }
 
-// note takes the changes of a batch, made or not.
+// note adds the claims of a batch's changes, whether or not they were written.
 func (s *claims) note(ctx context.Context, tx tables.Tx, changes []*change) error {
 	var effects [][]effect
 	for _, c := range withoutDeletes(changes) {
-		if c.shape.hasForeignKeys() {
+		if c.columnSet.hasForeignKeys() {
 			effects = append(effects, c.foreignValues())
 		}
 	}
@@ -42,7 +43,8 @@ func (s *claims) note(ctx context.Context, tx tables.Tx, changes []*change) erro
 	for _, ofChange := range effects {
 		for _, e := range ofChange {
 			givesUpSame := func(other effect) bool { return other.action == order.GiveUp && other.id == e.id }
-			if e.action == order.Refer || e.action == order.Take && !slices.ContainsFunc(ofChange, givesUpSame) {
+			givesParentNewValue := e.action == order.Take && !slices.ContainsFunc(ofChange, givesUpSame)
+			if e.action == order.Refer || givesParentNewValue {
 				s.values.Put(e.id, 1)
 				s.keys[e.constraint.ID] = true
 			}
@@ -51,11 +53,12 @@ func (s *claims) note(ctx context.Context, tx tables.Tx, changes []*change) erro
 	return tables.WithCause(tables.Fatal, s.values.Err())
 }
 
-// foreignValues returns a change's effects as a parent, and a Refer for all that its row refers to, anew or not.
+// foreignValues returns the effects that a change has as a parent. It adds a Refer for
+// every value that its row refers to, even one that the change leaves as it is.
 func (c *change) foreignValues() []effect {
 	effects := slices.DeleteFunc(c.effects(), func(e effect) bool { return e.constraint.Kind != tables.ParentEnd })
 	after := c.after()
-	for _, constraint := range c.shape.constraints {
+	for _, constraint := range c.columnSet.constraints {
 		if value := c.table.ValueIn(after, constraint); value != "" && constraint.Kind == tables.ChildEnd {
 			effects = append(effects, effect{action: order.Refer, constraint: constraint, value: value})
 		}
@@ -87,15 +90,16 @@ func (s *claims) anyBelow(table tables.Name, relations *tables.Relations) bool {
 
 // A cascadeWalk follows the cascade of one change from table to table, in search of a claim.
 type cascadeWalk struct {
-	tx      tables.Tx // only reads, so the catalog may ask the store meanwhile
-	catalog *catalog
+	tx      tables.Tx // of the mode Reading, during which the catalog may still ask the store
+	catalog *schemas.Catalog
 	claims  *claims
 	change  *change
 	seen    map[spill.Hash]bool
 }
 
-// follow stops the change if children have one of some values of a foreign key, and that is claimed.
-// op is what happens to the parents, and the effects are their giving up the values.
+// follow takes one step of the cascade. The effects are values of one foreign key that parent rows give up,
+// by being deleted or updated as op says. It stops the change if any child has one of those values
+// that is claimed. Otherwise it goes on to the children's own children.
 func (w *cascadeWalk) follow(ctx context.Context, op wire.Op, effects []effect) error {
 	effects = slices.DeleteFunc(effects, func(e effect) bool { return w.seen[e.id] })
 	if len(effects) == 0 || w.change.isStopped() {
@@ -124,24 +128,26 @@ func (w *cascadeWalk) follow(ctx context.Context, op wire.Op, effects []effect) 
 			"delete or move the rows that no record names", key.Referrers.Table, tables.NameList(key.Referrers.Columns)))
 		return nil
 	}
-	if rule != tables.Cascade && rule != "" { // SET NULL updates the children of a deleted row
+	overwritesChildren := rule != tables.Cascade && rule != "" // as SET NULL does, even when the parent is deleted
+	if overwritesChildren {
 		op = wire.Update
 	}
 	return w.descend(ctx, op, key.Referrers, values)
 }
 
-// descend goes on to the keys that refer to some children, which op deletes or updates.
+// descend follows each foreign key that refers to the children with these values. op is what the cascade does to those children.
 func (w *cascadeWalk) descend(ctx context.Context, op wire.Op, children tables.Place, values []tables.Key) error {
-	if !w.claims.anyBelow(children.Table, w.catalog.relations) {
+	if !w.claims.anyBelow(children.Table, w.catalog.Relations()) {
 		return nil
 	}
-	table, err := w.catalog.table(ctx, children.Table)
+	table, err := w.catalog.Table(ctx, children.Table)
 	if err != nil {
 		return err
 	}
 	for _, key := range table.Constraints {
-		isUpdated := func(c *tables.Column) bool { return slices.Contains(key.Columns, table.Column(c.Name)) }
-		if key.Kind != tables.ParentEnd || op != wire.Delete && !slices.ContainsFunc(children.Columns, isUpdated) {
+		isInKey := func(c *tables.Column) bool { return slices.Contains(key.Columns, table.Column(c.Name)) }
+		losesValue := op == wire.Delete || slices.ContainsFunc(children.Columns, isInKey)
+		if key.Kind != tables.ParentEnd || !losesValue {
 			continue
 		}
 		lost, err := w.tx.Distinct(ctx, key.Columns, children, values)
@@ -162,14 +168,19 @@ func (w *cascadeWalk) descend(ctx context.Context, op wire.Op, children tables.P
 	return nil
 }
 
-// stopIfClaimed takes a located change and its folded effects.
+// stopIfClaimed stops the change if its cascade would reach a claimed value.
+// The change must be located, and the effects are its own, with their ids.
 func (w *cascadeWalk) stopIfClaimed(ctx context.Context, effects []effect) error {
 	for _, e := range effects {
-		// Children that follow a new spelling still have the same value.
 		respells := func(other effect) bool {
 			return other.action == order.Take && other.id == e.id && other.value != e.value
 		}
-		if !e.givesUpReferencedValue() || e.constraint.ForeignKey.OnUpdate == tables.Cascade && slices.ContainsFunc(effects, respells) {
+		if !e.givesUpReferencedValue() {
+			continue
+		}
+		// If 'abc' becomes 'ABC' and the children follow, they still have an equal value.
+		childrenKeepValue := e.constraint.ForeignKey.OnUpdate == tables.Cascade && slices.ContainsFunc(effects, respells)
+		if childrenKeepValue {
 			continue
 		}
 		if err := w.follow(ctx, w.change.op, []effect{e}); err != nil {

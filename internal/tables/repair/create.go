@@ -15,8 +15,8 @@ var errExists = errors.New("already there")
 
 // create carries out a table record.
 func (t *Target) create(ctx context.Context, rec wire.Record) (applier.Outcome, error) {
-	// Even if the table is there already: the answer to an earlier try may have been lost.
-	defer t.catalogs.expire()
+	// The catalog expires even if the table exists already: an earlier try may have made it, and lost the answer.
+	defer t.catalogs.Expire()
 	err := t.createTable(ctx, rec)
 	if err == nil {
 		return applier.Outcome{}, nil

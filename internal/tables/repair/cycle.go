@@ -8,10 +8,10 @@ import (
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/repair/order"
-	"syncpipe/internal/wire"
+	"syncpipe/internal/tables/repair/placement"
 )
 
-// maxCycleTries bounds the search for the changes that can go in together.
+// maxCycleTries bounds how often a cycle is tried again without the changes that failed.
 const maxCycleTries = 10
 
 var (
@@ -20,45 +20,47 @@ var (
 	errKeyRespelled = errors.New("the target stores the key in another spelling, so its foreign keys can't be checked")
 )
 
-// writeCycles makes ordered changes, of which some need each other: rows that
-// swap unique values, or refer to each other. It writes them all in one
-// transaction with the server's foreign key checks off, and commits only if its
-// own find nothing wrong. Else it rolls back, and orders the others anew.
-func (r *replay) writeCycles(ctx context.Context, some selection, depth int) error {
-	if err := r.mayGoOn(ctx, nil); err != nil {
+// writeCycles writes ordered changes of which some need each other, such as rows that swap unique values
+// or refer to each other. They share one transaction with the server's foreign key checks off, so it
+// checks the foreign keys itself before the commit. If any change fails, it rolls back, and has the
+// remaining changes ordered and written again.
+func (r *replay) writeCycles(ctx context.Context, some placement.Selection, failedTries int) error {
+	if err := r.beforeTransaction(ctx, nil); err != nil {
 		return err
 	}
 	try := newCycleTry(r.records, some)
 	defer try.close()
-	err := r.target.transactions.run(ctx, tables.Unchecked, func(w *writer) error { return try.run(ctx, w) })
+	err := r.transactions.run(ctx, tables.Unchecked, func(w *writer) error { return try.run(ctx, w) })
 	switch {
 	case err == nil:
 		return r.records.eachPage(ctx, some, r.records.resolveAll)
 	case !errors.Is(err, errSomeStopped):
 		return err
-	case depth >= maxCycleTries:
+	case failedTries >= maxCycleTries:
 		return nil
 	}
-	return r.solve(ctx, try.unstopped(), r.target.usualMode(), depth+1)
+	return r.orderAndWrite(ctx, try.remaining(), r.usualMode, failedTries+1)
 }
 
 // A cycleTry is one transaction of writeCycles. It goes through the records
 // several times, since they may be too many to keep in memory.
 type cycleTry struct {
 	records *heldRecords
-	some    selection
-	// originals holds the rows as they were, and originalOf one more than each one's place there, by record.
+	some    placement.Selection
+	// originals holds the rows as they were before the transaction. originalOf has, by record
+	// number, the row's position in originals plus one, so that 0 means no row.
 	originals  *spill.Log
 	originalOf *spill.Ints
-	// reserved holds the ids of the unique values that the changes take.
+	// reserved is the set of unique values that the changes take, by effect.id. No row may be parked on one.
 	reserved *spill.Map
 	// stopped is 1 for each record that this try has stopped.
 	stopped    *spill.Ints
 	anyStopped bool
-	touched    map[tables.Name]bool
+	// touched is the set of tables that the changes write to.
+	touched map[tables.Name]bool
 }
 
-func newCycleTry(records *heldRecords, some selection) *cycleTry {
+func newCycleTry(records *heldRecords, some placement.Selection) *cycleTry {
 	return &cycleTry{
 		records: records, some: some,
 		originals: spill.NewLog(4 * listMemory), originalOf: spill.NewInts(listMemory),
@@ -78,11 +80,11 @@ func (t *cycleTry) spillError() error {
 	return tables.WithCause(tables.Fatal, errors.Join(t.originalOf.Err(), t.reserved.Err(), t.stopped.Err()))
 }
 
-// unstopped selects the records that this try has found no fault with.
-func (t *cycleTry) unstopped() selection {
-	return func(yield func(placement, error) bool) {
+// remaining selects the records that this try has not stopped.
+func (t *cycleTry) remaining() placement.Selection {
+	return func(yield func(placement.Entry, error) bool) {
 		for p, err := range t.some {
-			if t.stopped.Get(p.number) == 0 && !yield(p, err) {
+			if t.stopped.Get(p.Number) == 0 && !yield(p, err) {
 				return
 			}
 		}
@@ -91,15 +93,15 @@ func (t *cycleTry) unstopped() selection {
 
 func (t *cycleTry) run(ctx context.Context, w *writer) error {
 	lot := &parkingLot{writer: w, reserved: t.reserved, highest: map[*tables.Column]int64{}}
-	passes := []func(page []*change) error{
+	phases := []func(page []*change) error{
 		func(page []*change) error { return t.survey(ctx, w, page) },
 		func(page []*change) error { return makeRoom(ctx, w, lot, page) },
-		func(page []*change) error { return w.writeInOrder(ctx, withoutDeletes(page)) },
+		func(page []*change) error { return w.locateAndWrite(ctx, withoutDeletes(page)) },
 		func(page []*change) error { return t.verify(ctx, w, page) },
 	}
-	for _, pass := range passes {
+	for _, phase := range phases {
 		err := t.records.eachPage(ctx, t.some, func(page []*change) error {
-			if err := pass(page); err != nil {
+			if err := phase(page); err != nil {
 				return err
 			}
 			return t.noteStopped(page)
@@ -116,7 +118,7 @@ func (t *cycleTry) run(ctx context.Context, w *writer) error {
 func (t *cycleTry) noteStopped(page []*change) error {
 	for _, c := range page {
 		if c.isStopped() && c.verdict != needless {
-			t.stopped.Set(c.placement.number, 1)
+			t.stopped.Set(c.placement.Number, 1)
 			t.anyStopped = true
 		}
 	}
@@ -126,17 +128,12 @@ func (t *cycleTry) noteStopped(page []*change) error {
 	return t.records.resolveStopped(page)
 }
 
-func withoutDeletes(page []*change) []*change {
-	_, others := partition(page, func(c *change) bool { return c.op == wire.Delete })
-	return others
-}
-
-// survey locks the rows, and notes how they are and what values they will take.
+// survey locks the rows, saves them in originals, and reserves the unique values that they will take.
 func (t *cycleTry) survey(ctx context.Context, w *writer, page []*change) error {
 	if err := w.locate(ctx, page); err != nil {
 		return err
 	}
-	page = standing(page)
+	page = notStopped(page)
 	effects, err := foldedEffects(ctx, w.tx, page)
 	if err != nil {
 		return err
@@ -155,19 +152,19 @@ func (t *cycleTry) survey(ctx context.Context, w *writer, page []*change) error 
 		if err != nil {
 			return tables.WithCause(tables.Fatal, err)
 		}
-		t.originalOf.Set(c.placement.number, place+1)
+		t.originalOf.Set(c.placement.Number, place+1)
 	}
 	return nil
 }
 
-// makeRoom frees the unique values that others may need: it deletes, and parks the rows of cycles.
+// makeRoom frees the unique values that other changes may need. It carries out the deletes, and parks the rows that are in cycles.
 func makeRoom(ctx context.Context, w *writer, lot *parkingLot, page []*change) error {
-	inTheWay, _ := partition(page, func(c *change) bool { return c.op == wire.Delete || c.placement.cycle != 0 })
+	inTheWay := filter(page, func(c *change) bool { return c.isDelete() || c.placement.Cycle != 0 })
 	if err := w.locate(ctx, inTheWay); err != nil {
 		return err
 	}
-	deletes, others := partition(standing(inTheWay), func(c *change) bool { return c.op == wire.Delete })
-	if err := w.store(ctx, deletes); err != nil {
+	deletes, others := partition(notStopped(inTheWay), (*change).isDelete)
+	if err := w.writeLocated(ctx, deletes); err != nil {
 		return err
 	}
 	return lot.park(ctx, others)
@@ -175,8 +172,8 @@ func makeRoom(ctx context.Context, w *writer, lot *parkingLot, page []*change) e
 
 // verify stops the written changes that have left a row without its parent.
 func (t *cycleTry) verify(ctx context.Context, w *writer, page []*change) error {
-	page = slices.DeleteFunc(slices.Clone(page), func(c *change) bool { return c.isStopped() || !c.shape.hasForeignKeys() })
-	// The rows are read again, for what defaults and triggers have put there.
+	page = filter(notStopped(page), func(c *change) bool { return c.columnSet.hasForeignKeys() })
+	// The rows are read back, because defaults and triggers may have stored other values than the records have.
 	stored := map[*change]tables.Image{}
 	err := w.withRows(ctx, withoutDeletes(page), func(c *change, rows map[tables.Key]tables.Image) {
 		stored[c] = rows[c.key]
@@ -196,7 +193,7 @@ func (t *cycleTry) verify(ctx context.Context, w *writer, page []*change) error 
 }
 
 func (t *cycleTry) original(c *change) (tables.Image, error) {
-	place := t.originalOf.Get(c.placement.number)
+	place := t.originalOf.Get(c.placement.Number)
 	if place == 0 {
 		return nil, nil
 	}
@@ -204,6 +201,7 @@ func (t *cycleTry) original(c *change) (tables.Image, error) {
 	return tables.UnpackImage(packed), tables.WithCause(tables.Fatal, err)
 }
 
+// stopOrphaning does the server's foreign key checks for changes that are written. stored has their rows as they are afterwards.
 func stopOrphaning(ctx context.Context, tx tables.Tx, changes []*change, stored map[*change]tables.Image) error {
 	effects := make([][]effect, len(changes))
 	for i, c := range changes {
@@ -221,7 +219,7 @@ func stopOrphaning(ctx context.Context, tx tables.Tx, changes []*change, stored 
 	for i, c := range changes {
 		for _, e := range effects[i] {
 			switch {
-			case rows.holders[e.id] > 0:
+			case rows.holders[e.id] > 0: // a parent has the value, so no child is an orphan
 			case e.action == order.Refer:
 				c.stop(blocked, errOrphan(e))
 			case e.givesUpReferencedValue() && rows.referrers[e.id] > 0:
@@ -232,11 +230,11 @@ func stopOrphaning(ctx context.Context, tx tables.Tx, changes []*change, stored 
 	return nil
 }
 
-// checkForeignKeysAreKnown makes sure that verify has stood in for every check that was off.
-// The transaction's locks keep the tables that it has touched from being altered after this.
+// checkForeignKeysAreKnown fails if the touched tables have other foreign keys than the catalog knows, since verify
+// has checked only those. From here to the commit, the transaction's locks keep the tables from being altered.
 func (t *cycleTry) checkForeignKeysAreKnown(ctx context.Context, tx tables.Tx) error {
 	catalog := t.records.catalog
-	if !catalog.foreignKeys || len(t.touched) == 0 {
+	if !catalog.HasForeignKeys() || len(t.touched) == 0 {
 		return nil
 	}
 	now, err := tx.Relations(ctx)
@@ -244,7 +242,7 @@ func (t *cycleTry) checkForeignKeysAreKnown(ctx context.Context, tx tables.Tx) e
 		return err
 	}
 	for table := range t.touched {
-		if !now.Agree(catalog.relations, table) {
+		if !now.Agree(catalog.Relations(), table) {
 			return tables.WithCause(tables.Transient, errKeysChanged)
 		}
 	}

@@ -7,18 +7,24 @@ import (
 	"slices"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/fit"
+	"syncpipe/internal/tables/repair/rowreader"
+	"syncpipe/internal/tables/repair/schemas"
 	"syncpipe/internal/wire"
 )
 
-// A layout is a table and a shape, or why there is none, with a record that has them.
+// A layout caches the table and the columns for records that name the same ones,
+// so that they are looked up and checked once for a batch.
 type layout struct {
-	sample  wire.Row
-	table   *tables.LinkedTable
-	shape   *shape
+	// sample is the first of those records. Only its names matter.
+	sample    wire.Row
+	table     *tables.LinkedTable
+	columnSet *columnSet
+	// refusal is set instead of columnSet if the target lacks the table, or the columns are wrong for it.
 	refusal error
 }
 
-func (l *layout) suits(row wire.Row) bool {
+func (l *layout) matches(row wire.Row) bool {
 	return l.sample.Table == row.Table && sameNames(l.sample.Key, row.Key) && sameNames(l.sample.Row, row.Row)
 }
 
@@ -26,20 +32,22 @@ func sameNames(a, b wire.Fields) bool {
 	return slices.EqualFunc(a, b, func(f, g wire.Field) bool { return f.Name == g.Name })
 }
 
-func newLayout(ctx context.Context, catalog *catalog, row wire.Row) (*layout, error) {
-	row.Key, row.Row = slices.Clone(row.Key), slices.Clone(row.Row)
+// newLayout looks up the table and the columns that a record names. A fault of the record
+// goes into the layout's refusal. An error means that the target could not be asked.
+func newLayout(ctx context.Context, catalog *schemas.Catalog, row wire.Row) (*layout, error) {
+	row.Key, row.Row = slices.Clone(row.Key), slices.Clone(row.Row) // the reader reuses these lists
 	l := &layout{sample: row}
 	name, badName := tables.ParseName(row.Table)
 	if badName != nil {
 		l.refusal = badName
-		return l, nil //nolint:nilerr // it is the fault of these records alone
+		return l, nil //nolint:nilerr // only the records with this name fail
 	}
-	table, err := catalog.table(ctx, name)
+	table, err := catalog.Table(ctx, name)
 	switch {
 	case err == nil:
 		l.table = table
-		l.shape, l.refusal = newShape(table, row)
-	case tables.CauseOf(err).OfStatement():
+		l.columnSet, l.refusal = newColumnSet(table, row)
+	case tables.CauseOf(err).FailsOnlyStatement():
 		l.refusal = err
 	default:
 		return nil, err
@@ -47,16 +55,17 @@ func newLayout(ctx context.Context, catalog *catalog, row wire.Row) (*layout, er
 	return l, nil
 }
 
-// decode returns a change for each record. A bad record's is refused.
-func decode(ctx context.Context, catalog *catalog, records []wire.Record) ([]*change, error) {
-	room, changes := make([]change, len(records)), make([]*change, len(records))
+// decode returns a change for each record. The change for a faulty record is already stopped, as refused.
+func decode(ctx context.Context, catalog *schemas.Catalog, server limits, records []wire.Record) ([]*change, error) {
+	changes := make([]*change, len(records))
+	storage := make([]change, len(records)) // one allocation for them all
 	var layouts []*layout
-	var reader rowReader
+	var reader rowreader.Reader
 	for i, rec := range records {
-		c := &room[i]
+		c := &storage[i]
 		changes[i] = c
 		c.line, c.op = rec.Line, rec.Op
-		row, err := reader.read(rec)
+		row, err := reader.Read(rec)
 		if err != nil {
 			c.stop(refused, err)
 			continue
@@ -65,7 +74,7 @@ func decode(ctx context.Context, catalog *catalog, records []wire.Record) ([]*ch
 		if rec.Op == wire.Delete {
 			row.Row, row.OldKey = nil, nil
 		}
-		at := slices.IndexFunc(layouts, func(l *layout) bool { return l.suits(row) })
+		at := slices.IndexFunc(layouts, func(l *layout) bool { return l.matches(row) })
 		if at < 0 {
 			l, err := newLayout(ctx, catalog, row)
 			if err != nil {
@@ -73,12 +82,12 @@ func decode(ctx context.Context, catalog *catalog, records []wire.Record) ([]*ch
 			}
 			at, layouts = len(layouts), append(layouts, l)
 		}
-		c.table, c.shape, err = layouts[at].table, layouts[at].shape, layouts[at].refusal
+		c.table, c.columnSet, err = layouts[at].table, layouts[at].columnSet, layouts[at].refusal
 		if err == nil {
-			err = c.takeKeys(row)
+			err = c.decodeKeys(row)
 		}
 		if err == nil && c.op != wire.Delete {
-			err = c.takeValues(row, catalog.store)
+			err = c.decodeValues(row, server)
 		}
 		if err != nil {
 			c.stop(refused, err)
@@ -87,50 +96,50 @@ func decode(ctx context.Context, catalog *catalog, records []wire.Record) ([]*ch
 	return changes, nil
 }
 
-func (c *change) takeKeys(row wire.Row) (err error) {
-	c.key, err = c.shape.packKey(row.Key)
+func (c *change) decodeKeys(row wire.Row) (err error) {
+	c.key, err = c.columnSet.packKey(row.Key)
 	if err != nil || row.OldKey == nil {
 		return err
 	}
 	if !sameNames(row.OldKey, row.Key) {
 		return errors.New(`"old_key" and "key" name different columns`)
 	}
-	c.oldKey, err = c.shape.packKey(row.OldKey)
+	c.oldKey, err = c.columnSet.packKey(row.OldKey)
 	return err
 }
 
-func (c *change) takeValues(row wire.Row, store Store) (err error) {
+func (c *change) decodeValues(row wire.Row, server limits) (err error) {
 	if len(row.Row) == 0 {
 		return errors.New(`the record has no "row"`)
 	}
-	for i, at := range c.shape.keyInRow {
-		column := c.shape.keyColumns[i]
+	for i, at := range c.columnSet.keyInRow {
+		column := c.columnSet.keyColumns[i]
 		if at >= 0 && !sameValue(column, row.Row[at].Value, row.Key[i].Value) {
 			return fmt.Errorf(`"key" and "row" disagree about %s`, column.Quoted())
 		}
 	}
-	maxPacket := store.MaxPacket()
-	c.values = make([]wire.Value, len(c.shape.written))
-	for i, column := range c.shape.written {
+	maxPacket := server.MaxPacket()
+	c.values = make([]wire.Value, len(c.columnSet.written))
+	for i, column := range c.columnSet.written {
 		var v wire.Value
-		if at := c.shape.from[i]; at >= 0 {
+		if at := c.columnSet.writtenInRow[i]; at >= 0 {
 			v = row.Row[at].Value
 		} else {
-			v = row.Key[slices.Index(c.shape.keyColumns, column)].Value
+			v = row.Key[slices.Index(c.columnSet.keyColumns, column)].Value
 		}
 		if len(v.Text) > maxPacket {
 			return fmt.Errorf("the value for %s has %d bytes, and the target's max_allowed_packet is %d", column.Quoted(), len(v.Text), maxPacket)
 		}
-		if c.values[i], err = fit(column, v); err != nil {
+		if c.values[i], err = fit.Value(column, v); err != nil {
 			return fmt.Errorf("the value for %s doesn't fit %s: %w", column.Quoted(), column.Type, err)
 		}
-		size, alone := store.Weigh(column, v)
+		size, alone := server.Weigh(column, v)
 		c.valuesSize += size
-		c.alone = c.alone || alone
+		c.ownUpdate = c.ownUpdate || alone
 	}
-	for i, column := range c.shape.generated {
-		// The value only helps to find the order. One that doesn't fit tells nothing, like NULL.
-		v, misfit := fit(column, row.Row[c.shape.generatedFrom[i]].Value)
+	for i, column := range c.columnSet.generated {
+		// This value is never written: it only helps to order the changes. One that doesn't fit counts as unknown, as NULL does.
+		v, misfit := fit.Value(column, row.Row[c.columnSet.generatedInRow[i]].Value)
 		if misfit != nil {
 			v = wire.Value{}
 		}
@@ -140,5 +149,5 @@ func (c *change) takeValues(row wire.Row, store Store) (err error) {
 }
 
 func sameValue(column *tables.Column, a, b wire.Value) bool {
-	return a == b || spell(column, a) == spell(column, b)
+	return a == b || fit.Spelling(column, a) == fit.Spelling(column, b)
 }

@@ -30,25 +30,28 @@ func (e effect) givesUpReferencedValue() bool {
 	return e.action == order.GiveUp && e.constraint.Kind == tables.ParentEnd
 }
 
-// effects returns those of a located change.
+// effects returns what a located change does with the values of its constraints.
 func (c *change) effects() []effect {
-	if len(c.shape.constraints) == 0 {
+	if len(c.columnSet.constraints) == 0 {
 		return nil
 	}
 	after := c.after()
-	return append(c.effectsOfBecoming(after), c.unforeseenEffects(after)...)
+	return append(c.effectsOfBecoming(after), c.generatedColumnEffects(after)...)
 }
 
-// unforeseenEffects covers a referenced value in a generated column, which any update may change, whatever
-// its record says. The row counts as giving the value up and taking it again. So if it has children,
-// it is written as a cycle is: nothing can cascade, and the row is read back before the commit.
-func (c *change) unforeseenEffects(after tables.Image) []effect {
+// generatedColumnEffects covers a generated column that a foreign key refers to. Any update may change
+// such a column, whatever the record says, so the row counts as giving its value up and taking it again.
+// If the row has children, that makes it a cycle of one: it is written with foreign key checks off, so
+// that nothing cascades, and is read back before the commit.
+func (c *change) generatedColumnEffects(after tables.Image) []effect {
 	var effects []effect
-	for _, constraint := range c.shape.constraints {
+	for _, constraint := range c.columnSet.constraints {
 		if constraint.Kind != tables.ParentEnd || !constraint.HasGeneratedColumn() {
 			continue
 		}
-		if value := c.table.ValueIn(c.before, constraint); value != "" && value == c.table.ValueIn(after, constraint) {
+		value := c.table.ValueIn(c.before, constraint)
+		seemsUnchanged := value != "" && value == c.table.ValueIn(after, constraint)
+		if seemsUnchanged {
 			effects = append(effects,
 				effect{action: order.GiveUp, constraint: constraint, value: value},
 				effect{action: order.Take, constraint: constraint, value: value})
@@ -57,22 +60,23 @@ func (c *change) unforeseenEffects(after tables.Image) []effect {
 	return effects
 }
 
+// effectsOfBecoming returns the effects of turning the row from c.before into after.
 func (c *change) effectsOfBecoming(after tables.Image) []effect {
 	var effects []effect
-	for _, constraint := range c.shape.constraints {
+	for _, constraint := range c.columnSet.constraints {
 		from, to := c.table.ValueIn(c.before, constraint), c.table.ValueIn(after, constraint)
 		if from == to {
 			continue
 		}
-		leave, enter := order.GiveUp, order.Take
+		ofOld, ofNew := order.GiveUp, order.Take
 		if constraint.Kind == tables.ChildEnd {
-			leave, enter = order.StopReferring, order.Refer
+			ofOld, ofNew = order.StopReferring, order.Refer
 		}
 		if from != "" {
-			effects = append(effects, effect{action: leave, constraint: constraint, value: from})
+			effects = append(effects, effect{action: ofOld, constraint: constraint, value: from})
 		}
 		if to != "" {
-			effects = append(effects, effect{action: enter, constraint: constraint, value: to})
+			effects = append(effects, effect{action: ofNew, constraint: constraint, value: to})
 		}
 	}
 	return effects
@@ -91,7 +95,8 @@ func foldedEffects(ctx context.Context, tx tables.Tx, changes []*change) ([][]ef
 	return effects, foldEffects(ctx, tx, effects)
 }
 
-// foldEffects gives effects their ids, and drops those that cancel out.
+// foldEffects sets the ids of effects, asking the server which values its collations take as equal.
+// It then drops the effects that cancel out. There is one list of effects for each change.
 func foldEffects(ctx context.Context, tx tables.Tx, effects [][]effect) error {
 	for _, same := range byConstraint(effects, func(effect) bool { return true }) {
 		constraint := same[0].constraint
@@ -109,12 +114,13 @@ func foldEffects(ctx context.Context, tx tables.Tx, effects [][]effect) error {
 	return nil
 }
 
-// withoutRespellings drops each pair of effects that leave a value and enter an equal one.
-// A parent's pair stays: the server takes any new spelling for a change, and cascades.
+// withoutRespellings drops each pair of effects that replaces a value with an equal one, such as 'abc' with 'ABC'.
+// The pair stays for the parent of a foreign key, because the server cascades on any new spelling.
 func withoutRespellings(effects []effect) []effect {
 	for i := len(effects) - 1; i > 0; i-- {
-		leave, enter := effects[i-1], effects[i]
-		if leave.constraint == enter.constraint && leave.id == enter.id && enter.constraint.Kind != tables.ParentEnd {
+		ofOld, ofNew := effects[i-1], effects[i]
+		isRespelling := ofOld.constraint == ofNew.constraint && ofOld.id == ofNew.id
+		if isRespelling && ofNew.constraint.Kind != tables.ParentEnd {
 			effects = slices.Delete(effects, i-1, i+1)
 			i--
 		}
@@ -122,19 +128,19 @@ func withoutRespellings(effects []effect) []effect {
 	return effects
 }
 
-// byConstraint sorts the wanted effects into lists of one constraint each.
+// byConstraint groups the wanted effects by constraint. The results point into effects.
 func byConstraint(effects [][]effect, wanted func(effect) bool) [][]*effect {
 	var lists [][]*effect
-	places := map[*tables.Constraint]int{}
+	positions := map[*tables.Constraint]int{}
 	for _, ofChange := range effects {
 		for i, e := range ofChange {
 			if !wanted(e) {
 				continue
 			}
-			at, known := places[e.constraint]
+			at, known := positions[e.constraint]
 			if !known {
 				at = len(lists)
-				places[e.constraint] = at
+				positions[e.constraint] = at
 				lists = append(lists, nil)
 			}
 			lists[at] = append(lists[at], &ofChange[i])

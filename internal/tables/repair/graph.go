@@ -5,19 +5,21 @@ import (
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/repair/order"
+	"syncpipe/internal/tables/repair/placement"
 )
 
 const graphMemory = 48 << 20
 
-// sort lists the records that can go in, in their order: those of transactional tables, and the others.
-func (r *replay) sort(ctx context.Context, some selection, mode tables.TxMode, undoable, others *placements) error {
+// sort works out which of some records can go in, and in what order. It adds them
+// to one of two lists, by whether their table can roll back.
+func (r *replay) sort(ctx context.Context, some placement.Selection, mode tables.TxMode, transactional, nonTransactional *placement.List) error {
 	graph := order.New(graphMemory)
 	defer graph.Close()
 	err := r.records.eachPage(ctx, some, func(page []*change) error {
-		if err := r.mayGoOn(ctx, page); err != nil {
+		if err := r.beforeTransaction(ctx, page); err != nil {
 			return err
 		}
-		err := r.target.transactions.run(ctx, tables.Reading, func(w *writer) error { return addToGraph(ctx, w, graph, page, mode) })
+		err := r.transactions.run(ctx, tables.Reading, func(w *writer) error { return addToGraph(ctx, w, graph, page, mode) })
 		if err != nil {
 			return err
 		}
@@ -33,26 +35,27 @@ func (r *replay) sort(ctx context.Context, some selection, mode tables.TxMode, u
 		if err != nil {
 			return tables.WithCause(tables.Fatal, err)
 		}
-		number, transactional := splitGraphID(placed.ID)
-		list := others
-		if transactional {
-			list = undoable
+		number, canRollBack := splitGraphID(placed.ID)
+		list := nonTransactional
+		if canRollBack {
+			list = transactional
 		}
-		list.add(placement{number, placed.Level, placed.Cycle})
+		list.Add(placement.Entry{Number: number, Level: placed.Level, Cycle: placed.Cycle})
 	}
 	return nil
 }
 
-// graphID is a record's number, with a last bit for its table's kind of engine.
+// graphID packs a record's number together with one bit that says whether its table is transactional.
 func graphID(c *change) int64 {
 	if c.table.Transactional {
-		return c.placement.number<<1 | 1
+		return c.placement.Number<<1 | 1
 	}
-	return c.placement.number << 1
+	return c.placement.Number << 1
 }
 
 func splitGraphID(id int64) (number int64, transactional bool) { return id >> 1, id&1 == 1 }
 
+// addToGraph looks up the rows of a page, and adds the effects of its changes to the graph.
 func addToGraph(ctx context.Context, w *writer, graph *order.Graph, page []*change, mode tables.TxMode) error {
 	if err := w.locate(ctx, page); err != nil {
 		return err
@@ -67,7 +70,7 @@ func addToGraph(ctx context.Context, w *writer, graph *order.Graph, page []*chan
 			return err
 		}
 		if mode == tables.Cascading {
-			clear(rows.referrers) // they are no obstacle
+			clear(rows.referrers) // the cascade deals with the children, so they hold up no parent
 		}
 		for i, c := range changes {
 			var all []order.Effect

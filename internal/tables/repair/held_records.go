@@ -6,30 +6,36 @@ import (
 	"syncpipe/internal/applier"
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/placement"
+	"syncpipe/internal/tables/repair/schemas"
 	"syncpipe/internal/wire"
 )
 
-// A page of held records ends at either of these.
+// A page of held records ends when it reaches either of these limits.
 const (
 	pageRecords = 2000
 	pageBytes   = 4 << 20
 )
 
+// listMemory is the unit in which a replay gives memory to its lists on disk.
+const listMemory = 1 << 20
+
 // heldRecords reads the applier's held records as changes, a page at a time, and tells it their outcomes.
 type heldRecords struct {
 	held      *applier.Held
-	catalog   *catalog
+	catalog   *schemas.Catalog
+	limits    limits
 	outcomeOf func(*change) applier.Outcome
-	// verdicts has each record's latest, by number.
+	// verdicts has each record's latest verdict, by record number.
 	verdicts *spill.Ints
-	// settled counts the records that are no longer held.
-	settled int64
+	// finished counts the records that have been written, skipped or refused.
+	finished int64
 }
 
-func (h *heldRecords) all() selection {
-	return func(yield func(placement, error) bool) {
+func (h *heldRecords) all() placement.Selection {
+	return func(yield func(placement.Entry, error) bool) {
 		for number := range h.held.Len() {
-			if !yield(placement{number: number}, nil) {
+			if !yield(placement.Entry{Number: number}, nil) {
 				return
 			}
 		}
@@ -37,24 +43,25 @@ func (h *heldRecords) all() selection {
 }
 
 func (h *heldRecords) lastVerdict(c *change) verdict {
-	return verdict(h.verdicts.Get(c.placement.number))
+	return verdict(h.verdicts.Get(c.placement.Number))
 }
 
-// isOpen leaves out a record that has met a lock: the applier brings it back after a pause.
-func (h *heldRecords) isOpen(number int64) bool {
+// isPending reports whether a record is still to be tried. One that has met a lock is not:
+// the applier brings it back after a pause.
+func (h *heldRecords) isPending(number int64) bool {
 	return h.held.Open(number) && verdict(h.verdicts.Get(number)) != busy
 }
 
-// eachPage calls a function with the open ones of some records.
-func (h *heldRecords) eachPage(ctx context.Context, some selection, each func(page []*change) error) error {
+// eachPage decodes the selected records that are pending, and calls a function with each page of them.
+func (h *heldRecords) eachPage(ctx context.Context, some placement.Selection, each func(page []*change) error) error {
 	var records []wire.Record
-	var places []placement
+	var places []placement.Entry
 	size := 0
 	flush := func() error {
 		if len(records) == 0 {
 			return nil
 		}
-		page, err := decode(ctx, h.catalog, records)
+		page, err := decode(ctx, h.catalog, h.limits, records)
 		if err != nil {
 			return err
 		}
@@ -67,10 +74,10 @@ func (h *heldRecords) eachPage(ctx context.Context, some selection, each func(pa
 	for place, err := range some {
 		if err != nil {
 			return err
-		} else if !h.isOpen(place.number) {
+		} else if !h.isPending(place.Number) {
 			continue
 		}
-		record, err := h.held.Record(place.number)
+		record, err := h.held.Record(place.Number)
 		if err != nil {
 			return err
 		}
@@ -85,16 +92,17 @@ func (h *heldRecords) eachPage(ctx context.Context, some selection, each func(pa
 	return flush()
 }
 
-// resolve takes a change as applied, unless it is stopped.
+// resolve reports a change's outcome to the applier. A change that is not stopped counts as written.
 func (h *heldRecords) resolve(c *change) error {
-	h.verdicts.Set(c.placement.number, int64(c.verdict))
+	h.verdicts.Set(c.placement.Number, int64(c.verdict))
 	if err := h.verdicts.Err(); err != nil {
 		return tables.WithCause(tables.Fatal, err)
 	}
-	if c.verdict == unstopped || c.verdict == needless || c.verdict == refused {
-		h.settled++
+	isFinal := c.verdict == noVerdict || c.verdict == needless || c.verdict == refused
+	if isFinal {
+		h.finished++
 	}
-	return h.held.Resolve(c.placement.number, h.outcomeOf(c))
+	return h.held.Resolve(c.placement.Number, h.outcomeOf(c))
 }
 
 func (h *heldRecords) resolveAll(changes []*change) error {
@@ -107,6 +115,5 @@ func (h *heldRecords) resolveAll(changes []*change) error {
 }
 
 func (h *heldRecords) resolveStopped(changes []*change) error {
-	stopped, _ := partition(changes, (*change).isStopped)
-	return h.resolveAll(stopped)
+	return h.resolveAll(filter(changes, (*change).isStopped))
 }

@@ -11,20 +11,30 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// hiddenReferences tells of foreign keys that may exist unseen. The server lists
-// none of a table on which the account has no privilege, yet it acts on them.
+// privileges say how much of the server the account can see.
+type privileges interface {
+	// Label names the server in messages.
+	Label() string
+	// SeesAll reports whether the account sees every table of a database, or with "", of the server.
+	SeesAll(ctx context.Context, database string) (bool, error)
+}
+
+// hiddenReferences knows where there may be foreign keys that the account can't see. The server doesn't
+// list the foreign keys of a table on which the account has no privilege, but it still acts on them.
 type hiddenReferences struct {
-	store   Store
+	store   privileges
 	log     *slog.Logger
 	ignored bool // the run ignores foreign keys
 
 	mu sync.Mutex
-	// unseen says, for each database that has been probed, which tables the account may not see, or "".
+	// unseen has an entry for each database that has been probed. It describes, for a warning,
+	// the tables that may be hidden from the account, and is "" if none can be.
 	unseen map[string]string
 	warned bool
 }
 
-// probe finds out what mayReferTo needs, since that is called inside a transaction.
+// probe reads the account's privileges on the databases of some changes, for mayReferTo.
+// It must run before Begin, since the Store can't be asked during a transaction.
 func (h *hiddenReferences) probe(ctx context.Context, changes []*change) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -34,7 +44,7 @@ func (h *hiddenReferences) probe(ctx context.Context, changes []*change) error {
 	if h.unseen == nil {
 		h.unseen = map[string]string{}
 	}
-	for _, c := range standing(changes) {
+	for _, c := range notStopped(changes) {
 		database := c.table.ID.Database
 		if _, probed := h.unseen[database]; probed {
 			continue
@@ -48,7 +58,7 @@ func (h *hiddenReferences) probe(ctx context.Context, changes []*change) error {
 	return nil
 }
 
-// forget has every database probed again.
+// forget drops what probe has read, so that it is read again.
 func (h *hiddenReferences) forget() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -65,8 +75,8 @@ func (h *hiddenReferences) findUnseen(ctx context.Context, database string) (str
 	return "", nil
 }
 
-// possible reports whether the account may not see all that refers to the tables probed so far.
-func (h *hiddenReferences) possible() bool {
+// mayExist reports whether a hidden table could refer to any database that has been probed.
+func (h *hiddenReferences) mayExist() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, unseen := range h.unseen {
@@ -77,7 +87,8 @@ func (h *hiddenReferences) possible() bool {
 	return false
 }
 
-// mayReferTo reports whether the changes of one statement take away what an unseen row may refer to.
+// mayReferTo reports whether a row of a hidden table could refer to a value that the changes take away.
+// The changes are those of one statement.
 func (h *hiddenReferences) mayReferTo(changes []*change) bool {
 	table := changes[0].table
 	h.mu.Lock()
@@ -87,7 +98,7 @@ func (h *hiddenReferences) mayReferTo(changes []*change) bool {
 	return unseen != "" && table.Transactional && slices.ContainsFunc(changes, takesAwayValue)
 }
 
-// warnOnce comes ahead of each statement for which mayReferTo holds.
+// warnOnce tells the user, once in a run, of a statement for which mayReferTo holds.
 func (h *hiddenReferences) warnOnce(table *tables.LinkedTable) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -100,6 +111,11 @@ func (h *hiddenReferences) warnOnce(table *tables.LinkedTable) {
 		h.store.Label(), h.unseen[table.ID.Database], table.Name))
 }
 
+// takesAwayValue reports whether a change removes a key or a unique value, which a foreign key could refer to.
 func takesAwayValue(c *change) bool {
-	return c.op == wire.Delete || c.renames || c.before != nil && slices.ContainsFunc(c.effects(), effect.givesUpUniqueValue)
+	if c.op == wire.Delete || c.renames {
+		return true
+	}
+	rowExists := c.before != nil
+	return rowExists && slices.ContainsFunc(c.effects(), effect.givesUpUniqueValue)
 }

@@ -9,22 +9,24 @@ import (
 	"syncpipe/internal/applier"
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/fit"
+	"syncpipe/internal/tables/repair/rowreader"
 	"syncpipe/internal/wire"
 )
 
 // Identify implements applier.Target. An item is a table's row under one exact
-// spelling of its key, so a record with an old_key has two.
+// spelling of its key, so a record with an old_key names two items.
 func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier.Identity, error) {
 	identities := make([]applier.Identity, len(records))
 	items := make([]applier.Item, 0, len(records))
-	var reader rowReader
+	var reader rowreader.Reader
 	var namers []*itemNamer
 	for i, rec := range records {
-		row, err := reader.readKeys(rec)
+		row, err := reader.ReadKeys(rec)
 		if err != nil {
-			continue
+			continue // Apply will say what is wrong with it
 		}
-		at := slices.IndexFunc(namers, func(n *itemNamer) bool { return n.suits(row) })
+		at := slices.IndexFunc(namers, func(n *itemNamer) bool { return n.matches(row) })
 		if at < 0 {
 			namer, err := t.newItemNamer(ctx, row)
 			if err != nil {
@@ -37,7 +39,8 @@ func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier
 		}
 		first := len(items)
 		items = append(items, namers[at].item(row.Key))
-		if rec.Op != wire.Delete && sameNames(row.OldKey, row.Key) {
+		hasOldKey := rec.Op != wire.Delete && sameNames(row.OldKey, row.Key)
+		if hasOldKey {
 			items = append(items, namers[at].item(row.OldKey))
 		}
 		identities[i] = slices.Clip(items[first:])
@@ -45,13 +48,13 @@ func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier
 	return identities, nil
 }
 
-// An itemNamer makes items of the keys of records that spell one table, and its key's columns, alike.
+// An itemNamer turns keys into items. One serves all the records that name the same table and key columns.
 type itemNamer struct {
 	table string
 	key   wire.Fields
 	// columns are those of the key, or nil if Apply will refuse such records.
 	columns []*tables.Column
-	// order has the places of the columns, sorted by name.
+	// order has the positions of the columns, sorted by name, so that the order of a key's fields doesn't matter.
 	order []int
 	// prefix starts each item's text with the table and the columns.
 	prefix []byte
@@ -59,11 +62,11 @@ type itemNamer struct {
 
 func (t *Target) newItemNamer(ctx context.Context, row wire.Row) (*itemNamer, error) {
 	n := &itemNamer{table: row.Table, key: slices.Clone(row.Key)}
-	l, err := newLayout(ctx, t.catalogs.current(), wire.Row{Table: row.Table, Key: row.Key})
-	if err != nil || l.shape == nil {
+	l, err := newLayout(ctx, t.catalogs.Current(), wire.Row{Table: row.Table, Key: row.Key})
+	if err != nil || l.columnSet == nil {
 		return n, err
 	}
-	n.columns = l.shape.keyColumns
+	n.columns = l.columnSet.keyColumns
 	for i := range n.columns {
 		n.order = append(n.order, i)
 	}
@@ -74,43 +77,31 @@ func (t *Target) newItemNamer(ctx context.Context, row wire.Row) (*itemNamer, er
 	}
 	key := strings.Join(names, ", ")
 	n.prefix = tables.AppendPacked(tables.AppendPacked(make([]byte, 0, 256), l.table.ID.Quoted()), key)
-	t.noteKey(l.table.ID, key)
+	t.warnOfMixedKeys(l.table.ID, key)
 	return n, nil
 }
 
-func (n *itemNamer) suits(row wire.Row) bool {
+func (n *itemNamer) matches(row wire.Row) bool {
 	return n.table == row.Table && sameNames(n.key, row.Key)
 }
 
 func (n *itemNamer) item(key wire.Fields) applier.Item {
 	text := n.prefix
 	for _, i := range n.order {
-		text = tables.AppendPacked(text, spell(n.columns[i], key[i].Value))
+		text = tables.AppendPacked(text, fit.Spelling(n.columns[i], key[i].Value))
 	}
 	return spill.HashOf(text)
 }
 
-// noteKey warns, once for a table, of records that name its rows by different
-// keys. Which of them are for one row, only the server could tell.
-func (t *Target) noteKey(table tables.Name, key string) {
-	const warned = ""
-	first, known := t.keys[table]
+// warnOfMixedKeys warns, once for a table, if records name its rows by different key columns.
+// Only the server could tell which of those records are for the same row, so they are not kept in order.
+func (t *Target) warnOfMixedKeys(table tables.Name, key string) {
+	const warned = "" // replaces the first key once the warning is out
+	first, known := t.firstKeys[table]
 	if !known {
-		t.keys[table] = key
+		t.firstKeys[table] = key
 	} else if first != key && first != warned {
-		t.keys[table] = warned
+		t.firstKeys[table] = warned
 		t.log.Warn(fmt.Sprintf("records name the rows of %s both by (%s) and by (%s); only those with the same key are kept in order", table, first, key))
 	}
-}
-
-// readKeys is like read, but may leave out the row's values.
-func (r *rowReader) readKeys(rec wire.Record) (wire.Row, error) {
-	r.rest, r.key = string(rec.Raw), r.key[:0]
-	if r.skip(`{"kind":"row","op":"`) && r.skip(string(rec.Op)) && r.skip(`","table":`) {
-		table, ok := r.text()
-		if ok && r.skip(`,"key":{`) && r.fields(&r.key) && !strings.Contains(r.rest, "old_key") {
-			return wire.Row{Op: rec.Op, Table: table, Key: r.key}, nil
-		}
-	}
-	return rec.Row()
 }

@@ -6,34 +6,32 @@ import (
 
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/spare"
 	"syncpipe/internal/wire"
 )
 
-// maxSpares is how many values are tried for one row.
-const maxSpares = 40
-
-// A parkingLot moves the unique values that updates will give up out of the way,
-// onto spare ones, so that the updates may then come in any order.
+// A parkingLot parks rows: it replaces a unique value that a row is about to give up with
+// a spare one. Once all the rows of a cycle are parked, their updates can go in in any order.
 type parkingLot struct {
 	writer *writer
-	// reserved holds the ids of the values that some change will take.
+	// reserved is the set of values that some change will take, by effect.id.
 	reserved *spill.Map
-	// highest is the highest number that each column has had.
+	// highest is the highest number in each column, counting the spare values handed out.
 	highest map[*tables.Column]int64
 }
 
-// park takes located changes. A row that can't be parked is left: if it is in
-// the way, the change that needs its value is stopped.
+// park parks the rows of located changes. A row that can't be parked stays as it is,
+// and any change that needs its value will be stopped.
 func (p *parkingLot) park(ctx context.Context, changes []*change) error {
 	for _, group := range groups(changes) {
-		for _, index := range group[0].shape.constraints {
-			column := parkableColumn(group[0].shape, index)
+		for _, index := range group[0].columnSet.constraints {
+			column := parkableColumn(group[0].columnSet, index)
 			if column == nil {
 				continue
 			}
 			givesUp := func(e effect) bool { return e.constraint == index && e.givesUpUniqueValue() }
-			inTheWay, _ := partition(standing(group), func(c *change) bool { return slices.ContainsFunc(c.effects(), givesUp) })
-			for try := 0; try < maxSpares && len(inTheWay) > 0; try++ {
+			inTheWay := filter(notStopped(group), func(c *change) bool { return slices.ContainsFunc(c.effects(), givesUp) })
+			for try := 0; try < spare.MaxTries && len(inTheWay) > 0; try++ {
 				var err error
 				if inTheWay, err = p.tryToPark(ctx, inTheWay, column, try); err != nil {
 					return err
@@ -44,15 +42,17 @@ func (p *parkingLot) park(ctx context.Context, changes []*change) error {
 	return nil
 }
 
-// parkableColumn picks a column of a unique index that the changes will set anyway, or nil.
-func parkableColumn(s *shape, index *tables.Constraint) *tables.Column {
+// parkableColumn picks the column of a unique index to put a spare value in, or nil.
+// It must be one that the change sets afterwards, so that no spare value stays.
+func parkableColumn(s *columnSet, index *tables.Constraint) *tables.Column {
 	if index.Kind != tables.UniqueIndex {
 		return nil
 	}
 	var best *tables.Column
 	for _, column := range index.Columns {
 		willBeSet := slices.Contains(s.written, column) && !slices.Contains(s.keyColumns, column)
-		if willBeSet && (best == nil || roominess(column) >= roominess(best)) {
+		isEasiest := best == nil || spare.Ease(column) >= spare.Ease(best)
+		if willBeSet && isEasiest {
 			best = column
 		}
 	}
@@ -70,17 +70,17 @@ func (p *parkingLot) tryToPark(ctx context.Context, changes []*change, column *t
 		return nil, err
 	}
 	for i, move := range moves {
-		// A spare that equals the old value has no effects, and frees nothing.
-		if len(effects[i]) == 0 || slices.ContainsFunc(effects[i], p.isReserved) {
+		equalsOldValue := len(effects[i]) == 0
+		if equalsOldValue || slices.ContainsFunc(effects[i], p.isReserved) {
 			move.stop(blocked, nil)
 		}
 	}
-	if err := p.writer.store(ctx, moves); err != nil {
+	if err := p.writer.writeLocated(ctx, moves); err != nil {
 		return nil, err
 	}
 	for i, move := range moves {
 		switch move.verdict {
-		case unstopped:
+		case noVerdict:
 			changes[i].before = move.after()
 		case busy:
 			changes[i].stop(busy, move.reason)
@@ -98,16 +98,18 @@ func (p *parkingLot) isReserved(e effect) bool {
 
 // proposeMoves returns, for each change, an update that sets one column of its row to a spare value.
 func (p *parkingLot) proposeMoves(ctx context.Context, changes []*change, column *tables.Column, try int) ([]*change, error) {
-	table, original := changes[0].table, changes[0].shape
-	if _, known := p.highest[column]; !known && column.Numeric() && (!column.Nullable || try > 0) {
+	table, original := changes[0].table, changes[0].columnSet
+	_, knowsHighest := p.highest[column]
+	triesNull := column.Nullable && try == 0 // as spare.Value does
+	if column.Numeric() && !triesNull && !knowsHighest {
 		highest, err := p.writer.tx.Highest(ctx, table.ID, column)
 		if err != nil {
 			return nil, err
 		}
 		p.highest[column] = highest
 	}
-	oneColumn := &shape{keyColumns: original.keyColumns, written: []*tables.Column{column}, constraints: original.constraints}
-	// What the server computes from a spare value is taken to be out of the way too.
+	oneColumn := &columnSet{keyColumns: original.keyColumns, written: []*tables.Column{column}, constraints: original.constraints}
+	// What the server will compute from a spare value is unknown. It is assumed to collide with nothing.
 	oneColumn.generated = original.generated
 	unknown := make([]wire.Value, len(original.generated))
 	moves := make([]*change, len(changes))
@@ -115,9 +117,9 @@ func (p *parkingLot) proposeMoves(ctx context.Context, changes []*change, column
 		if _, known := p.highest[column]; known {
 			p.highest[column]++
 		}
-		value := spare(column, c.before[slices.Index(table.Watched, column)].Text, p.highest[column], try)
-		moves[i] = &change{table: table, shape: oneColumn, op: wire.Update, key: c.presentKey(), before: c.before, values: []wire.Value{value}, generated: unknown}
-		moves[i].valuesSize, moves[i].alone = p.writer.weigh(column, value)
+		value := spare.Value(column, c.before[slices.Index(table.Watched, column)].Text, p.highest[column], try)
+		moves[i] = &change{table: table, columnSet: oneColumn, op: wire.Update, key: c.presentKey(), before: c.before, values: []wire.Value{value}, generated: unknown}
+		moves[i].valuesSize, moves[i].ownUpdate = p.writer.weigh(column, value)
 	}
 	return moves, nil
 }

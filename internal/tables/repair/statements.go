@@ -10,27 +10,27 @@ import (
 )
 
 const (
-	// rowsPerCase is small because each row walks a CASE from its start.
+	// rowsPerCase bounds a statement that picks its rows with a CASE. It is small, because the server searches the CASE for each row.
 	rowsPerCase = 64
-	// rowsPerInsert bounds the memory that narrow rows take as arguments.
+	// rowsPerInsert bounds the memory for a statement's arguments, when rows are so narrow that very many would fit.
 	rowsPerInsert = 1000
 )
 
-// groups sorts changes into those of one shape that all delete, or all don't. First come
-// the deletes, which free unique values, children first; then the others, parents first.
+// groups splits changes by columnSet, and into deletes and other changes. The groups of deletes come first,
+// since they free unique values, with children before parents. The others follow, with parents before children.
 func groups(changes []*change) [][]*change {
 	type kind struct {
-		shape   *shape
-		deletes bool
+		columnSet *columnSet
+		deletes   bool
 	}
 	var all [][]*change
-	places := map[kind]int{}
+	positions := map[kind]int{}
 	for _, c := range changes {
-		k := kind{c.shape, c.op == wire.Delete}
-		at, ok := places[k]
+		k := kind{c.columnSet, c.op == wire.Delete}
+		at, ok := positions[k]
 		if !ok {
 			at = len(all)
-			places[k] = at
+			positions[k] = at
 			all = append(all, nil)
 		}
 		all[at] = append(all[at], c)
@@ -45,8 +45,8 @@ func groups(changes []*change) [][]*change {
 	return all
 }
 
-// arrange sorts located changes by level. Within a level it keeps each group
-// together, with the updates first, for they may free unique values.
+// arrange sorts located changes by their level in the order (see order.Placement). Within a level it keeps
+// each group together, with the updates first, because they may free unique values.
 func arrange(changes []*change) []*change {
 	arranged := make([]*change, 0, len(changes))
 	for _, group := range groups(changes) {
@@ -54,16 +54,16 @@ func arrange(changes []*change) []*change {
 		single, joint := partition(updates, (*change).needsOwnStatement)
 		arranged = append(append(append(arranged, single...), joint...), others...)
 	}
-	slices.SortStableFunc(arranged, func(a, b *change) int { return cmp.Compare(a.placement.level, b.placement.level) })
+	slices.SortStableFunc(arranged, func(a, b *change) int { return cmp.Compare(a.placement.Level, b.placement.Level) })
 	return arranged
 }
 
 func (c *change) needsOwnStatement() bool {
-	return c.statementOp() == wire.Update && (c.alone || c.renames)
+	return c.statementOp() == wire.Update && (c.ownUpdate || c.renames)
 }
 
-// statements cuts located changes, in their order, into those that can share a statement.
-func statements(changes []*change, room int) iter.Seq[[]*change] {
+// statements cuts located changes, without reordering them, into runs that each make one statement.
+func statements(changes []*change, maxBytes int) iter.Seq[[]*change] {
 	return func(yield func([]*change) bool) {
 		for len(changes) > 0 {
 			n := 1
@@ -71,7 +71,7 @@ func statements(changes []*change, room int) iter.Seq[[]*change] {
 				n++
 			}
 			most, size := limitsOf(changes[0])
-			for chunk := range tables.Chunks(changes[:n], most, room, size) {
+			for chunk := range tables.Chunks(changes[:n], most, maxBytes, size) {
 				if !yield(chunk) {
 					return
 				}
@@ -82,7 +82,7 @@ func statements(changes []*change, room int) iter.Seq[[]*change] {
 }
 
 func canShareStatement(a, b *change) bool {
-	return a.shape == b.shape && a.statementOp() == b.statementOp() && !a.needsOwnStatement() && !b.needsOwnStatement()
+	return a.columnSet == b.columnSet && a.statementOp() == b.statementOp() && !a.needsOwnStatement() && !b.needsOwnStatement()
 }
 
 // limitsOf returns how many changes like this one fit in a statement, and how to size each.
@@ -101,21 +101,21 @@ func limitsOf(c *change) (most int, size func(*change) int) {
 func insertSize(c *change) int { return c.valuesSize }
 
 func keySize(c *change) int {
-	columns := len(c.shape.keyColumns)
+	columns := len(c.columnSet.keyColumns)
 	return c.key.Size(columns) + c.oldKey.Size(columns)
 }
 
-// updateSize counts the key for each column's CASE, the WHERE and the ORDER BY.
+// updateSize counts the key several times: in each column's CASE, in the WHERE and in the ORDER BY.
 func updateSize(c *change) int {
-	return c.valuesSize + (len(c.shape.written)+2)*c.presentKey().Size(len(c.shape.keyColumns))
+	return c.valuesSize + (len(c.columnSet.written)+2)*c.presentKey().Size(len(c.columnSet.keyColumns))
 }
 
 // editOf describes the statement that some changes share.
 func editOf(changes []*change) tables.Edit {
 	first := changes[0]
 	edit := tables.Edit{
-		Op: first.statementOp(), Table: first.table, KeyColumns: first.shape.keyColumns, Columns: first.shape.written,
-		Generated: first.shape.generated, Rows: make([]tables.RowEdit, len(changes)),
+		Op: first.statementOp(), Table: first.table, KeyColumns: first.columnSet.keyColumns, Columns: first.columnSet.written,
+		Generated: first.columnSet.generated, Rows: make([]tables.RowEdit, len(changes)),
 	}
 	for i, c := range changes {
 		edit.Rows[i] = tables.RowEdit{Key: c.presentKey(), NewKey: c.key, Values: c.values, Generated: c.generated, Before: c.before}
@@ -124,8 +124,8 @@ func editOf(changes []*change) tables.Edit {
 	case wire.Delete:
 		edit.Ordered = first.table.RefersToItself()
 	case wire.Update:
-		moving, _ := partition(changes, func(c *change) bool { return len(c.effects()) > 0 })
-		edit.Ordered = len(moving) > 1
+		withEffects := filter(changes, func(c *change) bool { return len(c.effects()) > 0 })
+		edit.Ordered = len(withEffects) > 1 // one row may take a value that another gives up
 	default:
 	}
 	return edit

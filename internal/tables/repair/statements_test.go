@@ -10,16 +10,16 @@ import (
 
 // A testTable makes changes, which their lines tell apart.
 type testTable struct {
-	table *tables.LinkedTable
-	shape *shape
+	table     *tables.LinkedTable
+	columnSet *columnSet
 }
 
 func newTestTable(depth int) testTable {
-	return testTable{&tables.LinkedTable{Table: &tables.Table{}, Depth: depth}, &shape{}}
+	return testTable{&tables.LinkedTable{Table: &tables.Table{}, Depth: depth}, &columnSet{}}
 }
 
 func (t testTable) change(line int64, op wire.Op) *change {
-	c := &change{table: t.table, shape: t.shape, line: line, op: op}
+	c := &change{table: t.table, columnSet: t.columnSet, line: line, op: op}
 	if op != wire.Create {
 		c.before = tables.Image{}
 	}
@@ -59,6 +59,6 @@ func TestUpdatesFreeValuesBeforeInserts(t *testing.T) {
 func TestALevelOfTheOrderOutranksTheKindOfChange(t *testing.T) {
 	table := newTestTable(0)
 	late := table.change(1, wire.Delete)
-	late.placement.level = 1
+	late.placement.Level = 1
 	expectStatements(t, []*change{late, table.change(2, wire.Update)}, "[[2] [1]]")
 }

@@ -9,16 +9,16 @@ import (
 	"syncpipe/internal/tables/repair/order"
 )
 
-// A tally is how many rows hold, and how many refer to, the values that decide
-// whether some changes can go in. Its keys are the ids of effects.
+// A tally counts, for each value that some changes touch, the target's rows that
+// have the value and those that refer to it. The maps are keyed by effect.id.
 type tally struct {
 	holders, referrers map[spill.Hash]int64
-	// unreadable is the error for a parent's table that the account may not read.
-	// Its values count as held, which leaves them to the server's own check.
+	// unreadable is set if the account may not read a parent table. The tally then
+	// assumes that the parents exist, and leaves it to the server to check.
 	unreadable error
 }
 
-// takeTally counts the rows for some folded effects.
+// takeTally asks the server for the counts. The effects must have their ids.
 func takeTally(ctx context.Context, tx tables.Tx, effects [][]effect) (*tally, error) {
 	t := &tally{holders: map[spill.Hash]int64{}, referrers: map[spill.Hash]int64{}}
 	needsHolders := func(e effect) bool {
@@ -27,7 +27,8 @@ func takeTally(ctx context.Context, tx tables.Tx, effects [][]effect) (*tally, e
 	for _, same := range byConstraint(effects, needsHolders) {
 		constraint := same[0].constraint
 		err := countRows(ctx, tx, constraint.Holders, same, t.holders)
-		if tables.CauseOf(err) == tables.Denied && constraint.Kind == tables.ChildEnd {
+		parentIsUnreadable := tables.CauseOf(err) == tables.Denied && constraint.Kind == tables.ChildEnd
+		if parentIsUnreadable {
 			t.unreadable = err
 			for _, e := range same {
 				t.holders[e.id] = 1
@@ -44,7 +45,7 @@ func takeTally(ctx context.Context, tx tables.Tx, effects [][]effect) (*tally, e
 	return t, nil
 }
 
-// countRows asks about each value once.
+// countRows adds to counts the number of rows with each value that it lacks so far.
 func countRows(ctx context.Context, tx tables.Tx, in tables.Place, effects []*effect, counts map[spill.Hash]int64) error {
 	unasked := slices.DeleteFunc(slices.Clone(effects), func(e *effect) bool {
 		_, asked := counts[e.id]
@@ -60,7 +61,12 @@ func countRows(ctx context.Context, tx tables.Tx, in tables.Place, effects []*ef
 	return err
 }
 
-// add counts a change's effects as done, or with a sign of -1, as undone.
+// apply updates the counts as if a change with these effects had been written.
+func (t *tally) apply(effects []effect) { t.add(effects, 1) }
+
+// undo reverses apply.
+func (t *tally) undo(effects []effect) { t.add(effects, -1) }
+
 func (t *tally) add(effects []effect, sign int64) {
 	for _, e := range effects {
 		switch e.action {

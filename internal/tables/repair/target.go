@@ -1,4 +1,4 @@
-// Package repair carries out row and table records.
+// Package repair applies records to the tables of a target.
 //
 // A batch is one transaction. A record that a unique index or a foreign key
 // stops is held, and goes in after the input has ended: see held.go. No row is
@@ -9,11 +9,11 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"sync"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql/ddl"
+	"syncpipe/internal/tables/repair/schemas"
 	"syncpipe/internal/wire"
 )
 
@@ -27,32 +27,29 @@ type Options struct {
 	NoForeignKeyChecks bool
 }
 
+// limits say how much the server takes at once.
+type limits interface {
+	// MaxPacket is the most bytes in one value.
+	MaxPacket() int
+	// MaxStatement is the most bytes in a statement of several rows.
+	MaxStatement() int
+	// Weigh returns the most bytes that a value adds to a statement, and whether its row needs an UPDATE of its own.
+	Weigh(column *tables.Column, value wire.Value) (size int, alone bool)
+}
+
 // A Store is the server, or the script of a dry run. Its errors have a tables.Cause.
 type Store interface {
-	// Label names it in messages.
-	Label() string
-	// FoldName returns a table's name as the server tells it from others.
-	FoldName(name tables.Name) tables.Name
-	// MaxPacket bounds one value, and MaxStatement a statement of several rows.
-	MaxPacket() int
-	MaxStatement() int
-	// Weigh returns at most how much a value adds to a statement, and whether its row needs an UPDATE of its own.
-	Weigh(column *tables.Column, value wire.Value) (size int, alone bool)
+	schemas.Store
+	privileges
+	limits
 
-	// Table returns nil if there is no such table.
-	Table(ctx context.Context, name tables.Name) (*tables.Table, error)
-	// Relations returns all the foreign keys that the account can see.
-	Relations(ctx context.Context) (*tables.Relations, error)
-	// ReadRules gives those keys their rules.
-	ReadRules(ctx context.Context, relations *tables.Relations) error
-	// SeesAll reports whether the account sees every table of a database, or with "", of the server.
-	SeesAll(ctx context.Context, database string) (bool, error)
-	// CreateTable returns what it had to change in the definition.
+	// CreateTable returns a note on each change that it had to make to the definition.
 	CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error)
 
-	// Begin starts a transaction. Until that ends, the caller asks the Store nothing that takes a context.
+	// Begin starts a transaction. Until that ends, the caller must call no method of the Store that takes
+	// a context, since the server may allow only one connection. The mode Reading is exempt: it holds none.
 	Begin(ctx context.Context, mode tables.TxMode) (tables.Tx, error)
-	// Settle follows the last transaction of a round.
+	// Settle is called after the last transaction of a round.
 	Settle() error
 }
 
@@ -62,34 +59,36 @@ type Target struct {
 	log     *slog.Logger
 	store   Store
 
-	catalogs      *catalogCache
-	transactions  *transactor
-	hidden        *hiddenReferences
-	failedUpdates failedUpdates
-	claims        claims
-	// warnOfCascades is for a dry run.
-	warnOfCascades sync.Once
-	// keys has the columns by which records first named the rows of each table. Only Identify uses it.
-	keys map[tables.Name]string
+	catalogs     *schemas.Cache
+	transactions *transactor
+	hidden       *hiddenReferences
+	// cascades is nil without Options.Cascade.
+	cascades *cascadeGuard
+	// firstKeys has, for each table, the key's columns in the first record that named it. Only Identify uses it.
+	firstKeys map[tables.Name]string
 }
 
 // New returns a Target that writes to a store.
 func New(store Store, options Options, log *slog.Logger) *Target {
 	hidden := &hiddenReferences{store: store, log: log, ignored: options.NoForeignKeyChecks}
-	return &Target{
+	t := &Target{
 		options: options, log: log, store: store,
-		catalogs:     &catalogCache{store: store, foreignKeys: !options.NoForeignKeyChecks},
+		catalogs:     schemas.NewCache(store, !options.NoForeignKeyChecks),
 		transactions: &transactor{store: store, log: log, hidden: hidden},
 		hidden:       hidden,
-		keys:         map[tables.Name]string{},
+		firstKeys:    map[tables.Name]string{},
 	}
+	if options.Cascade {
+		t.cascades = &cascadeGuard{log: log}
+	}
+	return t
 }
 
 var errNotYet = errors.New("not deleted: a row that others may refer to is deleted last, and the run ended before that")
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
-	if batch.Records[0].Kind == wire.KindTable { // these come alone
+	if batch.Records[0].Kind == wire.KindTable { // a table record is always a batch of its own
 		outcome, err := t.create(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, forApplier(err)
 	}
@@ -100,15 +99,16 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	if err := t.hidden.probe(ctx, changes); err != nil {
 		return nil, forApplier(err)
 	}
-	for _, c := range standing(changes) {
-		// Later records may move the row's children to another parent.
-		if c.op == wire.Delete && c.table.IsReferenced() && !batch.Late {
+	for _, c := range notStopped(changes) {
+		// Such a delete waits for the end of the input, because later records may move the row's children to another parent.
+		deletesParent := c.op == wire.Delete && c.table.IsReferenced()
+		if deletesParent && !batch.Late {
 			c.stop(referenced, errNotYet)
 		}
 	}
-	if err := t.transactions.each(ctx, t.usualMode(), changes, t.writeBatch); err != nil {
+	if err := t.transactions.runByEngine(ctx, t.usualMode(), changes, t.writeBatch); err != nil {
 		if errors.Is(err, errKeysChanged) {
-			t.catalogs.expire()
+			t.catalogs.Expire()
 		}
 		return nil, forApplier(err)
 	}
@@ -119,24 +119,25 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	return outcomes, nil
 }
 
-func (t *Target) writeBatch(w *writer, ctx context.Context, changes []*change) error { //nolint:revive // it is a step
-	if err := w.writeUnordered(ctx, changes); err != nil || !t.options.Cascade {
+func (t *Target) writeBatch(ctx context.Context, w *writer, changes []*change) error {
+	if err := w.writeUnordered(ctx, changes); err != nil || t.cascades == nil {
 		return err
 	}
-	return t.claims.note(ctx, w.tx, changes)
+	return t.cascades.claims.note(ctx, w.tx, changes)
 }
 
-// decodeBatch reads the schemas again before it refuses a record for a column that they lack.
+// decodeBatch decodes records with the shared catalog. If one names a column that the catalog lacks,
+// the column may be new, so that table is read again before the record is refused.
 func (t *Target) decodeBatch(ctx context.Context, records []wire.Record) ([]*change, error) {
-	catalog := t.catalogs.current()
-	changes, err := decode(ctx, catalog, records)
+	catalog := t.catalogs.Current()
+	changes, err := decode(ctx, catalog, t.store, records)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range changes {
 		if _, lacking := errors.AsType[noColumnError](c.reason); lacking {
-			catalog.forget(c.table.ID)
-			return decode(ctx, catalog, records)
+			catalog.Forget(c.table.ID)
+			return decode(ctx, catalog, t.store, records)
 		}
 	}
 	return changes, nil
@@ -149,10 +150,10 @@ func (t *Target) usualMode() tables.TxMode {
 	return tables.Checked
 }
 
-// outcomeOf says what has become of a change.
+// outcomeOf turns a change's verdict into the applier's terms. Every verdict passes here, so it also notes failed updates.
 func (t *Target) outcomeOf(c *change) applier.Outcome {
-	if t.options.Cascade {
-		t.failedUpdates.note(c)
+	if t.cascades != nil {
+		t.cascades.failedUpdates.note(c)
 	}
 	switch c.verdict {
 	case needless:
@@ -170,7 +171,7 @@ func (t *Target) outcomeOf(c *change) applier.Outcome {
 
 // Settle implements applier.Target. The next round reads the schemas and the account's privileges again.
 func (t *Target) Settle(context.Context) error {
-	t.catalogs.expire()
+	t.catalogs.Expire()
 	t.hidden.forget()
 	return forApplier(t.store.Settle())
 }

@@ -34,16 +34,16 @@ func TestEachRoundReadsTheTargetAgain(t *testing.T) {
 	target := New(store, Options{}, slog.New(slog.DiscardHandler))
 	for round, seesAll := range []bool{true, false, true} {
 		store.columns, store.seesAll = append(store.columns, tables.NewColumn("c", "int", "")), seesAll
-		table, err := target.catalogs.current().table(t.Context(), tables.Name{Database: "shop", Table: "orders"})
+		table, err := target.catalogs.Current().Table(t.Context(), tables.Name{Database: "shop", Table: "orders"})
 		if err != nil {
 			t.Fatal(err)
 		}
 		if err := target.hidden.probe(t.Context(), []*change{{table: table}}); err != nil {
 			t.Fatal(err)
 		}
-		if len(table.Columns) != len(store.columns) || target.hidden.possible() == seesAll {
+		if len(table.Columns) != len(store.columns) || target.hidden.mayExist() == seesAll {
 			t.Errorf("round %d: knows %d of %d columns; hidden references are possible: %t",
-				round, len(table.Columns), len(store.columns), target.hidden.possible())
+				round, len(table.Columns), len(store.columns), target.hidden.mayExist())
 		}
 		for range 2 {
 			if err := target.Settle(t.Context()); err != nil {

@@ -13,18 +13,19 @@ type transactor struct {
 	store  Store
 	log    *slog.Logger
 	hidden *hiddenReferences
-	// turn is held alone by a transaction that has met a deadlock.
-	turn sync.RWMutex
+	// running is held for reading by the transactions of batches and pages. The retry after a deadlock holds it for writing, and so runs alone.
+	running sync.RWMutex
 }
 
-// run commits unless the work fails.
+// run does the work in one transaction, and commits unless the work fails.
 func (t *transactor) run(ctx context.Context, mode tables.TxMode, work func(*writer) error) error {
 	tx, err := t.store.Begin(ctx, mode)
 	if err != nil {
 		return err
 	}
-	w := &writer{tx: tx, mode: mode, room: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}
-	if err = work(w); err == nil {
+	w := &writer{tx: tx, mode: mode, maxStatement: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}
+	err = work(w)
+	if err == nil {
 		err = w.checkReferrersAreKnown(ctx)
 	}
 	if err != nil {
@@ -35,35 +36,35 @@ func (t *transactor) run(ctx context.Context, mode tables.TxMode, work func(*wri
 }
 
 // A step does something with changes in a transaction, and stops those that fail.
-type step func(w *writer, ctx context.Context, changes []*change) error
+type step func(ctx context.Context, w *writer, changes []*change) error
 
-// each takes the standing changes through a step, in one transaction for each
-// kind of engine: a server with GTIDs refuses one that mixes them.
-func (t *transactor) each(ctx context.Context, mode tables.TxMode, changes []*change, do step) error {
-	undoable, others := partition(standing(changes), func(c *change) bool { return c.table.Transactional })
-	if err := t.untilNoDeadlock(ctx, mode, undoable, do); err != nil {
+// runByEngine runs a step on the changes that are not stopped. Transactional tables get one transaction
+// and the others a second, because a server with GTIDs refuses a transaction that mixes them.
+func (t *transactor) runByEngine(ctx context.Context, mode tables.TxMode, changes []*change, do step) error {
+	transactional, nonTransactional := partition(notStopped(changes), func(c *change) bool { return c.table.Transactional })
+	if err := t.runWithDeadlockRetry(ctx, mode, transactional, do); err != nil {
 		return err
 	}
-	return t.untilNoDeadlock(ctx, mode, others, do)
+	return t.runWithDeadlockRetry(ctx, mode, nonTransactional, do)
 }
 
-func (t *transactor) untilNoDeadlock(ctx context.Context, mode tables.TxMode, changes []*change, do step) error {
+func (t *transactor) runWithDeadlockRetry(ctx context.Context, mode tables.TxMode, changes []*change, do step) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	work := func(w *writer) error { return do(w, ctx, changes) }
-	t.turn.RLock()
+	work := func(w *writer) error { return do(ctx, w, changes) }
+	t.running.RLock()
 	err := t.run(ctx, mode, work)
-	t.turn.RUnlock()
+	t.running.RUnlock()
 	if tables.CauseOf(err) != tables.Deadlock {
 		return err
 	}
-	// Our own batches could go on defeating each other.
+	// If they were simply retried, our own batches could deadlock with each other again and again.
 	t.log.Debug("trying again, with no other batch running: " + err.Error())
 	for _, c := range changes {
-		c.verdict, c.reason, c.before, c.renames, c.absent = unstopped, nil, nil, false, false
+		c.reset()
 	}
-	t.turn.Lock()
-	defer t.turn.Unlock()
+	t.running.Lock()
+	defer t.running.Unlock()
 	return t.run(ctx, mode, work)
 }

@@ -11,51 +11,52 @@ import (
 
 // A writer makes changes in one transaction, and stops those that fail.
 type writer struct {
-	tx     tables.Tx
-	mode   tables.TxMode
-	room   int // for one statement
-	weigh  func(*tables.Column, wire.Value) (size int, alone bool)
-	hidden *hiddenReferences
-	// exposed are the tables in which a statement may have set off a foreign key that isn't known.
-	exposed []*tables.LinkedTable
+	tx           tables.Tx
+	mode         tables.TxMode
+	maxStatement int // in bytes
+	weigh        func(*tables.Column, wire.Value) (size int, alone bool)
+	hidden       *hiddenReferences
+	// possibleParents are the tables in which a statement would have cascaded, had a new foreign key referred to them.
+	possibleParents []*tables.LinkedTable
 	// lockWaits counts the statements that have met a lock.
 	lockWaits int
 }
 
-// writeUnordered makes the changes of a batch, as far as an order by tables gets them in.
+// writeUnordered writes the changes of a batch. It orders them only by table, so a change
+// that depends on another row may be stopped, to be held for later.
 func (w *writer) writeUnordered(ctx context.Context, changes []*change) error {
 	for _, group := range groups(changes) {
-		rest, err := w.insertUnseen(ctx, group)
+		rest, err := w.insertWithoutLookup(ctx, group)
 		if err != nil {
 			return err
 		}
-		if err := w.writeInOrder(ctx, rest); err != nil {
+		if err := w.locateAndWrite(ctx, rest); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// writeInOrder makes changes by level.
-func (w *writer) writeInOrder(ctx context.Context, changes []*change) error {
+// locateAndWrite looks up the rows of changes, and then writes the changes.
+func (w *writer) locateAndWrite(ctx context.Context, changes []*change) error {
 	if err := w.locate(ctx, changes); err != nil {
 		return err
 	}
-	return w.store(ctx, changes)
+	return w.writeLocated(ctx, changes)
 }
 
-// insertUnseen takes a group of creates at its word, without a look at the
-// table. It returns the changes that are left after the first refusal.
-func (w *writer) insertUnseen(ctx context.Context, group []*change) ([]*change, error) {
+// insertWithoutLookup is the fast way to fill a table: if a group has only creates, it inserts them without looking
+// for their rows first. It gives up at the first statement that fails, and returns the changes that are not written.
+func (w *writer) insertWithoutLookup(ctx context.Context, group []*change) ([]*change, error) {
 	mayBeThere := func(c *change) bool { return c.op != wire.Create || c.oldKey != "" }
 	if !w.tx.Enforces() || slices.ContainsFunc(group, mayBeThere) {
 		return group, nil
 	}
-	for chunk := range statements(group, w.room) {
+	for chunk := range statements(group, w.maxStatement) {
 		edit := editOf(chunk)
 		edit.Bulk = true
 		err := w.tx.Write(ctx, edit)
-		if err != nil && tables.CauseOf(err).OfStatement() {
+		if err != nil && tables.CauseOf(err).FailsOnlyStatement() {
 			return group, nil
 		} else if err != nil {
 			return nil, err
@@ -67,8 +68,8 @@ func (w *writer) insertUnseen(ctx context.Context, group []*change) ([]*change, 
 
 var errGone = errors.New("already gone")
 
-// locate locks the rows of changes, and notes them as they are. A row counts only
-// if its key is spelled as in the record: 'ABC' may be another's row than 'abc'.
+// locate locks the row of each change, and notes in the change how it is. A row counts only if
+// its key is spelled exactly as in the record, because 'ABC' and 'abc' may belong to different records.
 func (w *writer) locate(ctx context.Context, changes []*change) error {
 	return w.withRows(ctx, changes, func(c *change, rows map[tables.Key]tables.Image) {
 		c.renames = rows[c.key] == nil && c.oldKey != "" && rows[c.oldKey] != nil
@@ -80,7 +81,8 @@ func (w *writer) locate(ctx context.Context, changes []*change) error {
 	})
 }
 
-// withRows calls a function for each standing change, with the rows that it may mean.
+// withRows locks and reads the rows under the keys and old keys of the changes that are not stopped.
+// It calls a function for each change, with all the rows that its query has found.
 func (w *writer) withRows(ctx context.Context, changes []*change, each func(*change, map[tables.Key]tables.Image)) error {
 	read := func(some []*change) error {
 		var keys []tables.Key
@@ -90,7 +92,7 @@ func (w *writer) withRows(ctx context.Context, changes []*change, each func(*cha
 				keys = append(keys, c.oldKey)
 			}
 		}
-		rows, err := w.tx.Lock(ctx, some[0].table, some[0].shape.keyColumns, keys)
+		rows, err := w.tx.Lock(ctx, some[0].table, some[0].columnSet.keyColumns, keys)
 		if err != nil {
 			return err
 		}
@@ -99,8 +101,8 @@ func (w *writer) withRows(ctx context.Context, changes []*change, each func(*cha
 		}
 		return nil
 	}
-	for _, group := range groups(standing(changes)) {
-		for chunk := range tables.Chunks(group, tables.KeysPerQuery, w.room, keySize) {
+	for _, group := range groups(notStopped(changes)) {
+		for chunk := range tables.Chunks(group, tables.KeysPerQuery, w.maxStatement, keySize) {
 			if err := w.bisect(chunk, read); err != nil {
 				return err
 			}
@@ -109,42 +111,43 @@ func (w *writer) withRows(ctx context.Context, changes []*change, each func(*cha
 	return nil
 }
 
-// store writes located changes.
-func (w *writer) store(ctx context.Context, changes []*change) error {
-	setsNothing := func(c *change) bool { return c.statementOp() == wire.Update && !c.renames && c.shape.hasOnlyKey() }
-	arranged := slices.DeleteFunc(arrange(standing(changes)), setsNothing)
-	for chunk := range statements(arranged, w.room) {
-		if err := w.bisect(chunk, func(some []*change) error { return w.send(ctx, some) }); err != nil {
+// writeLocated writes located changes, in as few statements as it can.
+func (w *writer) writeLocated(ctx context.Context, changes []*change) error {
+	setsNothing := func(c *change) bool { return c.statementOp() == wire.Update && !c.renames && c.columnSet.hasOnlyKey() }
+	arranged := slices.DeleteFunc(arrange(notStopped(changes)), setsNothing)
+	for chunk := range statements(arranged, w.maxStatement) {
+		if err := w.bisect(chunk, func(some []*change) error { return w.writeValid(ctx, some) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// send writes changes in one statement. It leaves out those that a constraint would stop, where it can tell.
-func (w *writer) send(ctx context.Context, changes []*change) error {
-	// The server would carry out a foreign key's action without a word, so that is looked into first.
+// writeValid writes changes in one statement. It stops and leaves out those that it finds to break a constraint.
+func (w *writer) writeValid(ctx context.Context, changes []*change) error {
+	// Check first where the server wouldn't object: it cascades silently, and a dry run refuses nothing.
 	mayCascade := w.mode == tables.Checked && slices.ContainsFunc(changes, (*change).givesUpReferencedValue)
 	if mayCascade || !w.tx.Enforces() {
-		if err := w.screen(ctx, changes); err != nil {
+		if err := w.stopViolations(ctx, changes); err != nil {
 			return err
 		}
-		return w.write(ctx, standing(changes))
+		return w.write(ctx, notStopped(changes))
 	}
 	refusal := w.write(ctx, changes)
 	if !tables.CauseOf(refusal).IsConflict() {
 		return refusal
 	}
-	// That finds any number of conflicts in a few queries, where halving takes two statements for each.
-	if err := w.screen(ctx, changes); err != nil {
+	// Some row conflicts. A few queries find all such rows, whereas bisect would take two statements for each.
+	if err := w.stopViolations(ctx, changes); err != nil {
 		return err
 	}
-	if rest := standing(changes); len(rest) < len(changes) {
+	if rest := notStopped(changes); len(rest) < len(changes) {
 		return w.write(ctx, rest)
 	}
 	return refusal
 }
 
+// write sends one statement for the changes, with no check of their constraints.
 func (w *writer) write(ctx context.Context, changes []*change) error {
 	if len(changes) == 0 {
 		return nil
@@ -154,24 +157,28 @@ func (w *writer) write(ctx context.Context, changes []*change) error {
 		w.hidden.warnOnce(edit.Table)
 		edit.UnseenReferrers = true
 	}
-	// A foreign key needs an index on the parent, and an update changes that of the record's key only to respell it.
-	mayChangeIndex := edit.Op == wire.Delete || edit.Op == wire.Update && (edit.Table.Indexes > 1 || changes[0].renames)
-	if mayChangeIndex && edit.Table.Transactional && !slices.Contains(w.exposed, edit.Table) {
-		w.exposed = append(w.exposed, edit.Table)
+	// A foreign key can refer only to indexed columns. If a table's one index is that
+	// of the record's key, an update changes an indexed value only when it renames the row.
+	mayUpdateIndex := edit.Op == wire.Update && (edit.Table.Indexes > 1 || changes[0].renames)
+	mayCascade := edit.Op == wire.Delete || mayUpdateIndex
+	if mayCascade && edit.Table.Transactional && !slices.Contains(w.possibleParents, edit.Table) {
+		w.possibleParents = append(w.possibleParents, edit.Table)
 	}
 	return w.tx.Write(ctx, edit)
 }
 
-// checkReferrersAreKnown makes sure, before the commit, that no key has cascaded that was added after the catalog was read.
+// checkReferrersAreKnown runs before the commit. It fails if a foreign key that refers to a written
+// table was added after the catalog was read, since that key may have cascaded unnoticed.
 func (w *writer) checkReferrersAreKnown(ctx context.Context) error {
-	if len(w.exposed) == 0 || w.mode == tables.Unchecked || !w.tx.Enforces() {
+	serverCascades := w.mode != tables.Unchecked && w.tx.Enforces()
+	if len(w.possibleParents) == 0 || !serverCascades {
 		return nil
 	}
 	now, err := w.tx.RecentRelations(ctx)
 	if err != nil {
 		return err
 	}
-	for _, table := range w.exposed {
+	for _, table := range w.possibleParents {
 		for _, key := range now.To[table.ID] {
 			if !table.Knows(key) {
 				return tables.WithCause(tables.Transient, errKeysChanged)
@@ -181,24 +188,26 @@ func (w *writer) checkReferrersAreKnown(ctx context.Context) error {
 	return nil
 }
 
-// Past maxLockWaits, a lock's error goes to all the rows of a statement, and a later try sorts them out.
+// After maxLockWaits in one transaction, bisect stops searching for the locked row.
+// All the rows of the statement count as busy, and are tried again later.
 const maxLockWaits = 24
 
-// bisect runs a statement, and halves the changes until it has found those that fail.
+// bisect calls run with the changes. If its statement fails, it tries each half in turn,
+// until it has found the single changes that fail, and stops those.
 func (w *writer) bisect(changes []*change, run func([]*change) error) error {
-	changes = standing(changes)
+	changes = notStopped(changes)
 	if len(changes) == 0 {
 		return nil
 	}
 	err := run(changes)
-	if err == nil || !tables.CauseOf(err).OfStatement() {
+	if err == nil || !tables.CauseOf(err).FailsOnlyStatement() {
 		return err
 	}
 	v := verdictOf(err)
 	if v == busy {
 		w.lockWaits++
 	}
-	changes = standing(changes)
+	changes = notStopped(changes)
 	tooManyLocks := v == busy && w.lockWaits > maxLockWaits
 	if half := len(changes) / 2; half > 0 && !tooManyLocks {
 		if err := w.bisect(changes[:half], run); err != nil {

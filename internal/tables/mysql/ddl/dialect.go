@@ -25,7 +25,7 @@ type Dialect struct {
 // Translate rewrites what the server wouldn't take, and returns a note on each
 // change that makes the table behave otherwise.
 func (d *Definition) Translate(to Dialect) []string {
-	t := &translator{Dialect: to}
+	t := &translator{to: to}
 	for i, item := range d.items {
 		item = t.replaceCollations(t.dropSkipped(item))
 		if isColumn(item) && to.MariaDB {
@@ -48,7 +48,7 @@ func (d *Definition) Translate(to Dialect) []string {
 }
 
 type translator struct {
-	Dialect
+	to    Dialect
 	notes []string
 }
 
@@ -63,9 +63,9 @@ func (t *translator) dropSkipped(list tokens) tokens {
 	inColumn := isColumn(list)
 	return slices.DeleteFunc(list, func(tok token) bool {
 		switch {
-		case tok.since > t.Version:
+		case tok.since > t.to.Version:
 			return true
-		case !t.MariaDB:
+		case !t.to.MariaDB:
 			return tok.mariaDBOnly
 		case inColumn && tok.is("INVISIBLE"): // MariaDB would skip it, though it has invisible columns
 			return false
@@ -78,15 +78,15 @@ func (t *translator) dropSkipped(list tokens) tokens {
 // replaceCollations puts in the nearest that the server has for each collation that it lacks.
 func (t *translator) replaceCollations(list tokens) tokens {
 	for i := range list {
-		if list[i].is("utf8mb3", "_utf8mb3") && !t.Knows("utf8mb3_bin") { // older servers call it utf8
+		if list[i].is("utf8mb3", "_utf8mb3") && !t.to.Knows("utf8mb3_bin") { // older servers call it utf8
 			list[i].text = strings.TrimSuffix(list[i].text, "mb3")
 		}
 		name := strings.ToLower(list[i].text)
-		if !list.isCollationAt(i) || t.Knows(name) {
+		if !list.isCollationAt(i) || t.to.Knows(name) {
 			continue
 		}
 		candidates := nearest(name)
-		if known := slices.IndexFunc(candidates, t.Knows); known >= 0 {
+		if known := slices.IndexFunc(candidates, t.to.Knows); known >= 0 {
 			list[i].text = candidates[known]
 			t.note("the target has no collation %s, so it gets %s", name, list[i].text)
 		}
@@ -139,7 +139,7 @@ func (t *translator) columnForMySQL(column tokens) tokens {
 		column = slices.Delete(column, at, column.after(at+1)).withoutClause("CHARACTER", "SET").withoutClause("COLLATE")
 		column[1].text = "json"
 	}
-	if t.Version < invisibleColumnsSince {
+	if t.to.Version < invisibleColumnsSince {
 		column = column.without("INVISIBLE")
 	}
 	return t.defaultForMySQL(column)
@@ -166,7 +166,7 @@ func (t *translator) defaultForMySQL(column tokens) tokens {
 	switch {
 	case !isExpression:
 		return column
-	case t.Version < expressionDefaultsSince:
+	case t.to.Version < expressionDefaultsSince:
 		t.note("column %s loses its default, which the target can't express", column[0].text)
 		return slices.Delete(column, start-1, end)
 	case enclosed:

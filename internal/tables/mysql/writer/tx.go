@@ -113,7 +113,7 @@ func (x *serverTx) classify(ctx context.Context, err error) error {
 		return nil
 	}
 	cause := mysql.CauseOf(err)
-	if !cause.OfStatement() {
+	if !cause.FailsOnlyStatement() {
 		return x.aborted(err)
 	}
 	if x.onlyReads() {
@@ -146,7 +146,7 @@ func (x *serverTx) stopWaiting(ctx context.Context) error {
 // aborted marks an error after which the transaction can't go on.
 func (x *serverTx) aborted(err error) error {
 	cause := mysql.CauseOf(err)
-	if cause.OfStatement() {
+	if cause.FailsOnlyStatement() {
 		cause = tables.Transient
 	}
 	return tables.WithCause(cause, x.target.server.Wrap(err))

@@ -34,8 +34,8 @@ type Effect struct {
 	Value spill.Hash
 	// Unique tells a unique index from a foreign key.
 	Unique bool
-	// Holders is how many rows hold the value before any change. A Take of a
-	// foreign key's value and a StopReferring may leave it out.
+	// Holders is how many rows hold the value before any change. It is not needed
+	// for a StopReferring, nor for a Take of a foreign key's value.
 	Holders int64
 	// Referrers is how many rows refer to it before any change. Only a GiveUp needs it.
 	Referrers int64
@@ -134,7 +134,7 @@ func (g *Graph) isUnique(value int64) bool { return g.values.get(value, valueUni
 
 func (g *Graph) isRejected(change int64) bool { return g.changes.get(change, changeRejected) == 1 }
 
-// count is how many changes that aren't rejected do that with a value.
+// count is how many changes have an action on a value, leaving out rejected ones.
 func (g *Graph) count(value int64, action Action) int64 {
 	return g.values.get(value, valueCount+int(action))
 }
@@ -149,7 +149,7 @@ func (g *Graph) stayingReferrers(value int64) int64 {
 	return max(g.values.get(value, valueReferrers)-g.count(value, StopReferring), 0)
 }
 
-// doing yields the changes that do that with a value and aren't rejected, the latest first.
+// doing yields the changes that have an action on a value and aren't rejected, the latest first.
 func (g *Graph) doing(value int64, action Action) iter.Seq[int64] {
 	return func(yield func(int64) bool) {
 		for effect := g.values.get(value, valueFirst+int(action)); effect != 0; effect = g.effects.get(effect, effectNext) {

@@ -47,12 +47,15 @@ func (g *Graph) Rejected() iter.Seq2[int64, error] {
 
 // A rejection holds the values that are still to be looked at.
 type rejection struct {
-	graph              *Graph
+	graph *Graph
+	// suspect values are for rejectImpossible, and contended ones for rejectLosers.
 	suspect, contended *array
 }
 
 func (r rejection) err() error { return cmp.Or(r.graph.err(), r.suspect.err(), r.contended.err()) }
 
+// rejectImpossible rejects the changes to a value that no order could let in.
+// If changes only compete for the value, it leaves it for rejectLosers.
 func (r rejection) rejectImpossible(value int64) {
 	g := r.graph
 	unique := g.isUnique(value)
@@ -61,7 +64,8 @@ func (r rejection) rejectImpossible(value int64) {
 		r.rejectAllBut(0, value, Take)
 	case unique && g.count(value, Take) > 1:
 		r.contended.push(value)
-	case unique || g.endsWithHolder(value):
+	case unique || g.endsWithHolder(value): // no constraint is broken
+	// In the remaining cases, a foreign key's value ends up without a parent.
 	case g.count(value, GiveUp) == 0:
 		r.rejectAllBut(0, value, Refer)
 	case g.stayingReferrers(value) > 0:
@@ -86,7 +90,7 @@ func (g *Graph) endsWithHolder(value int64) bool {
 	return g.stayingHolders(value)+g.count(value, Take) > 0
 }
 
-// rejectAllBut spares so many of the earliest changes that do that with a value.
+// rejectAllBut rejects the changes that have an action on a value, except for the earliest few: spared says how many.
 func (r rejection) rejectAllBut(spared, value int64, action Action) {
 	// Walking a long list again and again, only to find it done, would take quadratic time.
 	if r.graph.count(value, action) <= spared {

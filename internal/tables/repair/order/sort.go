@@ -50,9 +50,8 @@ func packNumbers(numbers ...int64) (packed []byte) {
 
 func numberAt(packed []byte, i int) int64 { return int64(binary.BigEndian.Uint64(packed[8*i:])) }
 
-// A node is a change or, if negative, a junction: all the changes that do one
-// thing with one value. Where n changes each need m others, a junction between
-// them makes n+m edges of n*m.
+// A node is a change or, if negative, a junction. A junction stands for all the changes with one action
+// on one value. Where n changes each need m others, a junction between them takes n+m edges instead of n*m.
 type node int64
 
 func junction(value int64, action Action) node { return -node(value*int64(actions) + int64(action)) }
@@ -85,8 +84,8 @@ func (g *Graph) needs(effect int64) node {
 	return junction(value, needed)
 }
 
-// leavesChildren reports a parent that gives up a value whose children stay, for
-// another row will hold it. The server would refuse that, or cascade.
+// leavesChildren reports whether a parent gives up a value that children go on referring to, because
+// another row will take it over. Written by itself, that change would be refused or would cascade.
 func (g *Graph) leavesChildren(effect int64) bool {
 	value := g.effects.get(effect, effectValue)
 	return Action(g.effects.get(effect, effectAction)) == GiveUp && g.stayingReferrers(value)+g.count(value, Refer) > 0
@@ -127,8 +126,8 @@ func (g *Graph) follow(n node, effect int64) (to node, next int64) {
 	return to, g.effects.get(effect, effectNext)
 }
 
-// mark is 0 for a node that the search hasn't reached, and its place on the
-// stack while it is there. After that it is minus the lowest level that can follow it.
+// mark is the search's state for a node. It is 0 until the node is reached, and then the node's position on the
+// stack. Once the node has left the stack, it is negative: minus the lowest level for a change that needs the node.
 func (g *Graph) mark(n node) int64 {
 	if n.isChange() {
 		return g.changes.get(int64(n), changeMark)

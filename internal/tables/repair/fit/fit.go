@@ -1,4 +1,5 @@
-package repair
+// Package fit says which values a column can store exactly.
+package fit
 
 import (
 	"errors"
@@ -20,11 +21,11 @@ var (
 	numberPattern = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?$`)
 )
 
-// fit refuses what even a strict server would store as something else, without
-// an error: such a row would differ again on every run. It returns the value to send.
-func fit(c *tables.Column, v wire.Value) (wire.Value, error) {
+// Value returns the value to send for a column. It refuses one that even a strict server would
+// silently store as something else, because that row would differ again on every run.
+func Value(c *tables.Column, v wire.Value) (wire.Value, error) {
 	if v.Form == wire.Null {
-		if !c.Nullable { // a TIMESTAMP or AUTO_INCREMENT would make a value up
+		if !c.Nullable { // a TIMESTAMP or AUTO_INCREMENT column would take NULL, and invent a value
 			return v, errors.New("it is null, and the column is NOT NULL")
 		}
 		return v, nil
@@ -33,7 +34,8 @@ func fit(c *tables.Column, v wire.Value) (wire.Value, error) {
 	switch c.Class {
 	case tables.Integer:
 		v.Text, err = fitDigits(v.Text, 0)
-		if err == nil && c.Base == "year" && len(v.Text) <= 2 && v.Text != "0" {
+		isShortYear := c.Base == "year" && len(v.Text) <= 2 && v.Text != "0"
+		if err == nil && isShortYear {
 			err = errors.New("it would be given a century")
 		}
 	case tables.Decimal:
@@ -54,8 +56,8 @@ func fit(c *tables.Column, v wire.Value) (wire.Value, error) {
 	return v, err
 }
 
-// spell returns a key's value as the server would give it back.
-func spell(c *tables.Column, v wire.Value) string {
+// Spelling returns the text that the server would give back for a key's value.
+func Spelling(c *tables.Column, v wire.Value) string {
 	if c.Class == tables.Integer || c.Class == tables.Decimal {
 		if text, err := fitDigits(v.Text, max(c.Scale, 0)); err == nil {
 			v.Text = text
@@ -64,30 +66,22 @@ func spell(c *tables.Column, v wire.Value) string {
 	return c.Canonical(v.Text)
 }
 
-func isDigits(text string) bool {
-	for i := range len(text) {
-		if text[i] < '0' || text[i] > '9' {
-			return false
-		}
-	}
-	return text != ""
-}
-
-func isPlainInteger(text string) bool {
-	digits := strings.TrimPrefix(text, "-")
-	return text == "0" || isDigits(digits) && digits[0] != '0'
-}
+// IsNumber reports whether text is a number in decimal notation, with or without an exponent.
+func IsNumber(text string) bool { return tables.SpellsInteger(text) || numberPattern.MatchString(text) }
 
 // fitDigits spells a number plainly, with at most scale digits after the point.
 func fitDigits(text string, scale int) (string, error) {
-	whole, fraction, pointed := strings.Cut(text, ".")
-	if isPlainInteger(whole) && (!pointed || isDigits(fraction) && len(fraction) <= scale) {
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	fractionFits := !hasPoint || (tables.IsDigits(fraction) && len(fraction) <= scale)
+	if tables.SpellsInteger(whole) && fractionFits {
 		return text, nil
 	}
 	if !numberPattern.MatchString(text) {
 		return text, errNotNumber
 	}
-	if digits := strings.TrimPrefix(whole, "-"); len(digits) > 1 && digits[0] == '0' || text[0] == '+' {
+	unsigned := strings.TrimPrefix(whole, "-")
+	hasLeadingZero := len(unsigned) > 1 && unsigned[0] == '0'
+	if hasLeadingZero || text[0] == '+' {
 		return text, errors.New("it would lose its leading zeros or sign")
 	}
 	exact, ok := new(big.Rat).SetString(text)
@@ -105,25 +99,26 @@ func fitFloat(c *tables.Column, text string) error {
 	if err != nil || math.IsNaN(f) || math.IsInf(f, 0) {
 		return errNotNumber
 	}
-	precision := 0x1p-51
+	tolerance := 0x1p-51
 	if c.Base == "float" {
 		if math.Abs(f) > math.MaxFloat32 {
 			return errors.New("it is out of range")
 		} else if float64(float32(f)) != f {
 			return errRounded
 		}
-		precision = 0x1p-23
+		tolerance = 0x1p-23
 	}
-	if c.Scale >= 0 { // the server's own rounding to these digits may be a bit off
+	// FLOAT(M,D) and DOUBLE(M,D) round to D digits. The server's rounding may be off in the last bit, hence the tolerance.
+	if c.Scale >= 0 {
 		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'f', c.Scale, 64), 64)
-		if math.Abs(rounded-f) > max(math.Abs(f), 1)*precision {
+		if math.Abs(rounded-f) > max(math.Abs(f), 1)*tolerance {
 			return errRounded
 		}
 	}
 	return nil
 }
 
-// fitJSON refuses a document with a number that MySQL can't keep in any way.
+// fitJSON refuses a document with a number that MySQL can store neither as a decimal nor as a double.
 func fitJSON(document string) error {
 	for _, number := range tables.FragileNumbers(document) {
 		if _, fits := number.DecimalScale(); !fits && !number.IsDouble() {

@@ -1,10 +1,11 @@
-package repair
+package fit
 
 import (
 	"errors"
 	"net/netip"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"syncpipe/internal/tables"
@@ -16,8 +17,8 @@ var (
 	timePattern = regexp.MustCompile(`^-?\d{2,3}:\d\d:\d\d$`)
 	uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
-	// textRoom is the bytes that each type holds.
-	textRoom = map[string]int{"tinytext": 1<<8 - 1, "text": 1<<16 - 1, "mediumtext": 1<<24 - 1}
+	// textCapacity is the bytes that each type holds.
+	textCapacity = map[string]int{"tinytext": 1<<8 - 1, "text": 1<<16 - 1, "mediumtext": 1<<24 - 1}
 )
 
 func fitTime(c *tables.Column, text string) error {
@@ -37,22 +38,35 @@ func fitTime(c *tables.Column, text string) error {
 	return nil
 }
 
-// isDate looks only at the shape, and leaves the digits to the server.
+// isDate reports whether text has the length and the separators of a date, with or without a time.
+// The server checks the digits.
 func isDate(text string) bool {
-	return (len(text) == 10 || len(text) == 19 && text[10] == ' ' && text[13] == ':' && text[16] == ':') && text[4] == '-' && text[7] == '-'
+	if len(text) != len(time.DateOnly) && len(text) != len(time.DateTime) {
+		return false
+	}
+	dateIsRight := text[4] == '-' && text[7] == '-'
+	if len(text) == len(time.DateOnly) {
+		return dateIsRight
+	}
+	timeIsRight := text[10] == ' ' && text[13] == ':' && text[16] == ':'
+	return dateIsRight && timeIsRight
 }
 
 func fitText(c *tables.Column, text string) error {
-	spaced := strings.HasSuffix(text, " ")
+	endsInSpace := strings.HasSuffix(text, " ")
 	switch c.Base {
 	case "char", "varchar":
-		if c.Base == "char" && spaced {
+		if c.Base == "char" && endsInSpace {
 			return errors.New("it would lose the spaces at its end")
 		} else if len(text) > c.Length && utf8.RuneCountInString(text) > c.Length {
-			return errors.New("it is too long") // the server drops white space past the end unasked
+			return errors.New("it is too long") // the server would silently cut off white space
 		}
 	case "tinytext", "text", "mediumtext":
-		if room := textRoom[c.Base]; len(text) > room && (c.UTF8() || utf8.RuneCountInString(text) > room) {
+		leastBytes := len(text)
+		if !c.UTF8() { // another character set may need as little as one byte for a character
+			leastBytes = utf8.RuneCountInString(text)
+		}
+		if leastBytes > textCapacity[c.Base] {
 			return errors.New("it is too long")
 		}
 	case "enum":
@@ -68,20 +82,23 @@ func fitText(c *tables.Column, text string) error {
 			return errSpelling
 		}
 	case "inet4", "inet6":
-		// The server has a spelling of its own for IPv4 inside IPv6.
-		if address, err := netip.ParseAddr(text); err == nil && address.String() != text && !strings.HasPrefix(text, "::") {
+		address, err := netip.ParseAddr(text)
+		mayEmbedIPv4 := strings.HasPrefix(text, "::") // the server spells those otherwise than Go does
+		if err == nil && address.String() != text && !mayEmbedIPv4 {
 			return errSpelling
 		}
 	}
 	return nil
 }
 
-// fitMember is needed because the server takes a number for a place in the
-// list, and a word for the nearest that its collation finds.
+// fitMember refuses a text that is not exactly a member of an ENUM or SET. The server would
+// take a number as a position in the list, and a word as any member that its collation finds equal.
 func fitMember(c *tables.Column, text string) error {
 	// The server lists a character as '?' or an escape where it can't show it.
-	unsure := strings.ContainsAny(c.Type, `?\`) || strings.Contains(c.Type, "x'") || !utf8.ValidString(c.Type)
-	if strings.Contains(c.Type, "'"+strings.ReplaceAll(text, "'", "''")+"'") || unsure && !isDigits(text) {
+	listIsGarbled := strings.ContainsAny(c.Type, `?\`) || strings.Contains(c.Type, "x'") || !utf8.ValidString(c.Type)
+	isListed := strings.Contains(c.Type, "'"+strings.ReplaceAll(text, "'", "''")+"'")
+	mayBeListed := listIsGarbled && !tables.IsDigits(text)
+	if isListed || mayBeListed {
 		return nil
 	}
 	return errors.New("it is not in the list, as it is spelled")

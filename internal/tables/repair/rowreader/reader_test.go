@@ -1,4 +1,4 @@
-package repair
+package rowreader
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ func TestTheShortWayAgreesWithTheDecoder(t *testing.T) {
 	whole := []byte(`{"kind":"row","op":"create","table":"d.t","key":{"id":10},"row":{"id":10,"neg":-0.25,"text":"é\"\\\u00e9,}","none":null}}`)
 	check := func(raw []byte) bool {
 		rec, err := wire.Parse(raw, 1)
-		got, taken := new(rowReader).plain(rec)
+		got, taken := new(Reader).readQuickly(rec)
 		if err != nil || !taken {
 			return false
 		}

@@ -1,4 +1,5 @@
-package repair
+// Package spare proposes values that a row can hold for a moment, while another row takes its unique value.
+package spare
 
 import (
 	"crypto/rand"
@@ -13,8 +14,11 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// roominess ranks columns by how easily a spare value is found.
-func roominess(c *tables.Column) int {
+// MaxTries is how many values are worth trying for one row.
+const MaxTries = 40
+
+// Ease ranks columns: the higher, the easier it is to find a spare value.
+func Ease(c *tables.Column) int {
 	switch {
 	case c.Nullable:
 		return 3
@@ -26,25 +30,30 @@ func roominess(c *tables.Column) int {
 	return 2
 }
 
-// spare proposes a value that a column may hold for a moment, and likely holds
-// nowhere. above is a number past all in the column.
-func spare(c *tables.Column, old string, above int64, try int) wire.Value {
+// Value proposes a value that fits a column, and that probably no row has. old is the row's present
+// value, aboveHighest is a number greater than all in the column, and try counts from 0.
+func Value(c *tables.Column, old string, aboveHighest int64, try int) wire.Value {
 	if c.Nullable && try == 0 {
 		return wire.Value{}
 	}
+	digitsBeforePoint := c.Length - c.Scale
+	hasFewWholeNumbers := c.Numeric() && c.Scale > 0 && digitsBeforePoint < 4
 	var text string
 	switch {
-	case c.Numeric() && c.Scale > 0 && c.Length-c.Scale < 4 && c.Base != "float": // too few whole numbers
+	case hasFewWholeNumbers && c.Base != "float": // a FLOAT would round the fraction
 		_, high := bounds(c)
 		digits := min(c.Scale, 9)
 		text = fmt.Sprintf("%d.%0*d", random.Int64N(high+1), digits, random.Int64N(int64(math.Pow10(digits))))
 	case c.Numeric():
 		low, high := bounds(c)
-		// Just past the highest suits most CHECKs, and hardly moves an AUTO_INCREMENT.
-		if above < low || above > high || try >= maxSpares/2 {
-			above = low + random.Int64N(high-low+1)
+		// A number just past the highest passes most CHECKs, and hardly moves an AUTO_INCREMENT.
+		number := aboveHighest
+		outOfRange := number < low || number > high
+		keepsFailing := try >= MaxTries/2
+		if outOfRange || keepsFailing {
+			number = low + random.Int64N(high-low+1)
 		}
-		text = strconv.FormatInt(above, 10)
+		text = strconv.FormatInt(number, 10)
 	case c.Class == tables.Time:
 		layout := map[string]string{"date": time.DateOnly, "time": time.TimeOnly}[c.Base]
 		if layout == "" {
@@ -66,8 +75,8 @@ func spare(c *tables.Column, old string, above int64, try int) wire.Value {
 	return wire.Value{Form: wire.String, Text: text}
 }
 
-// spareText keeps what it can of the old value, for the sake of CHECKs. The
-// random part comes first, because an index may cover only a prefix.
+// spareText keeps as much of the old value as fits, so that a CHECK is likely to pass.
+// The random part comes first, because an index may cover only a prefix.
 func spareText(c *tables.Column, old string) string {
 	const randomPart, longest = 8, 60
 	length := c.Length
@@ -82,17 +91,18 @@ func spareText(c *tables.Column, old string) string {
 	return string(runes[:min(len(runes), length)])
 }
 
-// bounds returns whole numbers that a column can hold, though not always all of them.
+// bounds returns a range of whole numbers that a column can hold. It may be narrower than the column's own.
 func bounds(c *tables.Column) (low, high int64) {
 	bits := map[string]int{"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "float": 24, "double": 53}[c.Base]
+	hasDeclaredDigits := c.Class != tables.Integer && c.Length > 0 && c.Scale >= 0 // as in DECIMAL(5,2)
 	switch {
 	case c.Base == "year":
 		return 1901, 2155
 	case c.Base == "bit":
 		return 0, 1<<min(c.Length, 61) - 1
-	case c.Class != tables.Integer && c.Length > 0 && c.Scale >= 0:
+	case hasDeclaredDigits:
 		high = int64(math.Pow10(min(c.Length-c.Scale, 15))) - 1
-	case bits == 0:
+	case bits == 0: // BIGINT
 		high = 1<<61 - 1
 	case strings.Contains(c.Type, "unsigned"):
 		high = 1<<bits - 1

@@ -1,4 +1,4 @@
-package repair
+package fit
 
 import (
 	"strings"
@@ -28,27 +28,12 @@ func TestWhatWouldBeStoredOtherwiseDoesNotFit(t *testing.T) {
 		{"inet6", "2001:db8:0:0:0:0:0:1", misfit}, {"inet6", "2001:db8::1", "2001:db8::1"},
 		{"json", "[1e-400]", misfit}, {"json", "[0.1234567890123456789012]", "[0.1234567890123456789012]"},
 	} {
-		got, err := fit(tables.NewColumn("c", c.columnType, ""), wire.Value{Form: wire.String, Text: c.text})
+		got, err := Value(tables.NewColumn("c", c.columnType, ""), wire.Value{Form: wire.String, Text: c.text})
 		if err != nil {
 			got.Text = misfit
 		}
 		if got.Text != c.want {
 			t.Errorf("%q as %s: got %q (%v), want %q", c.text, c.columnType, got.Text, err, c.want)
-		}
-	}
-}
-
-func TestASpareValueFitsItsColumn(t *testing.T) {
-	for _, columnType := range []string{
-		"tinyint unsigned", "bigint", "bit(1)", "bit(64)", "year", "decimal(2,2)", "decimal(65,30)", "float", "double(5,2)",
-		"date", "time", "timestamp", "char(1)", "varchar(12)", "text", "binary(16)", "enum('a','it''s')", "uuid",
-	} {
-		column := tables.NewColumn("c", columnType, "")
-		for try := range maxSpares {
-			v := spare(column, "sixteen letters.", 1<<40, try)
-			if _, err := fit(column, v); err != nil {
-				t.Errorf("%q for %s: %v", v.Text, columnType, err)
-			}
 		}
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// screen stops the located changes that would break a constraint, or set off a
-// foreign key's action, if they were made one after the other.
-func (w *writer) screen(ctx context.Context, changes []*change) error {
+// stopViolations works out what would happen if located changes were written one after the other. It stops
+// those that would break a constraint, or make a foreign key cascade. It writes nothing.
+func (w *writer) stopViolations(ctx context.Context, changes []*change) error {
 	effects := make([][]effect, len(changes))
 	for i, c := range changes {
 		effects[i] = slices.DeleteFunc(c.effects(), func(e effect) bool {
@@ -28,20 +28,23 @@ func (w *writer) screen(ctx context.Context, changes []*change) error {
 		return err
 	}
 	for i, c := range changes {
-		rows.add(effects[i], 1)
-		w.stopIfBroken(c, effects[i], rows)
+		rows.apply(effects[i])
+		w.stopIfViolating(c, effects[i], rows)
 		if c.isStopped() {
-			rows.add(effects[i], -1)
+			rows.undo(effects[i])
 		}
 	}
 	return nil
 }
 
-// stopIfBroken judges a change by a tally that counts it as done.
-func (w *writer) stopIfBroken(c *change, effects []effect, rows *tally) {
+// stopIfViolating stops a change that breaks a constraint. The tally must already include its effects.
+func (w *writer) stopIfViolating(c *change, effects []effect, rows *tally) {
 	for _, e := range effects {
+		leavesChildren := e.givesUpReferencedValue() && rows.referrers[e.id] > 0
+		if !leavesChildren {
+			continue
+		}
 		switch {
-		case !e.givesUpReferencedValue() || rows.referrers[e.id] <= 0:
 		case w.mode != tables.Cascading:
 			c.stop(referenced, errReferenced(c, e))
 		case e.constraint.ForeignKey.RuleFor(c.op).Restricts():
@@ -78,7 +81,7 @@ func errOrphan(e effect) error {
 	return fmt.Errorf("a foreign key fails: %s has no row for the value of %s", e.constraint.Holders.Table, tables.NameList(e.constraint.Columns))
 }
 
-// A duplicateError starts as the server's own message does.
+// A duplicateError is a collision that was foreseen. Its text starts like the server's own message.
 type duplicateError struct{ taken effect }
 
 func (e duplicateError) Error() string {

@@ -6,27 +6,26 @@ import (
 	"slices"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/fit"
 	"syncpipe/internal/wire"
 )
 
-// A shape is the columns that some records of one table name.
-type shape struct {
+// A columnSet is the columns that a record names, checked against its table. Records that name the same ones share it.
+type columnSet struct {
 	keyColumns []*tables.Column
-	written    []*tables.Column
-	// from is the place of each written column's value in a record's row, or -1.
-	from []int
-	// generated are the watched columns that the server computes and the records have a value for, at generatedFrom.
-	generated     []*tables.Column
-	generatedFrom []int
-	// keyInRow is like from, for each column of the key.
-	keyInRow []int
-	// constraints are those that could stop such a record.
+	// written are the columns that a statement sets: all that the record names, except generated ones.
+	written []*tables.Column
+	// generated are the generated columns that the record has a value for, if an index or a foreign key covers them.
+	generated []*tables.Column
+	// These say where each column of the three lists is among the fields of the record's "row", or -1 if it isn't.
+	keyInRow, writtenInRow, generatedInRow []int
+	// constraints are the unique indexes and foreign keys that could stop such a record.
 	constraints []*tables.Constraint
 }
 
-func newShape(t *tables.LinkedTable, row wire.Row) (*shape, error) {
+func newColumnSet(t *tables.LinkedTable, row wire.Row) (*columnSet, error) {
 	key, badKey := columnsOf(t.Table, row.Key)
-	carried, badRow := columnsOf(t.Table, row.Row)
+	inRow, badRow := columnsOf(t.Table, row.Row)
 	switch {
 	case badRow != nil:
 		return nil, badRow
@@ -37,23 +36,26 @@ func newShape(t *tables.LinkedTable, row wire.Row) (*shape, error) {
 	case !t.Enforces(key):
 		return nil, fmt.Errorf("no unique index of %s enforces the key (%s), so it could name several rows", t.Name, tables.NameList(key))
 	}
-	s := &shape{keyColumns: key}
+	s := &columnSet{keyColumns: key}
 	for _, column := range key {
-		s.keyInRow = append(s.keyInRow, slices.Index(carried, column))
+		s.keyInRow = append(s.keyInRow, slices.Index(inRow, column))
 	}
 	for _, column := range t.Columns {
-		at := slices.Index(carried, column)
-		if !column.Generated && (at >= 0 || slices.Contains(key, column)) {
-			s.written, s.from = append(s.written, column), append(s.from, at)
+		at := slices.Index(inRow, column)
+		isNamed := at >= 0 || slices.Contains(key, column)
+		if isNamed && !column.Generated {
+			s.written, s.writtenInRow = append(s.written, column), append(s.writtenInRow, at)
 		} else if at >= 0 && slices.Contains(t.Watched, column) {
-			s.generated, s.generatedFrom = append(s.generated, column), append(s.generatedFrom, at)
+			s.generated, s.generatedInRow = append(s.generated, column), append(s.generatedInRow, at)
 		}
 	}
-	// Looking a row up settles whether its key is free, unless a collation takes other spellings as equal.
+	// The index on the key itself needs no check, since looking the row up shows whether its key is free. That
+	// fails where different keys can collide: in an index on a prefix, or under a collation.
 	isText := func(c *tables.Column) bool { return c.Class == tables.Text }
 	for _, constraint := range t.Constraints {
 		isKey := constraint.Kind == tables.UniqueIndex && tables.Subset(key, constraint.Columns) && tables.Subset(constraint.Columns, key)
-		if !isKey || constraint.Holders.Prefixes != nil || slices.ContainsFunc(key, isText) {
+		differentKeysMayCollide := constraint.Holders.Prefixes != nil || slices.ContainsFunc(key, isText)
+		if !isKey || differentKeysMayCollide {
 			s.constraints = append(s.constraints, constraint)
 		}
 	}
@@ -83,24 +85,24 @@ func columnsOf(t *tables.Table, fields wire.Fields) ([]*tables.Column, error) {
 	return columns, nil
 }
 
-// hasOnlyKey reports that an update would have nothing to set.
-func (s *shape) hasOnlyKey() bool { return tables.Subset(s.written, s.keyColumns) }
+// hasOnlyKey reports whether an update would have nothing to set.
+func (s *columnSet) hasOnlyKey() bool { return tables.Subset(s.written, s.keyColumns) }
 
-func (s *shape) hasForeignKeys() bool {
+func (s *columnSet) hasForeignKeys() bool {
 	return slices.ContainsFunc(s.constraints, func(c *tables.Constraint) bool { return c.ForeignKey != nil })
 }
 
 // packKey checks a record's key, and spells it as the server would.
-func (s *shape) packKey(key wire.Fields) (tables.Key, error) {
-	var room [64]byte
-	packed := room[:0]
+func (s *columnSet) packKey(key wire.Fields) (tables.Key, error) {
+	var buffer [64]byte
+	packed := buffer[:0]
 	for i, column := range s.keyColumns {
 		if key[i].Form == wire.Null {
 			return "", fmt.Errorf("the key's %s is null, which names no one row", column.Quoted())
-		} else if column.Numeric() && !isPlainInteger(key[i].Text) && !numberPattern.MatchString(key[i].Text) {
+		} else if column.Numeric() && !fit.IsNumber(key[i].Text) {
 			return "", fmt.Errorf("the key's %s is not a number", column.Quoted())
 		}
-		packed = tables.AppendPacked(packed, spell(column, key[i].Value))
+		packed = tables.AppendPacked(packed, fit.Spelling(column, key[i].Value))
 	}
 	return tables.Key(packed), nil
 }
