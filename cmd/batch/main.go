@@ -94,12 +94,16 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}
 	if err == nil && stage.Passed != nil {
 		err = stage.Passed
-		if in.Size == 0 && len(c.program) == 0 { // its own stage has told the cause, and so will apply
+		isMidPipeline := in.Size == 0 && len(c.program) == 0
+		if isMidPipeline { // the stage that failed has told the cause, and so will apply
 			err = errors.New("an earlier stage failed; its error record is passed on")
 		}
 	}
 	onlyError := stage.Passed != nil && stage.Records == 1
-	if err == nil || stage.Records > 0 && !onlyError && !errors.Is(err, wire.ErrClosed) {
+	passedRecordsOn := stage.Records > 0 && !onlyError
+	readerHasGone := errors.Is(err, wire.ErrClosed)
+	wantsSummary := err == nil || (passedRecordsOn && !readerHasGone)
+	if wantsSummary {
 		env.Log.Info(fmt.Sprintf("%s in %s", report.Plural(stage.Records, "record", "records"), report.Plural(stage.Batches, "batch", "batches")),
 			"records", stage.Records, "batches", stage.Batches, "seconds", time.Since(start).Seconds())
 	}

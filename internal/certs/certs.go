@@ -23,7 +23,9 @@ func Load(config *tls.Config, authority, certificate, key string) error {
 		if err != nil {
 			return fmt.Errorf("cannot read the certificate authority: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		foundAny := config.RootCAs.AppendCertsFromPEM(pem)
+		if !foundAny {
 			return fmt.Errorf("%s holds no certificate in PEM form", authority)
 		}
 	}

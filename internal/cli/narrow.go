@@ -17,7 +17,8 @@ func checkNarrowing(ctx *kong.Context) error {
 			continue
 		}
 		list, _ := reflect.TypeAssert[[]string](p.Flag.Target)
-		if p.Flag.Target.IsZero() || list != nil && len(list) == 0 || slices.Contains(list, "") {
+		isEmptyList := list != nil && len(list) == 0
+		if p.Flag.Target.IsZero() || isEmptyList || slices.Contains(list, "") {
 			return fmt.Errorf("--%s is empty; leave it out to take everything", p.Flag.Name)
 		} else if list == nil && slices.Contains(seen, p.Flag) {
 			return fmt.Errorf("--%s is given twice, and only one would count", p.Flag.Name)

@@ -19,7 +19,8 @@ var notPassword = regexp.MustCompile(`^(-|(?i)https?://)`)
 // Decode takes the next word, unless that is a flag or a URL.
 func (p *Password) Decode(ctx *kong.DecodeContext) error {
 	next := ctx.Scan.Peek()
-	*p = Password{Given: true, Ask: next.IsEOL() || next.Type == kong.UntypedToken && notPassword.MatchString(next.String())}
+	isFlagOrURL := next.Type == kong.UntypedToken && notPassword.MatchString(next.String())
+	*p = Password{Given: true, Ask: next.IsEOL() || isFlagOrURL}
 	if !p.Ask {
 		p.Text = ctx.Scan.Pop().String()
 	}

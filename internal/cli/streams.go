@@ -16,7 +16,7 @@ import (
 
 // An Input is stdin, read as records or paths.
 type Input struct {
-	*wire.Scanner
+	Scanner *wire.Scanner
 	// Size is the length of stdin if it is a file, and else 0.
 	Size int64
 	read atomic.Int64

@@ -98,7 +98,8 @@ func (u use) empty() bool {
 func (u use) tookAFlag(flags []*kong.Flag) bool {
 	name, _, _ := strings.Cut(u.word, "=")
 	return u.separate && slices.ContainsFunc(flags, func(f *kong.Flag) bool {
-		return name == "--"+f.Name || f.Short != 0 && u.word == "-"+string(f.Short)
+		isShortForm := f.Short != 0 && u.word == "-"+string(f.Short)
+		return name == "--"+f.Name || isShortForm
 	})
 }
 

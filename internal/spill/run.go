@@ -101,7 +101,8 @@ func merge(cursors []cursor) cursor {
 			}
 		}
 		first := 0
-		if !live[0] || live[1] && bytes.Compare(heads[1].Key, heads[0].Key) < 0 {
+		secondIsLower := live[0] && live[1] && bytes.Compare(heads[1].Key, heads[0].Key) < 0
+		if !live[0] || secondIsLower {
 			first = 1
 		}
 		stale = slices.Replace(stale, 0, len(stale), first)

@@ -64,7 +64,8 @@ func (s *Sorter) Add(key, value []byte) error {
 	var head [4]byte
 	copy(head[:], key)
 	s.slots = append(s.slots, slot{uint32(start), uint32(start + len(key)), uint32(len(s.arena)), binary.BigEndian.Uint32(head[:])})
-	if s.count++; len(s.arena)+slotSize*len(s.slots) < s.budget {
+	s.count++
+	if len(s.arena)+slotSize*len(s.slots) < s.budget {
 		return nil
 	}
 	return writeError(s.spill())
@@ -96,7 +97,8 @@ func (s *Sorter) spill() error {
 	if err != nil {
 		return err
 	}
-	if s.arena, s.slots = s.arena[:0], s.slots[:0]; cap(s.arena) > 2*s.budget {
+	s.arena, s.slots = s.arena[:0], s.slots[:0]
+	if cap(s.arena) > 2*s.budget {
 		s.arena = nil
 	}
 	s.runs = append(s.runs, r)

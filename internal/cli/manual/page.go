@@ -1,5 +1,6 @@
-// Package manual makes man pages and shell completion from what a command says
-// of itself: a program's kong grammar, or a front end's --help.
+// Package manual turns a command's description of itself into the files that are installed with it.
+// The description is a program's kong grammar, or a front end's --help. The files are man pages
+// and shell completions.
 package manual
 
 import (

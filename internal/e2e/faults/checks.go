@@ -22,19 +22,19 @@ const lingering = 40 * time.Second
 
 func (r *round) checkLitter() {
 	if r.fault.uncaught {
-		r.site.sweep(r.t)
+		r.suite.site.sweep(r.t)
 	}
 	var left []string
 	clean := func() bool {
-		busy, err := r.store.Busy()
+		busy, err := r.suite.store.Busy()
 		harness.Must(r.t, err)
-		left = append(r.site.litter(), busy...)
+		left = append(r.suite.site.litter(), busy...)
 		for _, s := range []Side{Source, Target} {
 			// The answer that names a new scroll may be lost to the fault, or to a short --timeout.
 			if r.fault.uncaught || r.fault.network && r.early[s] || r.fault.silent && !r.struck {
 				continue
 			}
-			litter, err := r.store.Litter(s)
+			litter, err := r.suite.store.Litter(s)
 			harness.Must(r.t, err)
 			left = append(left, litter...)
 		}
@@ -61,7 +61,7 @@ func (r *round) checkData(before [2]Items, live *writer) {
 	undone := slices.DeleteFunc(differing(before[Source], after), func(key int) bool { return live.touched[key] })
 	// But for SIGKILL in a plain stream, apply must know by itself, as in a shell without pipefail.
 	told := !r.fault.uncaught || r.shape.compressed
-	if len(undone) > 0 && (r.succeeded() || told && r.stages[apply].ProcessState.Success()) {
+	if len(undone) > 0 && (r.pipeline.succeeded() || told && r.pipeline.stages[apply].ProcessState.Success()) {
 		r.t.Fatalf("exit 0 with the keys %v undone, after %s", undone, r.report)
 	}
 }
@@ -69,7 +69,7 @@ func (r *round) checkData(before [2]Items, live *writer) {
 var deleteRecord = regexp.MustCompile(`"op":"delete".*["/]k(\d+)"`)
 
 func (r *round) listedDeletes() map[int]bool {
-	stream := r.taps[0].passed.Bytes()
+	stream := r.pipeline.taps[0].passed.Bytes()
 	if r.shape.compressed {
 		reader, err := zstd.NewReader(bytes.NewReader(stream))
 		harness.Must(r.t, err)

@@ -42,31 +42,31 @@ func signalFaults() (all []fault) {
 		for s, name := range stageNames {
 			all = append(all, fault{
 				name: unix.SignalName(signal) + "-" + name, at: within[s], uncaught: signal == syscall.SIGKILL,
-				strike: func(r *round) error { defer r.release(); return r.stages[s].Process.Signal(signal) },
+				strike: func(r *round) error { defer r.release(); return r.pipeline.stages[s].Process.Signal(signal) },
 			})
 		}
 	}
 	return append(all, fault{name: "Ctrl-C", at: within[apply], strike: func(r *round) error {
 		defer r.release()
-		return syscall.Kill(-r.stages[finder].Process.Pid, syscall.SIGINT)
+		return syscall.Kill(-r.pipeline.stages[finder].Process.Pid, syscall.SIGINT)
 	}}, fault{name: "two-signals-apply", at: links[2:], strike: func(r *round) error {
 		// The connection stays stalled, so the first signal alone would wait.
 		// Two of one kind could merge.
-		defer r.stages[apply].Process.Signal(syscall.SIGTERM) //nolint:errcheck // it may have obeyed the first
-		return r.stages[apply].Process.Signal(syscall.SIGINT)
+		defer r.pipeline.stages[apply].Process.Signal(syscall.SIGTERM) //nolint:errcheck // it may have obeyed the first
+		return r.pipeline.stages[apply].Process.Signal(syscall.SIGINT)
 	}})
 }
 
 var (
-	reset = fault{name: "reset", at: links, network: true, strike: func(r *round) error { return r.proxies[r.point].Reset() }}
+	reset = fault{name: "reset", at: links, network: true, strike: func(r *round) error { return r.suite.proxies[r.point].Reset() }}
 	stall = fault{name: "stall", at: links, network: true, silent: true, strike: func(*round) error { return nil }}
 
 	restart = fault{name: "restart", at: links, network: true, strike: func(r *round) error {
-		return r.store.Crash(r.point.side(), func() {
+		return r.suite.store.Crash(r.point.side(), func() {
 			// sshd's sessions outlive it, and a proxy holds what a dead server sent.
 			for _, link := range links {
 				if link.side() == r.point.side() {
-					harness.Must(r.t, r.proxies[link].Reset())
+					harness.Must(r.t, r.suite.proxies[link].Reset())
 				}
 			}
 		})
@@ -74,12 +74,12 @@ var (
 
 	fullTemp = fault{name: "full-TMPDIR", at: finderLinks, fills: true, strike: func(r *round) (err error) {
 		defer r.release()
-		r.free, err = r.site.temp.Fill()
+		r.free, err = r.suite.site.temp.Fill()
 		return err
 	}}
 	fullTarget = fault{name: "full-target", at: []point{toApply}, fills: true, plain: true, strike: func(r *round) (err error) {
 		defer r.release()
-		r.free, err = r.store.FillTarget()
+		r.free, err = r.suite.store.FillTarget()
 		return err
 	}}
 
@@ -88,6 +88,6 @@ var (
 )
 
 func cutStream(r *round) error {
-	r.taps[r.point-toBatch].verdict <- false
+	r.pipeline.taps[r.point-toBatch].verdict <- false
 	return nil
 }

@@ -14,15 +14,15 @@ import (
 // A round makes the sides differ, runs the pipeline into a fault while the
 // source is written to, checks what is left, and runs it again.
 type round struct {
-	*suite
-	*pipeline
-	t      *testing.T
-	random *rand.Rand
-	shape  shape
-	fault  fault // the zero value for none
-	point  point
-	moment int64 // bytes at the point
-	try    int
+	suite    *suite
+	pipeline *pipeline
+	t        *testing.T
+	random   *rand.Rand
+	shape    shape
+	fault    fault // the zero value for none
+	point    point
+	moment   int64 // bytes at the point
+	try      int
 
 	struck  bool
 	free    func() error // ends a full disk
@@ -49,9 +49,9 @@ func (r *round) play() {
 }
 
 func (r *round) argv() [3][]string {
-	find, repair := r.store.Commands(r.shape.layout, Route{
-		FinderSource: r.proxies[finderSource].Addr, FinderTarget: r.proxies[finderTarget].Addr,
-		ApplySource: r.proxies[applySource].Addr, ApplyTarget: r.proxies[applyTarget].Addr,
+	find, repair := r.suite.store.Commands(r.shape.layout, Route{
+		FinderSource: r.suite.proxies[finderSource].Addr, FinderTarget: r.suite.proxies[finderTarget].Addr,
+		ApplySource: r.suite.proxies[applySource].Addr, ApplyTarget: r.suite.proxies[applyTarget].Addr,
 	})
 	group := []string{"batch", "-n", "40", "-t", "100ms"}
 	repair = append(repair, "--delete", "-j", "2")
@@ -71,39 +71,40 @@ func (r *round) argv() [3][]string {
 
 // run runs the pipeline to its end, with the fault if its moment comes.
 func (r *round) run() {
-	harness.Must(r.t, r.store.ClearLitter())
+	harness.Must(r.t, r.suite.store.ClearLitter())
 	var start traffic
 	for _, link := range links {
-		start[link] = r.proxies[link].Sent()
+		start[link] = r.suite.proxies[link].Sent()
 	}
 	held := func() bool { return false }
 	if r.moment > 0 && r.point < toBatch {
-		r.proxies[r.point].StallAfter(r.moment)
-		held = r.proxies[r.point].Stalled
+		r.suite.proxies[r.point].StallAfter(r.moment)
+		held = r.suite.proxies[r.point].Stalled
 	} else if r.moment > 0 {
-		r.taps[r.point-toBatch].holdAt = int(r.moment)
-		held = r.taps[r.point-toBatch].held.Load
+		r.pipeline.taps[r.point-toBatch].holdAt = int(r.moment)
+		held = r.pipeline.taps[r.point-toBatch].held.Load
 	}
-	r.start(r.t, r.site, r.argv())
-	defer r.stop()
-	Await(harness.Hung, func() bool { return held() || r.ended() })
-	if r.struck = held() && !r.ended(); r.struck {
+	r.pipeline.start(r.t, r.suite.site, r.argv())
+	defer r.pipeline.stop()
+	Await(harness.Hung, func() bool { return held() || r.pipeline.ended() })
+	r.struck = held() && !r.pipeline.ended()
+	if r.struck {
 		for _, link := range finderLinks {
-			r.early[link.side()] = r.proxies[link].Sent()-start[link] < r.usual[r.shape][link]/3
+			r.early[link.side()] = r.suite.proxies[link].Sent()-start[link] < r.suite.usual[r.shape][link]/3
 		}
 		harness.Must(r.t, r.fault.strike(r))
 	}
-	ended := Await(harness.Hung, r.ended)
-	r.stop()
+	ended := Await(harness.Hung, r.pipeline.ended)
+	r.pipeline.stop()
 	r.report = fmt.Sprintf("%s at byte %d of %s:\n%s", r.fault.name, r.moment, r.point, r.pipeline)
 	if !ended {
 		r.t.Fatalf("the run didn't end after %s", r.report)
 	}
 	for _, link := range links {
-		r.traffic[link] = r.proxies[link].Sent() - start[link]
-		harness.Must(r.t, r.proxies[link].Heal(r.t.Context()))
+		r.traffic[link] = r.suite.proxies[link].Sent() - start[link]
+		harness.Must(r.t, r.suite.proxies[link].Heal(r.t.Context()))
 	}
-	r.traffic[toBatch], r.traffic[toApply] = int64(r.taps[0].passed.Len()), int64(r.taps[1].passed.Len())
+	r.traffic[toBatch], r.traffic[toApply] = int64(r.pipeline.taps[0].passed.Len()), int64(r.pipeline.taps[1].passed.Len())
 	if r.free != nil {
 		harness.Must(r.t, r.free())
 	}
@@ -112,18 +113,19 @@ func (r *round) run() {
 // release lets the pipeline go on from its moment.
 func (r *round) release() {
 	if r.point < toBatch {
-		harness.Must(r.t, r.proxies[r.point].Heal(r.t.Context()))
+		harness.Must(r.t, r.suite.proxies[r.point].Heal(r.t.Context()))
 	} else {
-		r.taps[r.point-toBatch].verdict <- true
+		r.pipeline.taps[r.point-toBatch].verdict <- true
 	}
 }
 
 // converge checks that one more run makes the sides equal, and the next finds nothing.
 func (r *round) converge() {
 	rerun := func(what string) *round {
-		again := r.newRound(r.t, shape{layout: r.shape.layout}, nil)
+		again := r.suite.newRound(r.t, shape{layout: r.shape.layout}, nil)
 		again.fault.name = what
-		if again.run(); !again.succeeded() {
+		again.run()
+		if !again.pipeline.succeeded() {
 			r.t.Fatalf("%s\nfailed after %s", again.report, r.report)
 		}
 		return again
@@ -133,13 +135,13 @@ func (r *round) converge() {
 	if wrong := differing(r.read(Source), r.read(Target)); len(wrong) > 0 {
 		r.t.Fatalf("the keys %v differ after %s\nwhich followed %s", wrong, again.report, r.report)
 	}
-	if found := rerun("the last scan").taps[0].passed.String(); found != "" {
+	if found := rerun("the last scan").pipeline.taps[0].passed.String(); found != "" {
 		r.t.Fatalf("the finder prints\n%.1000s\nafter %s\nwhich followed %s", found, again.report, r.report)
 	}
 }
 
 func (r *round) read(s Side) Items {
-	all, err := r.store.Read(s)
+	all, err := r.suite.store.Read(s)
 	harness.Must(r.t, err)
 	return all
 }

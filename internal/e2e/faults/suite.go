@@ -83,7 +83,7 @@ func (s *suite) land(t *testing.T, f fault) {
 	if _, known := s.usual[form]; !known {
 		r := s.newRound(t, form, rand.New(rand.NewPCG(seed, 0)))
 		r.play()
-		if !r.succeeded() {
+		if !r.pipeline.succeeded() {
 			t.Fatalf("a run failed without a fault:\n%s", r.report)
 		}
 		s.usual[form] = r.traffic
@@ -96,11 +96,12 @@ func (s *suite) land(t *testing.T, f fault) {
 		r.fault, r.point, r.try = f, points[random.IntN(len(points))], try
 		r.moment = 1 + int64(share*float64(s.usual[form][r.point]))
 		r.play()
-		hit := r.struck && (!f.fills || !r.succeeded())
+		hit := r.struck && (!f.fills || !r.pipeline.succeeded())
 		t.Logf("%+v, byte %d of about %d of %s: hit %t, exit %d %d %d", form, r.moment, s.usual[form][r.point], r.point, hit,
-			r.stages[finder].ProcessState.ExitCode(), r.stages[batch].ProcessState.ExitCode(), r.stages[apply].ProcessState.ExitCode())
+			r.pipeline.stages[finder].ProcessState.ExitCode(), r.pipeline.stages[batch].ProcessState.ExitCode(), r.pipeline.stages[apply].ProcessState.ExitCode())
 		if hit {
-			if s.hits++; !r.succeeded() {
+			s.hits++
+			if !r.pipeline.succeeded() {
 				s.failures++
 			}
 			return

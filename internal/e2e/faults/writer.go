@@ -13,7 +13,7 @@ import (
 
 // diverge changes both sides, which are equal, and returns them as they are then.
 func (r *round) diverge() [2]Items {
-	r.version++
+	r.suite.version++
 	changes := [2]Items{{BulkyKey: Absent}, {BulkyKey: Absent}}
 	gone := r.random.IntN(Keys / GroupSize)
 	for key := range Keys {
@@ -21,18 +21,18 @@ func (r *round) diverge() [2]Items {
 		case key/GroupSize == gone, roll == 0: // for files, a whole directory goes
 			changes[Source][key] = Absent
 		case roll < 6:
-			changes[Source][key] = r.version
+			changes[Source][key] = r.suite.version
 		case roll == 6:
 			changes[Target][key] = Absent
 		case roll == 7:
-			changes[Target][key] = r.version
+			changes[Target][key] = r.suite.version
 		}
 	}
 	if r.fault.fills {
-		changes[Source][BulkyKey] = r.version
+		changes[Source][BulkyKey] = r.suite.version
 	}
 	for s, change := range changes {
-		harness.Must(r.t, r.store.Write(Side(s), change))
+		harness.Must(r.t, r.suite.store.Write(Side(s), change))
 	}
 	return [2]Items{r.read(Source), r.read(Target)}
 }
@@ -57,12 +57,12 @@ func (r *round) startWriter() *writer {
 		for {
 			// It keeps to every fifth key, however long the run, and deletes only every tenth.
 			key := 5 * random.IntN(Keys/5)
-			r.version++
-			change := Items{key: r.version}
+			r.suite.version++
+			change := Items{key: r.suite.version}
 			if w.touched[key] = true; key%10 == 0 && random.IntN(2) == 0 {
 				w.deleted[key], change[key] = true, Absent
 			}
-			failures = errors.Join(failures, r.store.Write(Source, change))
+			failures = errors.Join(failures, r.suite.store.Write(Source, change))
 			select {
 			case <-stopped:
 				result <- failures

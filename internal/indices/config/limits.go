@@ -84,8 +84,9 @@ func (p *keyPath) enter(key *token.Token, brackets int) {
 	next := keyStep{brackets, key.Position.Column, len(key.Value) + len(".")}
 	for len(p.steps) > 0 {
 		last := p.steps[len(p.steps)-1]
-		holdsNext := last.brackets < brackets || last.brackets == 0 && last.column < next.column
-		if holdsNext {
+		nextIsInBrackets := last.brackets < brackets
+		nextIsIndented := last.brackets == 0 && last.column < next.column
+		if nextIsInBrackets || nextIsIndented {
 			break
 		}
 		p.steps, p.bytes = p.steps[:len(p.steps)-1], p.bytes-last.bytes

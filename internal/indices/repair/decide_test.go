@@ -103,7 +103,8 @@ func TestAdaptRefusesGuesses(t *testing.T) {
 	if stream.adapt(c) == nil {
 		t.Error("a delete for one backing index may reach another")
 	}
-	if stream.readFrom = stream.readFrom[:1]; stream.adapt(c) != nil {
+	stream.readFrom = stream.readFrom[:1]
+	if stream.adapt(c) != nil {
 		t.Error("a delete for a backing index can't reach it")
 	}
 }

@@ -14,8 +14,8 @@ import (
 // A destination is what a name stands for in the target: a concrete index, or a data stream.
 type destination struct {
 	dialect indices.Dialect
-	// writeTo gets new documents, and readFrom may hold old ones. For a data stream
-	// they are its name and its backing indices. Otherwise both are the concrete index.
+	// writeTo is where new documents go, and readFrom is where existing ones may be. For a data stream,
+	// writeTo is the stream and readFrom its backing indices. For a concrete index, both name that index.
 	writeTo  string
 	readFrom []string
 	// isStream says that writeTo is a data stream, or a backing index of one.

@@ -12,8 +12,8 @@ import (
 )
 
 // Identify implements applier.Target. An item is an id under one routing, in the
-// index that the name leads to. A change of routing has two. A record that is
-// faulty, or has nowhere to go, gets none: Apply will say what is wrong with it.
+// index that the name leads to. A record that changes the routing names two items.
+// One that is faulty, or has nowhere to go, names none: Apply will say what is wrong with it.
 func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier.Identity, error) {
 	identities := make([]applier.Identity, len(records))
 	for i, record := range records {

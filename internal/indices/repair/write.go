@@ -172,10 +172,10 @@ func (w *writer) send(ctx context.Context, r request, onConflict func(*change, e
 	}
 	for i, c := range r.changes {
 		action, result := r.items[i].Action, r.items[i].Result
-		isOldCopy := action == bulk.Delete && c.doc.Op != wire.Delete
+		deletesOldCopy := action == bulk.Delete && c.doc.Op != wire.Delete
 		serverBusy := result.Status == http.StatusTooManyRequests || result.Status == http.StatusServiceUnavailable
 		switch {
-		case result.Err == nil && isOldCopy:
+		case result.Err == nil && deletesOldCopy:
 			w.oldCopiesDeleted.Add(1)
 		case result.Err == nil:
 			c.inTarget = action != bulk.Delete
