@@ -27,7 +27,7 @@ func (a Apply) newStatus(env *cli.Env, in *cli.Input) *status {
 	if !a.Flags.DryRun && (s.forced || env.DrawsStatus()) {
 		s.bytes = a.Bytes
 	}
-	in.Watch(s.noteEntry)
+	in.Scanner.Watch(s.noteEntry)
 	return s
 }
 
@@ -47,7 +47,7 @@ func (s *status) show(run *applier.Applier) (hide func()) {
 	progress := func() report.Progress {
 		p := run.Progress()
 		p.Done, p.Copied, p.Left = s.in.Done(), s.bytes.Copied(), s.bytes.Left()
-		if s.in.Framing() == wire.Paths { // which have no sizes
+		if s.in.Scanner.Framing() == wire.Paths { // which have no sizes
 			p.SizesUnknown = true
 		} else if s.ended.Load() {
 			p.Done = 1
