@@ -84,7 +84,8 @@ func Find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	stopWatching()
 	hideStatus()
 
-	err = cmp.Or(context.Cause(ctx), err, sink.Faults())
+	faults := sink.Faults()
+	err = cmp.Or(context.Cause(ctx), err, faults)
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))
 	summary := sink.Summary(err == nil)
 	if flags.Split == 0 && deservesSummary(err, summary.Scan.Scanned) {
@@ -92,6 +93,10 @@ func Find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	}
 	if err == nil && flags.ExitCode && summary.Counts.Total() > 0 {
 		return cli.ErrDifferences
+	}
+	// The error record repeats a lone fault, for a stream that is saved. Our own stderr has it already.
+	if errors.Is(err, faults) && summary.Scan.Errors == 1 {
+		return errors.New("not everything was compared: 1 error, named above")
 	}
 	return err
 }

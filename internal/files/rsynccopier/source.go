@@ -2,9 +2,11 @@ package rsynccopier
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"sync"
+	"syscall"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
@@ -72,11 +74,14 @@ func (c *Copier) LookInSource(ctx context.Context, query repair.SourceQuery) (ma
 	return entries, nil
 }
 
-// candidates rules out, in one run, the paths that the source surely lacks. It
+// candidates rules out, in one run at most, the paths that the source surely lacks. It
 // asks for the source's sample too, which mostly saves a run to see that it isn't empty.
 func (c *Copier) candidates(ctx context.Context, query repair.SourceQuery) (paths []string, seenNotEmpty bool, err error) {
 	if query.IgnoreCase || len(query.Paths) == 0 {
 		return query.Paths, false, nil
+	}
+	if source := c.job.Sources[query.From]; c.isPlainLocal(source) {
+		return slices.DeleteFunc(slices.Clone(query.Paths), func(path string) bool { return lacks(source, path) }), false, nil
 	}
 	sample := c.samples.get(query.From)
 	asked := query.Paths
@@ -93,6 +98,12 @@ func (c *Copier) candidates(ctx context.Context, query repair.SourceQuery) (path
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == sample })
 	}
 	return paths, seenNotEmpty, nil
+}
+
+// lacks reports whether a local source surely has nothing at a path.
+func lacks(source files.Source, path string) bool {
+	_, err := os.Lstat(source.Base.Join(path).Path)
+	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // refuseEmpty returns an error if a source directory is empty or gone, and else takes a new sample.
