@@ -10,13 +10,14 @@ import (
 
 // Extras are options that a record can turn on. Each means what it does in a files.Transfer.
 type Extras struct {
-	ACLs, Xattrs, NumericIDs bool
+	ACLs, Xattrs, NumericIDs, Sparse bool
 }
 
 // AddTo returns a Transfer with these options turned on.
 func (e Extras) AddTo(t files.Transfer) files.Transfer {
 	t.ACLs, t.Perms = t.ACLs || e.ACLs, t.Perms || e.ACLs
 	t.Xattrs, t.NumericIDs = t.Xattrs || e.Xattrs, t.NumericIDs || e.NumericIDs
+	t.Sparse = t.Sparse || e.Sparse
 	return t
 }
 
@@ -26,10 +27,11 @@ func extrasOf(record wire.File) Extras {
 		ACLs:       slices.Contains(record.With, "acls") || slices.Contains(record.Why, wire.WhyACL),
 		Xattrs:     slices.Contains(record.With, "xattrs") || slices.Contains(record.Why, wire.WhyXattr),
 		NumericIDs: slices.Contains(record.With, "numeric-ids"),
+		Sparse:     slices.Contains(record.With, "sparse"),
 	}
 }
 
-// sharedExtras gathers the Extras of several batches.
+// sharedExtras gathers those Extras of several batches that concern directories.
 type sharedExtras struct {
 	mu  sync.Mutex
 	all Extras

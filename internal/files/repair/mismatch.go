@@ -13,7 +13,7 @@ import (
 )
 
 // carried are the finder's options that a record is enough for.
-var carried = []string{"acls", "xattrs", "numeric-ids", "hard-links"}
+var carried = []string{"acls", "xattrs", "numeric-ids", "sparse", "hard-links"}
 
 // falseReasons has, for options that change the copy, what a finder without them then keeps finding.
 var falseReasons = map[string][]wire.Reason{

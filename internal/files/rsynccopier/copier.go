@@ -94,6 +94,9 @@ func (c *Copier) copyArgs(also repair.Extras, except rsyncopts.Trait) []string {
 	if also.Xattrs && !given.Xattrs { // twice, it would mean more
 		args = append(args, "--xattrs")
 	}
+	if also.Sparse && !given.Sparse {
+		args = append(args, "--sparse")
+	}
 	if also.NumericIDs && !given.NumericIDs {
 		args = append(args, "--numeric-ids")
 	}

@@ -168,7 +168,7 @@ var table = []row{
 	refused("ignore-errors", 0, "it would hide what could not be read; leave that out with --exclude"),
 
 	// How files are written.
-	{names: "sparse S", traits: inCopy},
+	{names: "sparse S", traits: inCopy | shapes},
 	{names: "fsync", traits: inCopy},
 	{names: "bwlimit", traits: takesValue | inCopy},
 	{names: "whole-file W", traits: inCopy},
@@ -181,8 +181,8 @@ var table = []row{
 	{names: "block-size B", traits: takesValue | howToCopy},
 	{names: "fuzzy y", traits: howToCopy},
 	{names: "mkpath", traits: inScan | howToCopy},
-	{names: "backup b", traits: inScan | howToCopy | inDelete | Backup},
-	{names: "backup-dir", traits: takesValue | inScan | howToCopy | inDelete | Backup},
+	{names: "backup b", traits: inScan | howToCopy | inDelete | Backup | shapes},
+	{names: "backup-dir", traits: takesValue | inScan | howToCopy | inDelete | Backup | shapes},
 	{names: "suffix", traits: takesValue | inScan | howToCopy | inDelete | Backup},
 	// With these two, a dry run shows no difference for a file that the target still lacks.
 	{names: "link-dest", traits: takesValue | howToCopy | Basis | shapes},
