@@ -28,7 +28,7 @@ func startFarSide(t *testing.T, account lab.Account) string {
 	sshd, err := lab.StartSSHD(context.Background(), w.At("sshd"), account)
 	harness.Must(t, err)
 	t.Cleanup(sshd.Stop)
-	return sshd.ClientDir + "/ssh"
+	return fmt.Sprintf("%s/ssh -p %d", sshd.ClientDir, sshd.Port)
 }
 
 // expectAsLocal holds the records of a push and of a pull to the local walker's, and returns those.
