@@ -3,8 +3,10 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,10 +24,10 @@ func (w *workspace) findDiff(source, target string) command {
 }
 
 // copyContest is judged by rsync, on the target's own disk if that is behind a mount.
-func copyContest(ctx context.Context, w *workspace, source, target, onDisk string, applyFlags ...string) contest {
+func copyContest(ctx context.Context, w *workspace, source, target, onDisk string) contest {
 	return contest{
 		ours: contender{name: "the pipeline", pipeline: []command{
-			w.findDiff(source, target), w.batch(), slices.Concat(command{w.program("apply"), "files"}, applyFlags, command{source, target}),
+			w.findDiff(source, target), w.batch(), {w.program("apply"), "files", source, target},
 		}},
 		peers: []contender{{name: "rsync -a", pipeline: []command{{"rsync", "-a", source, target}}, version: command{"rsync", "--version"}}},
 		reset: func() error { defer settle(); return os.RemoveAll(onDisk) },
@@ -63,7 +65,7 @@ func syncFew(ctx context.Context, w *workspace) (contest, error) {
 	dirs, source, target := w.scaled(6000), w.dir+"/source/", w.dir+"/target/"
 	c := copyContest(ctx, w, source, target, target)
 	c.work = fmt.Sprintf("sync %s files, 1%% of them changed to %d B", count(dirs*filesPerDir), fileBytes)
-	c.peers[0].speedup, c.peers[0].aim = 1.5, 2
+	c.peers[0].speedup, c.peers[0].aim = 2, 2.5
 	for i, options := range [...]command{{}, {"-n", "4", "-f", "20000"}} {
 		peer := contender{name: strings.Join(append(command{"fpsync"}, options...), " "), once: true, version: command{"sh", "-c", "fpsync -h | cut -d' ' -f1,2"}}
 		peer.pipeline = []command{slices.Concat(command{"fpsync", "-t", w.dir + "/fpsync" + strconv.Itoa(i)}, options, command{source, target})}
@@ -86,8 +88,37 @@ func firstCopy(ctx context.Context, w *workspace) (contest, error) {
 	files, source, target := w.scaled(30_000), w.dir+"/source/", w.dir+"/target/"
 	c := copyContest(ctx, w, source, target, target)
 	c.work = fmt.Sprintf("first copy of %s files of %d B", count(files), fileBytes)
-	c.peers[0].speedup, c.peers[0].aim = 0.8, 1.2
+	c.peers[0].speedup, c.peers[0].aim = 2.2, 3
+	c.peers = append(c.peers, contender{name: "cp -a", pipeline: []command{{"cp", "-a", source + ".", target}}, speedup: 1})
 	return c, writeFiles(source, files, 1, treeTime)
+}
+
+func largeCopy(ctx context.Context, w *workspace) (contest, error) {
+	const files = 4
+	size, source, target := w.scaled(256*megabyte), w.dir+"/source/", w.dir+"/target/"
+	c := copyContest(ctx, w, source, target, target)
+	c.work = fmt.Sprintf("first copy of %d files of %s MB", files, count(size/megabyte))
+	c.peers[0].speedup, c.peers[0].aim = 2.3, 4
+	for n := range files {
+		if err := writeNoise(source+fileName(n), size); err != nil {
+			return c, err
+		}
+	}
+	settle()
+	return c, nil
+}
+
+// writeNoise makes a file that can't be compressed, and its directory.
+func writeNoise(path string, size int) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.CopyN(file, rand.Reader, int64(size))
+	return errors.Join(err, file.Close(), os.Chtimes(path, treeTime, treeTime))
 }
 
 func slowCopy(ctx context.Context, w *workspace) (contest, error) {
@@ -96,9 +127,9 @@ func slowCopy(ctx context.Context, w *workspace) (contest, error) {
 		return contest{}, err
 	}
 	files, source := w.scaled(16_000), w.dir+"/source/"
-	c := copyContest(ctx, w, source, slow+"/target/", disk+"/target/", "-j", "16")
-	c.work = fmt.Sprintf("first copy of %s files of %d B onto storage at 1 ms a call, `-j 16`", count(files), fileBytes)
-	c.peers[0].speedup, c.peers[0].aim, c.peers[0].once = 8, 15, true
+	c := copyContest(ctx, w, source, slow+"/target/", disk+"/target/")
+	c.work = fmt.Sprintf("first copy of %s files of %d B onto storage at 1 ms a call", count(files), fileBytes)
+	c.peers[0].speedup, c.peers[0].aim, c.peers[0].once = 20, 40, true
 	c.peers = append(c.peers, contender{name: "rsync -a --inplace", pipeline: []command{{"rsync", "-a", "--inplace", source, slow + "/target/"}}, once: true})
 	return c, writeFiles(source, files, 1, treeTime)
 }

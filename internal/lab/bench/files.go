@@ -10,15 +10,19 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"golang.org/x/sys/unix"
 
 	"syncpipe/internal/lab/fusefs"
+	"syncpipe/internal/lab/tree"
 )
 
 var fileRows = []row{
 	{name: "scan", memoryLimit: 64 * megabyte, prepare: localScan},
+	{name: "scan-hax", memoryLimit: 64 * megabyte, prepare: fullScan},
 	{name: "slow-scan", memoryLimit: 64 * megabyte, prepare: slowScan},
 	{name: "sync-1pc", memoryLimit: 64 * megabyte, prepare: syncFew},
 	{name: "first-copy", memoryLimit: 64 * megabyte, prepare: firstCopy},
+	{name: "large-copy", memoryLimit: 64 * megabyte, prepare: largeCopy},
 	{name: "slow-copy", memoryLimit: 64 * megabyte, prepare: slowCopy},
 	{name: "batch", memoryLimit: 64 * megabyte, prepare: batchBesideCat},
 	{name: "scale-files", memoryLimit: 64 * megabyte, prepare: scaleFiles(false)},
@@ -38,11 +42,44 @@ func localScan(ctx context.Context, w *workspace) (contest, error) {
 		return contest{}, err
 	}
 	work := fmt.Sprintf("scan %s unchanged files in %s directories", count(dirs*filesPerDir), count(dirs))
-	c, err := scanContest(ctx, w, w.dir, work, 2)
+	c, err := scanContest(ctx, w, w.dir, work, 2, "")
 	if err == nil {
 		c.peers[0].aim = 2.5
 	}
 	return c, err
+}
+
+func fullScan(ctx context.Context, w *workspace) (contest, error) {
+	dirs := w.scaled(6000)
+	if err := makeEqualTrees(ctx, w.dir, dirs); err != nil {
+		return contest{}, err
+	}
+	for _, side := range []string{"source", "target"} {
+		for d := range dirs {
+			if err := addLinkAndAttributes(filepath.Join(w.dir, side, dirName(d))); err != nil {
+				return contest{}, err
+			}
+		}
+	}
+	settle()
+	work := fmt.Sprintf("scan %s unchanged files with `-HAX`; 4%% are hard links, 10%% have an ACL and 10%% an attribute", count(dirs*filesPerDir))
+	c, err := scanContest(ctx, w, w.dir, work, 1.6, "HAX")
+	if err == nil {
+		c.peers[0].aim = 2
+	}
+	return c, err
+}
+
+// addLinkAndAttributes changes a directory that fillDir has made.
+func addLinkAndAttributes(dir string) error {
+	file := func(n int) string { return filepath.Join(dir, fileName(n)) }
+	err := errors.Join(os.Remove(file(1)), os.Link(file(0), file(1)), os.Chtimes(dir, treeTime, treeTime))
+	for f := 2; f < filesPerDir; f += 10 {
+		err = errors.Join(err,
+			unix.Setxattr(file(f), tree.AccessACL, []byte(tree.ACL(1, 1, 4)), 0),
+			unix.Setxattr(file(f+1), "user.origin", []byte(fileName(f)), 0))
+	}
+	return err
 }
 
 // slowStorage returns a folder, and a mount that shows it at 1 ms a call.
@@ -68,7 +105,7 @@ func slowScan(ctx context.Context, w *workspace) (contest, error) {
 		return contest{}, err
 	}
 	work := fmt.Sprintf("scan %s unchanged files, both sides at 1 ms a call", count(dirs*filesPerDir))
-	c, err := scanContest(ctx, w, slow, work, 20)
+	c, err := scanContest(ctx, w, slow, work, 20, "")
 	if err != nil {
 		return contest{}, err
 	}
@@ -89,14 +126,18 @@ func slowScan(ctx context.Context, w *workspace) (contest, error) {
 	return c, nil
 }
 
-// scanContest compares the equal trees under root.
-func scanContest(ctx context.Context, w *workspace, root, work string, speedup float64) (contest, error) {
+// scanContest compares the equal trees under root. letters are short options that both find-diff and rsync take.
+func scanContest(ctx context.Context, w *workspace, root, work string, speedup float64, letters string) (contest, error) {
 	source, target := filepath.Join(root, "source")+"/", filepath.Join(root, "target")+"/"
+	ours := w.findDiff(source, target)
+	if letters != "" {
+		ours = append(ours, "-"+letters)
+	}
 	c := contest{
 		work: work,
-		ours: contender{name: "find-diff", pipeline: []command{{w.program("find-diff"), source, target}}},
+		ours: contender{name: "find-diff", pipeline: []command{ours}},
 		peers: []contender{{
-			name: "rsync -ani", pipeline: []command{{"rsync", "-ani", source, target}},
+			name: "rsync -ani" + letters, pipeline: []command{{"rsync", "-ani" + letters, source, target}},
 			speedup: speedup, version: command{"rsync", "--version"},
 		}},
 		check: printsNothing,

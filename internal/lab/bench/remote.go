@@ -2,12 +2,10 @@ package main
 
 import (
 	"context"
-	"io"
 	"net"
 	"path/filepath"
 	"strconv"
-	"sync"
-	"sync/atomic"
+	"time"
 
 	"syncpipe/internal/lab"
 )
@@ -15,6 +13,9 @@ import (
 var remoteRows = []row{
 	{name: "ssh-scan", memoryLimit: 64 * megabyte, prepare: sshScan},
 	{name: "ssh-slow-scan", memoryLimit: 64 * megabyte, prepare: sshSlowScan},
+	{name: "far-large", memoryLimit: 64 * megabyte, prepare: farLarge},
+	{name: "far-delta", memoryLimit: 64 * megabyte, prepare: farDelta},
+	{name: "far-small", memoryLimit: 64 * megabyte, prepare: farSmall},
 }
 
 func sshScan(ctx context.Context, w *workspace) (contest, error) {
@@ -34,73 +35,37 @@ func sshSlowScan(ctx context.Context, w *workspace) (contest, error) {
 	return overSSH(ctx, w, c, 15)
 }
 
-// overSSH puts the target of a scanContest behind an sshd. The bytes are those of
-// the TCP stream both ways, with the login and ssh's own framing.
-func overSSH(ctx context.Context, w *workspace, c contest, speedup float64) (contest, error) {
+// farSide starts an sshd behind a relay, and returns the remote shell that reaches it.
+func (w *workspace) farSide(ctx context.Context, roundTrip time.Duration) (shell string, _ *relay, _ error) {
 	sshd, err := lab.StartSSHD(ctx, filepath.Join(w.dir, "sshd"), lab.Self())
 	if err != nil {
-		return c, err
+		return "", nil, err
 	}
 	w.onClose(func() error { sshd.Stop(); return nil })
-	r, err := startRelay(net.JoinHostPort(lab.Loopback, strconv.Itoa(sshd.Port)))
+	r, err := startRelay(net.JoinHostPort(lab.Loopback, strconv.Itoa(sshd.Port)), roundTrip)
+	if err != nil {
+		return "", nil, err
+	}
+	w.onClose(r.close)
+	_, port, _ := net.SplitHostPort(r.listener.Addr().String())
+	return "'" + sshd.ClientDir + "/ssh' -p " + port, r, nil
+}
+
+// overSSH puts the target of a scanContest behind an sshd.
+func overSSH(ctx context.Context, w *workspace, c contest, speedup float64) (contest, error) {
+	shell, r, err := w.farSide(ctx, 0)
 	if err != nil {
 		return c, err
 	}
-	w.onClose(r.close)
-
 	local := c.ours.pipeline[0]
 	program, source, target := local[0], local[1], local[2]
-	_, port, _ := net.SplitHostPort(r.listener.Addr().String())
-	operands := command{"-e", "'" + sshd.ClientDir + "/ssh' -p " + port, source, lab.Loopback + ":" + target}
+	operands := command{"-e", shell, source, lab.Loopback + ":" + target}
 	c.work += ", over ssh"
 	c.ours.pipeline = []command{append(command{program, "--remote-bin", program}, operands...)}
 	c.peers = c.peers[:1]
 	rsync := &c.peers[0]
 	rsync.pipeline, rsync.speedup, rsync.aim = []command{append(command{"rsync", "-ani"}, operands...)}, speedup, 0
-	c.sent = func() (int64, error) { return r.bytes.Load(), nil }
+	c.sent = r.sent
 
 	return c, notices(ctx, c.ours, target)
-}
-
-// A relay counts the bytes of TCP connections, both ways.
-type relay struct {
-	listener net.Listener
-	bytes    atomic.Int64
-	running  sync.WaitGroup
-}
-
-func startRelay(server string) (*relay, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(lab.Loopback, "0"))
-	if err != nil {
-		return nil, err
-	}
-	r := &relay{listener: listener}
-	r.running.Go(func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			upstream, err := net.Dial("tcp", server)
-			if err != nil {
-				_ = client.Close() // and ssh says so
-				continue
-			}
-			r.running.Go(func() { r.pass(upstream, client) })
-			r.running.Go(func() { r.pass(client, upstream) })
-		}
-	})
-	return r, nil
-}
-
-// pass leaves it to the two ends to complain of a broken connection.
-func (r *relay) pass(to, from net.Conn) {
-	defer to.Close()
-	_, _ = io.Copy(to, io.TeeReader(from, r))
-}
-
-func (r *relay) Write(p []byte) (int, error) {
-	r.bytes.Add(int64(len(p)))
-	return len(p), nil
-}
-
-func (r *relay) close() error {
-	defer r.running.Wait()
-	return r.listener.Close()
 }

@@ -74,6 +74,10 @@ func (r result) judge(peer score) (target string, met bool) {
 		targets = append(targets, fmt.Sprintf("1/%d of its bytes", peer.thrift))
 		met = met && r.ours.sent*peer.thrift <= peer.sent
 	}
+	if peer.allowance > 0 {
+		targets = append(targets, fmt.Sprintf("at most %.3g times its bytes", peer.allowance))
+		met = met && float64(r.ours.sent) <= peer.allowance*float64(peer.sent)
+	}
 	if r.memoryLimit > 0 {
 		targets = append(targets, fmt.Sprintf("under %d MB", r.memoryLimit/megabyte))
 		met = met && slices.Max(r.ours.peaks) < r.memoryLimit

@@ -52,6 +52,8 @@ type contender struct {
 	aim float64
 	// thrift is, for a peer, how many times our bytes it must send; 0 sets no target.
 	thrift int64
+	// allowance is, for a peer, how many times its bytes we may send; 0 sets no target.
+	allowance float64
 	// once is for a peer so slow that one run, with no warm-up, must do.
 	once bool
 	// version is, for another tool, the command that prints its version.
