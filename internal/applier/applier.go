@@ -8,6 +8,7 @@ import (
 
 	"syncpipe/internal/batcher"
 	"syncpipe/internal/report"
+	"syncpipe/internal/spill"
 	"syncpipe/internal/wire"
 )
 
@@ -61,18 +62,20 @@ func (a *Applier) Round(ctx, abort context.Context, in *wire.Scanner) error {
 	batches := batcher.Start(in, limits)
 	defer batches.Stop()
 	r := &round{
-		target:  a.target,
-		gate:    &gate{deletes: a.options.Deletes},
-		ledger:  a.ledger,
-		workers: newWorkers(a.options.Workers),
-		locks:   newItemLocks(),
-		backlog: newBacklog(),
+		target:    a.target,
+		gate:      &gate{deletes: a.options.Deletes},
+		ledger:    a.ledger,
+		workers:   newWorkers(a.options.Workers),
+		locks:     newItemLocks(),
+		backlog:   newBacklog(),
+		afterData: spill.NewLog(backlogMemory),
 
 		batchSize: cmp.Or(a.options.UngroupedBatch, deferredBatch),
 		abort:     abort,
 		stop:      stop,
 	}
 	defer r.backlog.close()
+	defer r.afterData.Close()
 	return cmp.Or(r.run(ctx, batches), a.ledger.lost())
 }
 

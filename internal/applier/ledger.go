@@ -84,6 +84,12 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	return err
 }
 
+func (l *ledger) failures() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.failed
+}
+
 // lost returns an error if some input could be neither applied nor printed.
 func (l *ledger) lost() error {
 	if l.malformed == 0 {

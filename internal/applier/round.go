@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"syncpipe/internal/batcher"
+	"syncpipe/internal/spill"
 	"syncpipe/internal/wire"
 )
 
@@ -28,20 +29,27 @@ type round struct {
 	workers *workers
 	locks   *itemLocks
 	backlog *backlog
+	// afterData has the definitions that wait for the end of the round.
+	afterData *spill.Log
 
 	batchSize    int // of the deletes that have waited
 	staleFailure sync.Once
-	storeErr     atomic.Pointer[error]
-	abort        context.Context //nolint:containedctx // the work in flight outlives the first signal
+	// failedDefinitions counts the objects that have failed. That keeps no data out.
+	failedDefinitions int64
+	storeErr          atomic.Pointer[error]
+	abort             context.Context //nolint:containedctx // the work in flight outlives the first signal
 	// stop keeps new work from starting, after a fault that ends the run.
 	stop context.CancelCauseFunc
 }
 
 func (r *round) run(ctx context.Context, batches *batcher.Batcher) error {
+	failedBefore := r.ledger.failures()
 	inputErr := r.takeInput(ctx, batches)
 	r.workers.wait()
 	// Bad input doesn't spoil the records before it, so held ones are still applied.
-	r.replay(ctx, inputErr == nil && r.ledger.lost() == nil)
+	whole := inputErr == nil && r.ledger.lost() == nil
+	r.replay(ctx, whole)
+	r.applyAfterData(ctx, whole, r.ledger.failures() == failedBefore+r.failedDefinitions)
 	settleErr := r.target.Settle(r.abort)
 	first := cmp.Or(context.Cause(ctx), inputErr, settleErr)
 	if settleErr != nil && !errors.Is(first, settleErr) && r.abort.Err() == nil {
@@ -100,19 +108,6 @@ func (r *round) admit(batch *batcher.Batch) []entry {
 		}
 	}
 	return entries
-}
-
-// applyDefinitions applies the records that later ones need, while nothing
-// else runs, and returns the others.
-func (r *round) applyDefinitions(entries []entry) []entry {
-	return slices.DeleteFunc(entries, func(e entry) bool {
-		if e.record.Kind.Defines() {
-			r.workers.wait()
-			alone := r.failRefused([]entry{e})
-			r.settleAll(alone, r.apply(Batch{}, alone))
-		}
-		return e.record.Kind.Defines()
-	})
 }
 
 // dispatch starts the work on some records, once the earlier ones for their items are out of the way.

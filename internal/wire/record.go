@@ -17,16 +17,17 @@ type Kind string
 
 // The kinds of record.
 const (
-	KindFile  Kind = "file"
-	KindRow   Kind = "row"
-	KindTable Kind = "table"
-	KindDoc   Kind = "doc"
-	KindIndex Kind = "index"
-	KindError Kind = "error"
+	KindFile   Kind = "file"
+	KindRow    Kind = "row"
+	KindTable  Kind = "table"
+	KindDoc    Kind = "doc"
+	KindIndex  Kind = "index"
+	KindObject Kind = "object"
+	KindError  Kind = "error"
 )
 
 // Defines reports whether records of this kind make something that later records need.
-func (k Kind) Defines() bool { return k == KindTable || k == KindIndex }
+func (k Kind) Defines() bool { return k == KindTable || k == KindIndex || k == KindObject }
 
 // An Op says how the target differs from the source.
 type Op string
