@@ -71,7 +71,9 @@ func (s *extrasSample) try(source *file) {
 	}
 	query := tree.AttributeQuery{ACLs: !s.lister.Transfer.ACLs && !s.sawACL.Load()}
 	if !s.lister.Transfer.Xattrs && !s.sawXattr.Load() {
-		query.Xattrs = s.lister.Scope.Rules.CopiesXattr(filter.Sender, s.lister.User.IsRoot())
+		query.Xattrs = func(name string) bool {
+			return s.lister.Scope.Rules.CopiesXattr(name, filter.Sender, s.lister.User.IsRoot())
+		}
 	}
 	if source.side.local == nil || !query.ACLs && query.Xattrs == nil {
 		return

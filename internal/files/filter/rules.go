@@ -124,21 +124,18 @@ func (r *Rules) Excludes(path string, isDir bool) bool {
 	return protected && r.decide(&q, "") == excluded
 }
 
-// CopiesXattr returns the test of which extended attributes count on a side.
-// asRoot says whether root writes to the target.
-func (r *Rules) CopiesXattr(side Side, asRoot bool) func(name string) bool {
-	return func(name string) bool {
-		switch {
-		case side == Sender && strings.HasPrefix(name, "user.rsync.%"): // what --fake-super keeps
-			return false
-		case r.hasXattr: // the receiver also drops from the source's what its own rules exclude
-			return r.decide(&question{path: name, side: side, xattr: true}, "") != excluded &&
-				r.decide(&question{path: name, side: Receiver, xattr: true}, "") != excluded
-		case !hasNamespaces:
-			return true
-		case asRoot:
-			return !strings.HasPrefix(name, "system.")
-		}
-		return strings.HasPrefix(name, "user.")
+// CopiesXattr reports whether an extended attribute counts on a side. asRoot says whether root writes to the target.
+func (r *Rules) CopiesXattr(name string, side Side, asRoot bool) bool {
+	switch {
+	case side == Sender && strings.HasPrefix(name, "user.rsync.%"): // what --fake-super keeps
+		return false
+	case r.hasXattr: // the receiver also drops from the source's what its own rules exclude
+		return r.decide(&question{path: name, side: side, xattr: true}, "") != excluded &&
+			r.decide(&question{path: name, side: Receiver, xattr: true}, "") != excluded
+	case !hasNamespaces:
+		return true
+	case asRoot:
+		return !strings.HasPrefix(name, "system.")
 	}
+	return strings.HasPrefix(name, "user.")
 }

@@ -25,12 +25,12 @@ func (l *Lister) ComparesExtras() bool {
 // Extras reads those of an entry.
 func (l *Lister) Extras(dir *tree.Dir, name string, entry *tree.Entry, ofTarget bool) (Extras, error) {
 	query := tree.AttributeQuery{ACLs: l.Transfer.ACLs && entry.Format() != unix.S_IFLNK}
-	if l.Transfer.Xattrs {
-		side := filter.Sender
-		if ofTarget {
-			side = filter.Receiver
-		}
-		query.Xattrs = l.Scope.Rules.CopiesXattr(side, l.User.IsRoot())
+	side := filter.Sender
+	if ofTarget {
+		side = filter.Receiver
+	}
+	query.Xattrs = func(name string) bool {
+		return l.Transfer.Xattrs && l.Scope.Rules.CopiesXattr(name, side, l.User.IsRoot())
 	}
 	found, err := dir.Attributes(name, query)
 	return Extras{ACLs: l.hashACLs(found.Access, found.Default), Xattrs: hashXattrs(found.Xattrs)}, err

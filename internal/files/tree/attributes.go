@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,7 +39,7 @@ type AttributeQuery struct {
 
 // Attributes reads those of an entry. It follows no link.
 func (d *Dir) Attributes(name string, query AttributeQuery) (Attributes, error) {
-	return AttributesAt(d.fd, d.prefix+name, query)
+	return AttributesAt(d.fd, d.pathTo(name), query)
 }
 
 // AttributesAt is Dir.Attributes for any descriptor of a directory. An entry
@@ -78,20 +79,27 @@ func ignoreUnsupported(err error) error {
 	return err
 }
 
-// readSized asks for the size first, which is mostly 0 and then needs no buffer here or in the kernel.
+// A smallValue has room for most lists and values. The kernel allocates as much as it is offered, so it is not larger.
+type smallValue [256]byte
+
+var smallValues = sync.Pool{New: func() any { return new(smallValue) }}
+
+// readSized reads a list or a value of any size. Given no room, read returns the size.
 func readSized(read func(into []byte) (int, error)) (string, error) {
-	var buffer []byte
+	small, _ := smallValues.Get().(*smallValue)
+	defer smallValues.Put(small)
+	buffer := small[:]
 	for {
 		size, err := read(buffer)
 		switch {
-		case errors.Is(err, unix.EINTR), errors.Is(err, unix.ERANGE): // it has grown
-			buffer = nil
-		case err != nil:
-			return "", err
-		case size <= len(buffer):
+		case err == nil && size <= len(buffer):
 			return string(buffer[:size]), nil
-		default:
+		case err == nil:
 			buffer = make([]byte, size)
+		case errors.Is(err, unix.ERANGE):
+			buffer = nil
+		case !errors.Is(err, unix.EINTR):
+			return "", err
 		}
 	}
 }
@@ -104,7 +112,7 @@ type Support struct {
 // Support returns what the file system of an entry can hold. Where that can't be told, it is taken to.
 func (d *Dir) Support(name string) Support {
 	holds := func(xattr string) bool {
-		_, err := getXattr(d.fd, d.prefix+name, xattr, nil)
+		_, err := getXattr(d.fd, d.pathTo(name), xattr, nil)
 		return !errors.Is(err, unix.ENOTSUP)
 	}
 	return Support{Xattrs: holds("user.syncpipe"), ACLs: ReadsACLs && holds(AccessACLName)}

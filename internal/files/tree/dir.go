@@ -48,13 +48,21 @@ func aboveSource(prefix string, device uint64, toSource string) *Dir {
 	return dir
 }
 
+// pathTo returns what a system call takes, beside fd, for an entry.
+func (d *Dir) pathTo(name string) string {
+	if d.prefix == "" {
+		return name
+	}
+	return d.prefix + name
+}
+
 // IsOpen reports whether the listing was read from the directory itself.
 func (d *Dir) IsOpen() bool { return d.file != nil }
 
 // open opens a name for reading. It follows a link only before a trailing slash.
 func (d *Dir) open(name string, flags int) (file *os.File, fd int, err error) {
 	err = uninterrupted(func() (err error) {
-		fd, err = unix.Openat(d.fd, d.prefix+name, flags|unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
+		fd, err = unix.Openat(d.fd, d.pathTo(name), flags|unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
 		return err
 	})
 	if err != nil {
@@ -101,7 +109,7 @@ func (d *Dir) NextPage() (Page, error) {
 // Lstat asks the storage for a name, whatever the listing had.
 func (d *Dir) Lstat(name string) (entry Entry, exists bool, err error) {
 	var st unix.Stat_t
-	err = uninterrupted(func() error { return unix.Fstatat(d.fd, d.prefix+name, &st, unix.AT_SYMLINK_NOFOLLOW) })
+	err = uninterrupted(func() error { return lstatAt(d.fd, d.pathTo(name), &st) })
 	if err == unix.ENOENT { //nolint:errorlint // a bare errno
 		return Entry{}, false, nil
 	}
@@ -115,7 +123,7 @@ func (d *Dir) Readlink(name string) (string, error) {
 	var buffer [unix.PathMax]byte
 	var n int
 	err := uninterrupted(func() (err error) {
-		n, err = unix.Readlinkat(d.fd, d.prefix+name, buffer[:])
+		n, err = unix.Readlinkat(d.fd, d.pathTo(name), buffer[:])
 		return err
 	})
 	return string(buffer[:max(n, 0)]), err

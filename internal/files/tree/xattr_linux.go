@@ -4,6 +4,7 @@ import (
 	"errors"
 	"runtime"
 	"strconv"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -21,6 +22,18 @@ var hasXattrAt = sync.OnceValue(func() bool {
 	_, err := listxattrat(unix.AT_FDCWD, "/", nil)
 	return err != unix.ENOSYS && err != unix.EPERM //nolint:errorlint // a bare errno
 })
+
+// A nameRoom holds a name for a system call, on the stack.
+type nameRoom [128]byte
+
+// terminate returns a copy of name with a NUL after it.
+func (room *nameRoom) terminate(name string) (*byte, error) {
+	if len(name) >= len(room) || strings.IndexByte(name, 0) >= 0 {
+		return unix.BytePtrFromString(name)
+	}
+	room[copy(room[:], name)] = 0
+	return &room[0], nil
+}
 
 func throughProc(dirFD int, name string) string {
 	if dirFD == unix.AT_FDCWD {
@@ -52,7 +65,8 @@ func getXattr(dirFD int, name, xattr string, into []byte) (int, error) {
 
 //nolint:gosec // package unix has no wrapper for this call
 func listxattrat(dirFD int, name string, into []byte) (int, error) {
-	path, err := unix.BytePtrFromString(name)
+	var room nameRoom
+	path, err := room.terminate(name)
 	if err != nil {
 		return 0, err
 	}
@@ -72,11 +86,13 @@ type xattrArgs struct {
 
 //nolint:gosec // package unix has no wrapper for this call
 func getxattrat(dirFD int, name, xattr string, into []byte) (int, error) {
-	path, err := unix.BytePtrFromString(name)
+	var room nameRoom
+	path, err := room.terminate(name)
 	if err != nil {
 		return 0, err
 	}
-	key, err := unix.BytePtrFromString(xattr)
+	var keyRoom nameRoom
+	key, err := keyRoom.terminate(xattr)
 	if err != nil {
 		return 0, err
 	}
