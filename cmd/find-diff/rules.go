@@ -42,7 +42,7 @@ func (*ruleFlag) Accumulates() {}
 // A ruleSwitch is the ruleFlag of -F, which takes no value.
 type ruleSwitch ruleFlag
 
-func (f *ruleSwitch) Decode(ctx *kong.DecodeContext) error {
+func (f *ruleSwitch) Decode(ctx *kong.DecodeContext) error { //nolint:unparam // it implements kong.MapperValue
 	f.uses = append(f.uses, ruleUse{filter.Option{Name: "F"}, ctx.Scan.Len()})
 	return nil
 }

@@ -173,10 +173,12 @@ func (a ACL) Encode() []byte {
 func (a ACL) MapIDs(mapOwners func(uid, gid uint32) (uint32, uint32)) ACL {
 	mapped := slices.Clone(a)
 	for i, entry := range mapped {
-		if entry.Tag == NamedUser {
+		switch entry.Tag {
+		case NamedUser:
 			mapped[i].ID, _ = mapOwners(entry.ID, 0)
-		} else if entry.Tag == NamedGroup {
+		case NamedGroup:
 			_, mapped[i].ID = mapOwners(0, entry.ID)
+		case OwningUser, OwningGroup, Mask, Others:
 		}
 	}
 	slices.SortFunc(mapped, func(a, b ACLEntry) int { return cmp.Or(cmp.Compare(a.Tag, b.Tag), cmp.Compare(a.ID, b.ID)) })
