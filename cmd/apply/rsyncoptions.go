@@ -13,7 +13,7 @@ func (c *filesCommand) readRsyncOptions(env *cli.Env, job *files.Job) (*rsyncopt
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range asked.Warnings(rsyncopts.Apply, job) {
+	for _, warning := range asked.Warnings(job) {
 		env.Log.Warn(warning)
 	}
 	if option := asked.AsksToDelete(); option != "" && !c.Apply.Deletes().Allowed {

@@ -92,7 +92,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			}
 			return sink.Split(marks, "the source has too few entries")
 		}
-		report := scan.Naming(r.asked.Shaping(), sink)
+		report := scan.Naming(r.shaping(), sink)
 		narrowed := !r.options.Rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || !c.Part.Whole() ||
 			job.Relative || len(c.rsyncArgs) > 0 || c.Compare.passesOver()
 		if c.Null && narrowed {

@@ -100,6 +100,15 @@ func (c *command) readRequest(env *cli.Env, job *files.Job) (*request, error) {
 	return r, nil
 }
 
+// shaping returns the names of the options that the records are to carry.
+func (r *request) shaping() []string {
+	names := r.asked.Shaping()
+	if r.options.Criteria.OneFileSystem && !r.asked.Criteria.OneFileSystem { // it stood before the --
+		names = append(names, "one-file-system")
+	}
+	return names
+}
+
 // warnings tells of what may not do what the user thinks. barePaths is -0.
 func (r *request) warnings(barePaths bool) []string {
 	var warnings []string
@@ -116,5 +125,5 @@ func (r *request) warnings(barePaths bool) []string {
 	if barePaths && criteria.HardLinks {
 		warnings = append(warnings, "a bare path doesn't name its hard links, so what copies it may not keep them; use records, without -0")
 	}
-	return slices.Concat(warnings, r.asked.Warnings(rsyncopts.Finder, r.options.Job), r.options.Job.Hazards())
+	return slices.Concat(warnings, r.asked.Warnings(r.options.Job), r.options.Job.Hazards())
 }

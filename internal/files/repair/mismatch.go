@@ -12,8 +12,12 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// carried are the finder's options that a record is enough for.
-var carried = []string{"acls", "xattrs", "numeric-ids", "sparse", "hard-links"}
+var (
+	// findersAlone are the options that only a finder can honour.
+	findersAlone = []string{"one-file-system", "prune-empty-dirs", "delete-excluded"}
+	// carried are the finder's options that a record is enough for.
+	carried = append([]string{"acls", "xattrs", "numeric-ids", "sparse", "hard-links"}, findersAlone...)
+)
 
 // falseReasons has, for options that change the copy, what a finder without them then keeps finding.
 var falseReasons = map[string][]wire.Reason{
@@ -61,6 +65,8 @@ func (m *mismatch) checkUnknownToFinder(option string, task *task) {
 		m.warn(option, "a bare path doesn't name its hard links, so -H keeps only those within one batch; use the records of find-diff -H")
 	case option == "hard-links" && m.mayHaveOtherNames(task):
 		m.warn(option, "the finder was not given -H, so the records don't name hard links, and they become separate files; run again with find-diff -H to join them")
+	case slices.Contains(findersAlone, option) && record.Type != "":
+		m.warn(option, fmt.Sprintf("--%s holds only if the finder is given it, and it was not; give both the same rsync options", option))
 	case option == "numeric-ids" && !m.job.Remote():
 		// On one machine, names and numbers agree.
 	case slices.ContainsFunc(record.Why, isFalse):

@@ -75,7 +75,7 @@ func (o Option) refusedBy(stage Stage) string {
 }
 
 // Warnings tells of the options that do less than they would for rsync.
-func (p *Parsed) Warnings(stage Stage, job *files.Job) []string {
+func (p *Parsed) Warnings(job *files.Job) []string {
 	var warnings []string
 	for _, o := range p.Options {
 		onlyProgress := o.Name == "info" && !slices.ContainsFunc(strings.Split(o.Value, ","), func(flag string) bool { return !isProgressFlag(flag) })
@@ -83,9 +83,6 @@ func (p *Parsed) Warnings(stage Stage, job *files.Job) []string {
 		if caveat := o.row().caveat; caveat != "" && !onlyProgress && !isNegation {
 			warnings = append(warnings, fmt.Sprintf("rsync option %s %s", o, caveat))
 		}
-	}
-	if stage == Apply && p.Options.Has("prune-empty-dirs") {
-		warnings = append(warnings, "rsync option --prune-empty-dirs holds only if the finder is given it too")
 	}
 	if i := slices.IndexFunc(job.Sources, movesUnderRelative); i >= 0 && p.Options.Has("relative") {
 		source := job.Sources[i]
