@@ -21,7 +21,7 @@ type compareFlags struct {
 	HardLinks     bool `group:"What differs:" short:"H" help:"Compare hard links, and report each group as one record."`
 	ACLs          bool `group:"What differs:" short:"A" name:"acls" help:"Compare ACLs."`
 	Xattrs        bool `group:"What differs:" short:"X" help:"Compare extended attributes."`
-	Sparse        bool `group:"What differs:" short:"S" help:"Holes are no difference; it is taken so that both stages can have one list."`
+	Sparse        bool `group:"What differs:" short:"S" help:"Have the records ask apply to keep holes. A hole is no difference."`
 	NumericIDs    bool `group:"What differs:" name:"numeric-ids" help:"Match owners on two machines by number, not by name."`
 	OneFileSystem bool `group:"What differs:" short:"x" help:"Don't look inside mount points."`
 
