@@ -11,8 +11,12 @@ import (
 )
 
 const (
-	// Two entries in a row that each take slowEntry show storage that makes its callers wait.
-	slowEntry = 700 * time.Microsecond
+	// So many entries in a row that each take slowEntry show storage that makes
+	// its callers wait. Fewer may be the doing of a busy processor.
+	slowStreak = 3
+	slowEntry  = 700 * time.Microsecond
+	// After so many quick entries in a row, a worker beyond the cores only adds to the contention.
+	quickStreak = 16
 	// Slow storage gets up to workersPerCall for one request, and maxWorkers for all together.
 	workersPerCall = 64
 	maxWorkers     = 256
@@ -35,6 +39,7 @@ type worker struct {
 type shift struct {
 	ctx   context.Context //nolint:containedctx // it lasts for that call
 	pool  *pool
+	cores int
 	start func(addWorker func()) worker
 	group sync.WaitGroup
 
@@ -53,7 +58,7 @@ type dirQueue struct {
 // run has workers handle each path. start makes one; that calls addWorker
 // before an entry that will keep it for long. Only the end of ctx is an error.
 func (p *pool) run(ctx context.Context, paths []string, start func(addWorker func()) worker) error {
-	s := &shift{ctx: ctx, pool: p, start: start, waiting: len(paths), workers: 1}
+	s := &shift{ctx: ctx, pool: p, cores: runtime.GOMAXPROCS(0), start: start, waiting: len(paths), workers: 1}
 	byDir := map[string]*dirQueue{}
 	for i, path := range paths {
 		dir := files.Parent(path)
@@ -63,7 +68,7 @@ func (p *pool) run(ctx context.Context, paths []string, start func(addWorker fun
 		}
 		byDir[dir].indexes = append(byDir[dir].indexes, i)
 	}
-	idleCores := runtime.GOMAXPROCS(0) - int(p.running.Add(1))
+	idleCores := s.cores - int(p.running.Add(1))
 	s.addWorkers(min(idleCores, len(s.dirs)-1))
 	s.work()
 	s.group.Wait()
@@ -81,25 +86,47 @@ func (s *shift) addWorkers(n int) {
 }
 
 func (s *shift) work() {
-	defer s.pool.running.Add(-1)
 	w := s.start(func() { s.addWorkers(1) })
 	defer w.close()
 	queue := &dirQueue{}
-	lastWasSlow := false
+	var slow, quick int // entries in a row
 	for s.ctx.Err() == nil {
 		var i int
 		queue, i = s.take(queue)
 		if queue == nil {
-			return
+			break
 		}
 		began := time.Now()
 		w.do(i)
-		slow := time.Since(began) > slowEntry
-		if slow && lastWasSlow {
-			s.addWorkers(workersPerCall / 4)
+		if time.Since(began) > slowEntry {
+			slow, quick = slow+1, 0
+		} else {
+			slow, quick = 0, quick+1
 		}
-		lastWasSlow = slow
+		if slow >= slowStreak {
+			s.addWorkers(workersPerCall / 2)
+		}
+		if quick >= quickStreak && s.isCrowded() {
+			if left := s.leave(); left {
+				return
+			}
+		}
 	}
+	s.pool.running.Add(-1)
+}
+
+func (s *shift) isCrowded() bool { return int(s.pool.running.Load()) > s.cores }
+
+// leave counts a worker out, unless it is the last.
+func (s *shift) leave() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.workers == 1 {
+		return false
+	}
+	s.workers--
+	s.pool.running.Add(-1)
+	return true
 }
 
 // take returns the next entry of a queue, or else of another. The queue is nil when all are empty.
