@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files/copystream"
@@ -39,6 +40,7 @@ func main() {
 	if len(os.Args) < 2 || os.Args[1] != remote.FarSideArg {
 		os.Exit(cli.Main("apply", &commands{}))
 	}
+	debug.SetGCPercent(25) // each payload is garbage at once
 	if err := copystream.Serve(os.Args[2:], os.Stdin, os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "apply:", err)
 		os.Exit(2)

@@ -15,10 +15,12 @@ import (
 )
 
 const (
-	// maxPayloads bounds the memory, and at 50 ms a round trip allows about 300 MB a second.
-	maxPayloads = 16
+	// maxPayloads bounds the memory, and at 50 ms a round trip allows over 200 MB a second.
+	maxPayloads = 12
 	// A file of more than smallFile bytes travels in ranges, and so can build on an older copy.
 	smallFile = 256 << 10
+	// maxBundle is how many bytes of small files share a payload. Their attributes take memory too.
+	maxBundle = copyside.MaxPayload / 2
 )
 
 // sendContents carries the files that the target has asked for from one machine
@@ -43,7 +45,7 @@ func (call *copyCall) sendContents(ctx context.Context) error {
 		case entry.Size > smallFile:
 			group.Go(func() error { return call.sendLarge(ctx, i) })
 		default:
-			if bundleSize+entry.Size > copyside.MaxPayload || len(bundle) == call.copier.entriesPerRequest(call.request.Also) {
+			if bundleSize+entry.Size > maxBundle || len(bundle) == call.copier.entriesPerRequest(call.request.Also) {
 				sendBundle()
 			}
 			bundle, bundleSize = append(bundle, i), bundleSize+entry.Size
