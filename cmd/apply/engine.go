@@ -41,9 +41,6 @@ func (f copierFlags) rsyncArgs() []string {
 // openCopier returns the copier that --engine names, or for auto the native one wherever that can do the job.
 func (c *filesCommand) openCopier(ctx context.Context, env *cli.Env, job *files.Job, asked *rsyncopts.Parsed, bytes *report.Bytes) (repair.Copier, error) {
 	whyRsync := cmp.Or(asked.NeedsRsyncToCopy(), nativecopier.Cannot(job, asked.Transfer, c.Copier.RemoteBin != ""))
-	if whyRsync == "" && c.Null && asked.Criteria.Checksum {
-		whyRsync = "only rsync compares the contents of bare paths, for --checksum"
-	}
 	switch {
 	case c.Copier.Engine == "native" && whyRsync != "":
 		return nil, errors.New("--engine=native can't do this job: " + whyRsync)
@@ -64,7 +61,7 @@ func (c *filesCommand) openCopier(ctx context.Context, env *cli.Env, job *files.
 	}
 	env.Log.Debug("copying with the native engine")
 	copier := nativecopier.Open(nativecopier.Options{
-		Job: job, Transfer: asked.Transfer, Checksum: asked.Criteria.Checksum, Progress: bytes.Add, Log: env.Log,
+		Job: job, Transfer: asked.Transfer, Progress: bytes.Add, Log: env.Log,
 		Remote: remote.Settings{Program: applyAt(c.Copier.RemoteBin), Shell: cmp.Or(asked.Shell, c.Rsync.Rsh), Timeout: time.Duration(c.Rsync.Timeout)},
 	})
 	env.AtExit(copier.Close)

@@ -71,6 +71,8 @@ func (r *Request) addsUp() bool {
 		return totalSize(r.Files) >= 0
 	case ReadRange:
 		return len(r.Payload) == 0 || len(r.Payload) == r.Range.HashesSize()
+	case SumFiles, SumCopies:
+		return !slices.ContainsFunc(r.Files, func(file disk.File) bool { return file.Version.Size < 0 })
 	case ListsBoth:
 		return len(r.Paths) == 2
 	case Remove:
@@ -134,6 +136,8 @@ func (a *Answer) fits(r *Request) bool {
 		return len(a.Outcomes) == len(r.Files) && len(a.Payload) == totalSize(r.Files) && !slices.ContainsFunc(a.Outcomes, isNoResultOfReading)
 	case ReadRange:
 		return hasOne && !isNoResultOfReading(a.Outcomes[0]) && (a.Outcomes[0].Status != repair.Done || a.Patch.Fits(&r.Range, len(a.Payload)))
+	case SumFiles, SumCopies:
+		return len(a.Checksums) == len(r.Files)
 	case NameOwners:
 		return len(a.Names) == len(r.Owners)
 	case Look:

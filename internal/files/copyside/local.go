@@ -82,6 +82,8 @@ func askSource(ctx context.Context, source *disk.Source, r *Request) (a *Answer,
 		a.Names, err = source.Respell(ctx, r.Paths)
 	case IsEmpty:
 		a.Yes, err = source.IsEmpty()
+	case SumFiles:
+		a.Checksums, err = source.SumFiles(ctx, r.Files)
 	case ReadFiles:
 		a.Outcomes, a.Payload, err = source.ReadFiles(ctx, r.Files)
 	case ReadRange:
@@ -104,6 +106,8 @@ func askTarget(ctx context.Context, target *disk.Target, r *Request, content dis
 		a.Sightings, err = target.Look(ctx, r.Paths)
 	case ListsBoth:
 		a.Yes, err = target.ListsBoth(r.Paths[0], r.Paths[1])
+	case SumCopies:
+		a.Checksums, err = target.SumCopies(ctx, r.Files, r.Delivery.LoneFile)
 	case Remove:
 		a.Outcomes, err = target.Remove(ctx, r.Removals)
 	case SetDirs:

@@ -40,6 +40,7 @@ const (
 	Describe   Op = iota + 1 // Paths; answered by Found
 	Respell                  // Paths; by Names
 	IsEmpty                  // by Yes
+	SumFiles                 // Files; by Checksums
 	ReadFiles                // Files; by Outcomes and the contents as Payload
 	ReadRange                // Range and the hashes as Payload; by one outcome, Patch and its blocks as Payload
 	NameOwners               // Owners; by Names, each empty if there is none
@@ -47,6 +48,7 @@ const (
 	MakeRoot      // Delivery.LoneFile. This and the rest are asked of the target.
 	Look          // Paths; by Sightings
 	ListsBoth     // two Paths; by Yes
+	SumCopies     // Files and Delivery.LoneFile; by Checksums
 	Remove        // Removals; by Outcomes
 	SetDirs       // Delivery
 	Put           // Delivery; by Outcomes. The content comes from the source if this side has it.
@@ -88,6 +90,7 @@ type Answer struct {
 	Outcomes  []disk.Outcome
 	Found     []disk.Found
 	Sightings []disk.Sighting
+	Checksums []disk.Checksum
 	Names     []string
 	IDs       []uint32
 	Yes       bool

@@ -11,10 +11,8 @@ import (
 )
 
 const (
-	// A file of largeFile bytes gets a worker of its own. More than
-	// maxLargeCopies at a time would only make a disk seek.
-	largeFile      = 4 << 20
-	maxLargeCopies = 8
+	// A file of largeFile bytes gets a worker of its own.
+	largeFile = 4 << 20
 	// kernelStep is how much the kernel copies between two reports of progress.
 	kernelStep = 8 << 20
 	// pageSize is the smallest hole that is made.
@@ -38,8 +36,7 @@ type LocalContent struct {
 func (l *LocalContent) copyFile(ctx context.Context, from *cursor, w *writer, item *Item, at node, replaces bool, addWorker func()) error {
 	if item.Entry.Size >= largeFile {
 		addWorker()
-		w.target.largeCopies <- struct{}{}
-		defer func() { <-w.target.largeCopies }()
+		defer w.target.pool.awaitLarge()()
 	}
 	return w.writeFile(at, replaces, &item.Entry, func(to int) error {
 		return withFile(from, item.File(), func(from int) error {

@@ -20,6 +20,8 @@ const (
 	// Slow storage gets up to workersPerCall for one request, and maxWorkers for all together.
 	workersPerCall = 64
 	maxWorkers     = 256
+	// More than maxLargeFiles at a time would only make a disk seek.
+	maxLargeFiles = 8
 )
 
 // A pool spreads entries over workers: one for each core while the storage is
@@ -27,6 +29,16 @@ const (
 // its lock, so two workers share a directory only when no other is left.
 type pool struct {
 	running atomic.Int32
+	// large has a place for each large file that may be read at a time.
+	large chan struct{}
+}
+
+func newPool() *pool { return &pool{large: make(chan struct{}, maxLargeFiles)} }
+
+// awaitLarge waits until one more large file may be read.
+func (p *pool) awaitLarge() (done func()) {
+	p.large <- struct{}{}
+	return func() { <-p.large }
 }
 
 // A worker handles entries one after another, by their index.

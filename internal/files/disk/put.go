@@ -16,6 +16,8 @@ import (
 type Item struct {
 	Paths []string
 	Entry Entry
+	// SameContent says that checksums have shown the target to have the file's content at the first path.
+	SameContent bool
 }
 
 // File returns the item as one to read.
@@ -112,6 +114,8 @@ type putter struct {
 type name struct {
 	path string
 	old  *Entry // nil for nothing
+	// current says that the entry can differ from the source's only in its attributes.
+	current bool
 }
 
 func (p *putter) put(i int) Outcome {
@@ -130,7 +134,7 @@ func (p *putter) put(i int) Outcome {
 	switch {
 	case want.format() == unix.S_IFDIR:
 		err = p.putDir(names[0])
-	case p.isCurrent(names[0].old, want):
+	case names[0].current:
 		changed, err = p.update(names[0], want)
 	case want.format() == unix.S_IFREG && p.write == nil:
 		return Outcome{Status: NeedsContent}
@@ -174,8 +178,8 @@ func (p *putter) survey(item *Item) ([]name, error) {
 		if passesOver(&p.target.transfer, old, &item.Entry) {
 			continue
 		}
-		names = append(names, name{path, old})
-		if last := len(names) - 1; p.isCurrent(old, &item.Entry) && !p.isCurrent(names[0].old, &item.Entry) {
+		names = append(names, name{path, old, p.isCurrent(old, item, path)})
+		if last := len(names) - 1; names[last].current && !names[0].current {
 			names[0], names[last] = names[last], names[0]
 		}
 	}
@@ -211,14 +215,17 @@ func passesOver(transfer *files.Transfer, old, want *Entry) bool {
 	return transfer.IgnoreExisting || transfer.Update && isNewer
 }
 
-// isCurrent reports whether the target's entry can differ from the source's only in its attributes.
-func (p *putter) isCurrent(old, want *Entry) bool {
+func (p *putter) isCurrent(old *Entry, item *Item, path string) bool {
+	want := &item.Entry
 	if old == nil || old.format() != want.format() {
 		return false
 	}
 	switch want.format() {
 	case unix.S_IFREG:
-		return !p.delivery.Checksum && old.Size == want.Size && sameTime(old.Mtime, want.Mtime, p.delivery.Nanoseconds)
+		if p.delivery.Checksum {
+			return item.SameContent && path == item.Paths[0] && old.Size == want.Size
+		}
+		return old.Size == want.Size && sameTime(old.Mtime, want.Mtime, p.delivery.Nanoseconds)
 	case unix.S_IFLNK:
 		return old.LinkTarget == want.LinkTarget
 	case unix.S_IFCHR, unix.S_IFBLK:

@@ -21,22 +21,6 @@ import (
 // RangeSize is the length of each range but a file's last.
 const RangeSize = 1 << 20
 
-// A Sum is the hash of a file: those of its ranges, combined in any order. A range of zeros adds nothing.
-type Sum struct {
-	High, Low uint64
-}
-
-// Add combines the sum with that of another range.
-func (s *Sum) Add(other Sum) { s.High, s.Low = s.High^other.High, s.Low^other.Low }
-
-func sumOf(data []byte, offset int64) Sum {
-	if isZero(data) {
-		return Sum{}
-	}
-	hash := xxh3.Hash128Seed(data, uint64(offset))
-	return Sum{hash.Hi, hash.Lo}
-}
-
 // A Basis says what the target has to build a file on.
 type Basis struct {
 	// Resumed says that an earlier run has left a temporary file, and Old that the target has an older copy.
@@ -287,15 +271,9 @@ func (w *writer) publishAssembled(ctx context.Context, at node, want *Entry, sum
 	if err := lock(temporary.file); err != nil {
 		return err
 	}
-	var got Sum
-	buffer := make([]byte, RangeSize)
-	for offset := nextData(temporary.file, 0); offset < have.Size; offset = nextData(temporary.file, offset+RangeSize) {
-		offset -= offset % RangeSize
-		n, err := readAt(temporary.file, buffer, offset)
-		if err := errors.Join(err, context.Cause(ctx)); err != nil {
-			return fmt.Errorf("cannot read the copy back: %w", err)
-		}
-		got.Add(sumOf(buffer[:n], offset))
+	got, err := w.target.pool.sumFile(ctx, temporary.file, have.Size)
+	if err != nil {
+		return fmt.Errorf("cannot read the copy back: %w", err)
 	}
 	if got != sum || have.Size != want.Size {
 		w.discard(temporary)

@@ -19,13 +19,13 @@ import (
 type Source struct {
 	base, top string
 	xattrs    xattrScope
-	pool      pool
+	pool      *pool
 }
 
 // NewSource returns the source whose paths start at the directory base, which
 // ends in a slash. top is the operand's own path. It touches nothing yet.
 func NewSource(base, top string, transfer files.Transfer) *Source {
-	return &Source{base: base, top: top, xattrs: scopeOf(transfer)}
+	return &Source{base: base, top: top, xattrs: scopeOf(transfer), pool: newPool()}
 }
 
 func (s *Source) newCursor() *cursor { return newCursor(s.base) }
@@ -108,13 +108,12 @@ func readExactly(fd int, buffer []byte, offset int64) error {
 
 // ReadFiles returns the contents of small files one after another. A file that fails keeps its place.
 func (s *Source) ReadFiles(ctx context.Context, small []File) ([]Outcome, []byte, error) {
-	paths := make([]string, len(small))
 	offsets := make([]int64, len(small)+1)
 	for i, file := range small {
-		paths[i], offsets[i+1] = file.Path, offsets[i]+file.Version.Size
+		offsets[i+1] = offsets[i] + file.Version.Size
 	}
 	outcomes, data := make([]Outcome, len(small)), make([]byte, offsets[len(small)])
-	return outcomes, data, s.pool.each(ctx, paths, s.newCursor, func(c *cursor, i int) {
+	return outcomes, data, s.pool.each(ctx, pathsOf(small), s.newCursor, func(c *cursor, i int) {
 		outcomes[i] = outcomeOf(withFile(c, small[i], func(fd int) error { return readExactly(fd, data[offsets[i]:offsets[i+1]], 0) }))
 	})
 }

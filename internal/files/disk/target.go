@@ -28,9 +28,7 @@ type Target struct {
 	ownsRoot bool
 	user     tree.User
 	xattrs   xattrScope
-	pool     pool
-	// largeCopies has a place for each large file that may be copied at a time.
-	largeCopies chan struct{}
+	pool     *pool
 
 	// These are set once a quicker way has failed, so that it isn't tried for each file.
 	noUnnamedFiles, noKernelCopy atomic.Bool
@@ -41,10 +39,7 @@ func NewTarget(path string, ownsRoot bool, transfer files.Transfer) (*Target, er
 	user, err := tree.CurrentUser()
 	xattrs := scopeOf(transfer)
 	xattrs.userOnly = !user.IsRoot()
-	return &Target{
-		path: path, transfer: transfer, ownsRoot: ownsRoot, user: user, xattrs: xattrs,
-		largeCopies: make(chan struct{}, maxLargeCopies),
-	}, err
+	return &Target{path: path, transfer: transfer, ownsRoot: ownsRoot, user: user, xattrs: xattrs, pool: newPool()}, err
 }
 
 func (t *Target) root() string { return files.Place{Path: t.path}.Dir().Path }

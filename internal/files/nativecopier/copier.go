@@ -27,8 +27,6 @@ import (
 type Options struct {
 	Job      *files.Job
 	Transfer files.Transfer
-	// Checksum says that equal sizes and times prove nothing, unless a finder has looked at the file.
-	Checksum bool
 	// Remote says how apply is started on the other machine, if the job has one.
 	Remote remote.Settings
 	// Progress is told each time that a copy has come so many bytes further.

@@ -26,8 +26,6 @@ func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.C
 	paths := make([]string, 0, len(request.Entries))
 	for _, entry := range request.Entries {
 		paths = append(paths, entry.Paths...)
-		isBarePath := entry.Type == ""
-		request.Checksum = request.Checksum || isBarePath && c.options.Checksum
 	}
 	found, err := c.describe(ctx, request.From, request.Also, paths)
 	if err != nil {
@@ -128,6 +126,11 @@ func (call *copyCall) deliver(ctx context.Context) error {
 		return err
 	}
 	for some := range slices.Chunk(call.items, c.entriesPerRequest(call.request.Also)) {
+		if call.request.Checksum {
+			if err := call.compareContents(ctx, some); err != nil {
+				return err
+			}
+		}
 		answer, err := c.target.Ask(ctx, call.put(copyside.Put, some))
 		if err != nil {
 			return err

@@ -27,6 +27,8 @@ func (r *round) handleFailure(task *task, failure Failure) {
 	// read-only again, perhaps while another writes there. Late batches run alone.
 	deniedByAnotherBatch := failure.Errno == syscall.EACCES && !failure.InSource && !task.late
 	switch {
+	case task.afterDelete:
+		task.setOutcome(applier.Fail(task.errorf("its other spelling has been deleted, so run the pipeline again: %w", failure.Err)))
 	case mayPass(failure.Errno):
 		task.setOutcome(applier.Retry(task.errorf("%w", failure.Err)))
 	case deniedByAnotherBatch:

@@ -85,7 +85,7 @@ func (r *round) guardOtherSpellings(ctx context.Context, deletes []*task, inTarg
 			if onlyLastNameDiffers && !inTarget[suspect.path()].IsDir {
 				copies = append(copies, &task{
 					record: wire.File{Op: wire.Update, From: source.from, Type: entry.Type}, paths: []string{entry.Path},
-					late: suspect.late, outcome: suspect.outcome,
+					late: suspect.late, afterDelete: true, outcome: suspect.outcome,
 				})
 				continue
 			}

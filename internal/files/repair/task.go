@@ -16,6 +16,8 @@ type task struct {
 	paths  []string // its path and hard links, cleaned
 	// late says that the record was held, and that no other batch is running.
 	late bool
+	// afterDelete marks the copy that follows a delete. Another try of the record would find nothing to delete, and skip the copy.
+	afterDelete bool
 	// outcome is its place among the batch's. If it is never set, the record counts as applied.
 	outcome *applier.Outcome
 }
