@@ -42,7 +42,9 @@ func (p pair) done(outcome Outcome) {
 	}
 }
 
-func (p pair) item(path string) Item {
+// item describes the source's one file.
+func (p pair) item() Item {
+	const path = "f"
 	found, err := p.source.Describe(p.t.Context(), []string{path})
 	p.must(err)
 	p.done(found[0].Outcome)
@@ -80,9 +82,9 @@ func (p pair) sendRanges(item Item, wanted func() bool) (sum Sum) {
 
 func always() bool { return true }
 
-func (p pair) wantOnly(name string, content []byte) {
+func (p pair) wantOnly(content []byte) {
 	p.t.Helper()
-	got, err := os.ReadFile(p.dst + name)
+	got, err := os.ReadFile(p.dst + "f")
 	p.must(err)
 	entries, err := os.ReadDir(p.dst)
 	p.must(err)
@@ -110,13 +112,13 @@ func TestRangesGiveTheSourceWhateverTheyStartFrom(t *testing.T) {
 		}
 		if trial%3 != 0 { // a run that was interrupted, when the source was another
 			p.must(os.WriteFile(p.src+"f", version(), 0o600))
-			p.sendRanges(p.item("f"), func() bool { return random.IntN(2) == 0 })
+			p.sendRanges(p.item(), func() bool { return random.IntN(2) == 0 })
 		}
 		want := version()
 		p.must(os.WriteFile(p.src+"f", want, 0o600))
-		sum := p.sendRanges(p.item("f"), always)
-		p.done(p.put(p.item("f"), Content{Assembled: &sum}))
-		p.wantOnly("f", want)
+		sum := p.sendRanges(p.item(), always)
+		p.done(p.put(p.item(), Content{Assembled: &sum}))
+		p.wantOnly(want)
 	}
 }
 
@@ -124,12 +126,12 @@ func TestADamagedCopyNeverGetsItsName(t *testing.T) {
 	p := newPair(t)
 	p.must(os.WriteFile(p.src+"f", []byte("right"), 0o600))
 	p.must(os.WriteFile(p.dst+"f", []byte("old"), 0o600))
-	sum := p.sendRanges(p.item("f"), always)
+	sum := p.sendRanges(p.item(), always)
 	p.must(os.WriteFile(p.dst+node{name: "f"}.temporary().name, []byte("wrong"), 0o600))
-	if outcome := p.put(p.item("f"), Content{Assembled: &sum}); !strings.Contains(outcome.Message, "checksum") {
+	if outcome := p.put(p.item(), Content{Assembled: &sum}); !strings.Contains(outcome.Message, "checksum") {
 		t.Errorf("got %+v", outcome)
 	}
-	p.wantOnly("f", []byte("old"))
+	p.wantOnly([]byte("old"))
 }
 
 func TestWhatAKillLeftIsClearedAwayAndNeverFollowed(t *testing.T) {
@@ -142,8 +144,8 @@ func TestWhatAKillLeftIsClearedAwayAndNeverFollowed(t *testing.T) {
 			p.must(os.WriteFile(p.src+"f", []byte("new"), 0o600))
 			p.must(os.WriteFile(p.dst+"f", []byte("old"), 0o600))
 			p.must(leave(outside, p.dst+node{name: "f"}.temporary().name))
-			p.done(p.put(p.item("f"), Content{Local: &LocalContent{Source: p.source, Progress: func(int64) {}}}))
-			p.wantOnly("f", []byte("new"))
+			p.done(p.put(p.item(), Content{Local: &LocalContent{Source: p.source, Progress: func(int64) {}}}))
+			p.wantOnly([]byte("new"))
 			if got, _ := os.ReadFile(outside); string(got) != "precious" {
 				t.Errorf("the file outside holds %q", got)
 			}
