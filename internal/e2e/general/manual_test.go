@@ -23,7 +23,7 @@ var untested = []string{
 	// Diagrams.
 	"README.md:syncpipe:1", "architecture.md:architecture:1",
 	// Commands that run the suite, or need a cluster's scheduler.
-	"README.md:install:2", "indices.md:elasticsearch-and-opensearch-indices:2", "reliability.md:the-fault-suite:1",
+	"README.md:install:2", "indices.md:elasticsearch-and-opensearch-indices:2", "reliability.md:the-fault-suite:1", "reliability.md:the-comparison-with-rsync:1",
 	"scale.md:slurm:2",
 }
 
