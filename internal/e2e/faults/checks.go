@@ -36,6 +36,9 @@ func (r *round) checkLitter() {
 			}
 			litter, err := r.suite.store.Litter(s)
 			harness.Must(r.t, err)
+			if r.fault.inFile { // the rerun resumes from a part, and must leave none
+				litter = slices.DeleteFunc(litter, func(name string) bool { return strings.HasSuffix(name, ".part") })
+			}
 			left = append(left, litter...)
 		}
 		return len(left) == 0

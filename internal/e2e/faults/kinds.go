@@ -25,6 +25,8 @@ type fault struct {
 	silent bool
 	// fills counts as a hit only if the run fails.
 	fills bool
+	// inFile strikes while the bulky item is being written, whatever the streams do.
+	inFile bool
 	// plain and compressed choose the streams' form, which is otherwise random.
 	plain, compressed bool
 }
@@ -86,6 +88,23 @@ var (
 	cut           = fault{name: "cut", at: streams, plain: true, strike: cutStream}
 	cutCompressed = fault{name: "cut-z", at: streams, compressed: true, strike: cutStream}
 )
+
+// inFileFaults need no connection to hold, so they reach a copy between local trees too.
+func inFileFaults() (all []fault) {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		all = append(all, fault{
+			name: unix.SignalName(signal) + "-in-a-file", at: []point{targetDisk}, inFile: true, uncaught: signal == syscall.SIGKILL,
+			strike: func(r *round) error {
+				if err := r.pipeline.stages[apply].Process.Signal(signal); err != nil {
+					return err
+				}
+				_ = r.pipeline.stages[apply].Process.Signal(syscall.SIGINT) // the first alone would let the file end
+				return nil
+			},
+		})
+	}
+	return all
+}
 
 func cutStream(r *round) error {
 	r.pipeline.taps[r.point-toBatch].verdict <- false

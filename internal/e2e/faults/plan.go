@@ -15,12 +15,16 @@ import (
 
 // A Kind is a kind of store, as the suite sees it.
 type Kind struct {
-	// Number is 0, 1 or 2, and differs for each kind. It deals out the signals of the quick round.
+	// Number is 0, 1 or 2. It says which third of the signals the quick round has.
 	Number int
 	// Open makes an empty source and target at the site.
 	Open func(*testing.T, *Site) Store
 	// SlowStart keeps restarts out of the quick round.
 	SlowStart bool
+	// NoTempFiles says that the commands need no TMPDIR for so few items, so that a full one is no fault.
+	NoTempFiles bool
+	// FileLayouts are those in which faults also strike inside a file on the site's disk.
+	FileLayouts []int
 }
 
 // kinds is how many kinds of store share the signals.
@@ -40,13 +44,25 @@ func Run(t *testing.T, kind Kind) {
 	if count > 0 {
 		plan = longPlan(count, random)
 	}
+	plan = slices.DeleteFunc(plan, func(f fault) bool { return kind.NoTempFiles && f.name == fullTemp.name })
 	s := newSuite(t, kind.Open, random)
 	for n, f := range plan {
-		if !t.Run(fmt.Sprintf("%d-%s", n+1, f.name), func(t *testing.T) { s.land(t, f) }) {
+		if !t.Run(fmt.Sprintf("%d-%s", n+1, f.name), func(t *testing.T) { s.land(t, f, anyLayout) }) {
 			return // the next round would start from a wreck
 		}
 	}
+	s.landInFiles(t, kind.FileLayouts)
 	t.Logf("seed %d: %d faults hit, of which %d failed the run; %d more missed", seed, s.hits, s.failures, s.misses)
+}
+
+func (s *suite) landInFiles(t *testing.T, layouts []int) {
+	for _, layout := range layouts {
+		for _, f := range inFileFaults() {
+			if !t.Run(fmt.Sprintf("layout-%d-%s", layout, f.name), func(t *testing.T) { s.land(t, f, layout) }) {
+				return
+			}
+		}
+	}
 }
 
 // quickPlan deals the signals out among the stores, and gives each the other faults.

@@ -66,6 +66,9 @@ func (r *round) argv() [3][]string {
 	if r.fault.silent || r.fault.fills { // these last, and every retry costs time
 		repair = append(repair, "--retries", "1")
 	}
+	if r.fault.inFile { // no disk can be held, so the copy is slowed
+		repair = append(repair, "--", "--bwlimit=10m")
+	}
 	return [3][]string{find, group, repair}
 }
 
@@ -77,7 +80,11 @@ func (r *round) run() {
 		start[link] = r.suite.proxies[link].Sent()
 	}
 	held := func() bool { return false }
-	if r.moment > 0 && r.point < toBatch {
+	if r.point == targetDisk {
+		// The small files come to less than a mebibyte.
+		limit := r.suite.site.Data.used(r.t) + max(r.moment, 1<<20)
+		held = func() bool { return r.suite.site.Data.used(r.t) >= limit }
+	} else if r.moment > 0 && r.point < toBatch {
 		r.suite.proxies[r.point].StallAfter(r.moment)
 		held = r.suite.proxies[r.point].Stalled
 	} else if r.moment > 0 {

@@ -91,6 +91,12 @@ func newDisk(t *testing.T, dir, limits string) Disk {
 	return Disk{Dir: dir}
 }
 
+func (d Disk) used(t *testing.T) int64 {
+	var stat syscall.Statfs_t
+	harness.Must(t, syscall.Statfs(d.Dir, &stat))
+	return int64(stat.Blocks-stat.Bfree) * stat.Bsize
+}
+
 // Fill takes every free block and inode.
 func (d Disk) Fill() (free func() error, err error) {
 	ballast := filepath.Join(d.Dir, "ballast")

@@ -55,7 +55,8 @@ const (
 
 	Keys = 400
 	// BulkyKey holds more than any stage keeps in memory, or a table has room set aside for.
-	BulkyKey = Keys
+	BulkyKey  = Keys
+	bulkySize = 9 << 20
 )
 
 // ItemName is the name of the file, the key of the row, or the id of the document.
@@ -65,7 +66,7 @@ func ItemName(key int) string { return fmt.Sprintf("k%04d", key) }
 func Content(key, version int) string {
 	size := 40
 	if key == BulkyKey {
-		size = 9 << 20
+		size = bulkySize
 	}
 	return strconv.Itoa(version) + " " + ItemName(key) + strings.Repeat(".", size)
 }

@@ -11,7 +11,7 @@ import (
 	"syncpipe/internal/lab/proxy"
 )
 
-// A point is a connection or a pipe, whose bytes measure a run's progress.
+// A point is a connection, a pipe or the target's disk, whose bytes measure a run's progress.
 type point int
 
 const (
@@ -21,12 +21,13 @@ const (
 	applyTarget
 	toBatch
 	toApply
+	targetDisk
 )
 
 func (p point) side() Side { return Side(p % 2) }
 
 func (p point) String() string {
-	return [...]string{"finder's source", "finder's target", "apply's source", "apply's target", "batch's input", "apply's input"}[p]
+	return [...]string{"finder's source", "finder's target", "apply's source", "apply's target", "batch's input", "apply's input", "the target's disk"}[p]
 }
 
 // A shape is what decides how many bytes pass each point.
@@ -35,7 +36,7 @@ type shape struct {
 	compressed bool
 }
 
-type traffic [toApply + 1]int64
+type traffic [targetDisk + 1]int64
 
 // A suite runs the rounds of one store, each from where the last has left it.
 type suite struct {
@@ -71,24 +72,26 @@ func newSuite(t *testing.T, open func(*testing.T, *Site) Store, random *rand.Ran
 	return s
 }
 
+// anyLayout lets land draw the layout.
+const anyLayout = -1
+
 // land plays rounds until the fault has hit. After a miss it comes earlier.
-func (s *suite) land(t *testing.T, f fault) {
-	if f.fills {
+func (s *suite) land(t *testing.T, f fault, layout int) {
+	if f.fills || f.inFile {
 		harness.SkipOn(t, s.site.temp.unmounted)
 	}
 	// A miss must not change what later rounds draw.
 	random := rand.New(rand.NewPCG(s.random.Uint64(), 0))
 	form := shape{random.IntN(s.store.Layouts()), f.compressed || !f.plain && random.IntN(2) == 0}
-	seed := random.Uint64()
-	if _, known := s.usual[form]; !known {
-		r := s.newRound(t, form, rand.New(rand.NewPCG(seed, 0)))
-		r.play()
-		if !r.pipeline.succeeded() {
-			t.Fatalf("a run failed without a fault:\n%s", r.report)
-		}
-		s.usual[form] = r.traffic
+	if layout != anyLayout {
+		form = shape{layout: layout}
 	}
-	points := slices.DeleteFunc(slices.Clone(f.at), func(p point) bool { return s.usual[form][p] == 0 })
+	seed := random.Uint64()
+	points := s.pointsInUse(t, f, form, seed)
+	for len(points) == 0 { // a local layout has no connection to break
+		form.layout = (form.layout + 1) % s.store.Layouts()
+		points = s.pointsInUse(t, f, form, seed)
+	}
 	share := 0.05 + 0.85*random.Float64()
 	const tries = 8
 	for try := range tries {
@@ -96,7 +99,8 @@ func (s *suite) land(t *testing.T, f fault) {
 		r.fault, r.point, r.try = f, points[random.IntN(len(points))], try
 		r.moment = 1 + int64(share*float64(s.usual[form][r.point]))
 		r.play()
-		hit := r.struck && (!f.fills || !r.pipeline.succeeded())
+		mustFail := f.fills || f.inFile
+		hit := r.struck && (!mustFail || !r.pipeline.succeeded())
 		t.Logf("%+v, byte %d of about %d of %s: hit %t, exit %d %d %d", form, r.moment, s.usual[form][r.point], r.point, hit,
 			r.pipeline.stages[finder].ProcessState.ExitCode(), r.pipeline.stages[batch].ProcessState.ExitCode(), r.pipeline.stages[apply].ProcessState.ExitCode())
 		if hit {
@@ -110,4 +114,18 @@ func (s *suite) land(t *testing.T, f fault) {
 		share /= 2
 	}
 	t.Fatalf("the fault missed %d times", tries)
+}
+
+// pointsInUse returns those of a fault's points that bytes pass in a round without a fault.
+func (s *suite) pointsInUse(t *testing.T, f fault, form shape, seed uint64) []point {
+	if _, known := s.usual[form]; !known {
+		r := s.newRound(t, form, rand.New(rand.NewPCG(seed, 0)))
+		r.play()
+		if !r.pipeline.succeeded() {
+			t.Fatalf("a run failed without a fault:\n%s", r.report)
+		}
+		r.traffic[targetDisk] = bulkySize
+		s.usual[form] = r.traffic
+	}
+	return slices.DeleteFunc(slices.Clone(f.at), func(p point) bool { return s.usual[form][p] == 0 })
 }

@@ -28,7 +28,7 @@ func (r *round) diverge() [2]Items {
 			changes[Target][key] = r.suite.version
 		}
 	}
-	if r.fault.fills {
+	if r.fault.fills || r.fault.inFile {
 		changes[Source][BulkyKey] = r.suite.version
 	}
 	for s, change := range changes {

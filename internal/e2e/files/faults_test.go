@@ -22,17 +22,30 @@ import (
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	faults.Run(t, faults.Kind{Number: 0, Open: openFiles})
+	for number, copier := range []string{"rsync", "native"} {
+		t.Run(copier, func(t *testing.T) {
+			t.Parallel()
+			open := func(t *testing.T, at *faults.Site) faults.Store { return openFiles(t, at, copier) }
+			faults.Run(t, faults.Kind{Number: number, Open: open, NoTempFiles: copier == "native", FileLayouts: []int{0, 1, 2}})
+		})
+	}
+}
+
+// layouts are, for each copier, the courses that the suite breaks. The first three differ in how they copy.
+var layouts = map[string][]course{
+	"rsync":  {{"push", "rsync", "rsync"}, {"pull", "rsync", "rsync"}, {"local", "walk", "rsync"}, {"push", "walk", "rsync"}, {"pull", "walk", "rsync"}},
+	"native": {{"push", "walk", "native"}, {"pull", "walk", "native"}, {"local", "walk", "native"}},
 }
 
 // fileStore is two trees, either of which may be reached through sshd.
 type fileStore struct {
-	site  *faults.Site
-	sshd  *lab.SSHD
-	roots [2]string
+	site    *faults.Site
+	sshd    *lab.SSHD
+	roots   [2]string
+	layouts []course
 }
 
-func openFiles(t *testing.T, at *faults.Site) faults.Store {
+func openFiles(t *testing.T, at *faults.Site, copier string) faults.Store {
 	_, err := lab.FindSSHD()
 	harness.SkipOn(t, err)
 	sshd, err := lab.StartSSHD(context.Background(), at.Path("sshd"), lab.Self())
@@ -40,7 +53,7 @@ func openFiles(t *testing.T, at *faults.Site) faults.Store {
 	t.Cleanup(sshd.Stop)
 	// The arguments tell where the sockets of shared connections lie.
 	harness.Must(t, lab.WriteProgram(at.Path("ssh"), fmt.Sprintf("#!/bin/sh\necho \"$*\" >>'%s'\nexec '%s/ssh' \"$@\"\n", at.Path("ssh.log"), sshd.ClientDir)))
-	return &fileStore{at, sshd, [2]string{at.Path("src"), at.Data.Dir + "/dst"}}
+	return &fileStore{at, sshd, [2]string{at.Path("src"), at.Data.Dir + "/dst"}, layouts[copier]}
 }
 
 func (f *fileStore) Servers() (string, string) {
@@ -48,24 +61,29 @@ func (f *fileStore) Servers() (string, string) {
 	return addr, addr
 }
 
-// Layouts are push and pull, each with rsync and with the walker as the finder.
-func (*fileStore) Layouts() int { return 4 }
+func (f *fileStore) Layouts() int { return len(f.layouts) }
 
 func (f *fileStore) Commands(layout int, via faults.Route) (finder, apply []string) {
+	r := f.layouts[layout]
 	far, proxies := faults.Target, [2]string{via.FinderTarget, via.ApplyTarget}
-	if layout%2 == 1 {
+	if r.place == "pull" {
 		far, proxies = faults.Source, [2]string{via.FinderSource, via.ApplySource}
 	}
-	operands := []string{f.roots[faults.Source] + "/", f.roots[faults.Target] + "/"}
-	operands[far] = lab.Loopback + ":" + operands[far]
-	through := func(proxy string) []string {
+	arguments := func(engine, proxy string) []string {
+		operands := []string{f.roots[faults.Source] + "/", f.roots[faults.Target] + "/"}
+		flags := []string{"--engine=" + engine}
+		if r.place == "local" {
+			return append(flags, operands...)
+		}
+		operands[far] = lab.Loopback + ":" + operands[far]
 		_, port, _ := net.SplitHostPort(proxy)
-		return append([]string{"-e", f.site.Path("ssh") + " -p " + port}, operands...)
+		flags = append(flags, "-e", f.site.Path("ssh")+" -p "+port)
+		if engine != "rsync" {
+			flags = append(flags, "--remote-bin", harness.Product.Bin+"/find-diff")
+		}
+		return append(flags, operands...)
 	}
-	if finder = append([]string{"find-diff"}, through(proxies[0])...); layout >= 2 {
-		finder = append(finder, "--remote-bin", harness.Product.Bin+"/find-diff")
-	}
-	return finder, append([]string{"apply", "files"}, through(proxies[1])...)
+	return append([]string{"find-diff"}, arguments(r.finder, proxies[0])...), append([]string{"apply", "files"}, arguments(r.copier, proxies[1])...)
 }
 
 func (f *fileStore) Write(s faults.Side, changes faults.Items) (err error) {
@@ -112,7 +130,7 @@ func (f *fileStore) Litter(s faults.Side) ([]string, error) {
 	return append(drafts, f.socketDirs()...), err
 }
 
-// ClearLitter leaves rsync's temporary files, which a rerun must clear.
+// ClearLitter leaves the copier's temporary files, which a rerun must clear.
 func (f *fileStore) ClearLitter() (err error) {
 	for _, dir := range f.socketDirs() {
 		err = errors.Join(err, os.RemoveAll(dir))
