@@ -145,7 +145,7 @@ func (a *Answer) fits(r *Request) bool {
 	case Remove:
 		return len(a.Outcomes) == len(r.Removals)
 	case Put, PutInline, PutAssembled:
-		return len(a.Outcomes) == len(r.Delivery.Items)
+		return slices.EqualFunc(a.Outcomes, r.Delivery.Items, func(o disk.Outcome, item disk.Item) bool { return o.First >= 0 && o.First < len(item.Paths) })
 	case BeginRanges, WriteRange:
 		return hasOne
 	case HashRange:

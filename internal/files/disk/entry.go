@@ -82,6 +82,8 @@ type Outcome struct {
 	Message  string
 	Errno    syscall.Errno
 	InSource bool
+	// First is, with NeedsContent, the position of the path that is to be written. Options may leave out those before it.
+	First int
 }
 
 // Result returns the outcome as a repair.Copier reports it.

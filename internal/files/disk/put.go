@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -137,7 +138,7 @@ func (p *putter) put(i int) Outcome {
 	case names[0].current:
 		changed, err = p.update(names[0], want)
 	case want.format() == unix.S_IFREG && p.write == nil:
-		return Outcome{Status: NeedsContent}
+		return Outcome{Status: NeedsContent, First: slices.Index(p.delivery.Items[i].Paths, names[0].path)}
 	default:
 		err = p.create(i, names[0])
 	}

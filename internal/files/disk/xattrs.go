@@ -126,11 +126,20 @@ func explainXattr(name string, err error) error {
 	case isUnsupported(err):
 		return fmt.Errorf("the target's file system can't hold the extended attribute %s; leave out -X on both stages: %w", name, err)
 	case errors.Is(err, unix.ENOSPC):
-		// ext4 says so of attributes that outgrow one block, however empty the disk is.
-		return fmt.Errorf("the target's file system has no room for the extended attribute %s: %w", name, unix.E2BIG)
+		return noRoomError(name)
 	}
 	return fmt.Errorf("cannot set the extended attribute %s: %w", name, err)
 }
+
+// A noRoomError names an attribute that doesn't fit. It doesn't pass for a full
+// target, since ext4 says ENOSPC of attributes that outgrow one block, however empty the disk is.
+type noRoomError string
+
+func (e noRoomError) Error() string {
+	return "the target's file system has no room for the extended attribute " + string(e)
+}
+
+func (noRoomError) Unwrap() error { return unix.E2BIG }
 
 // An ACL is a header and then rules. A rule is a tag and permissions of 16 bits each, and an id of 32.
 const (

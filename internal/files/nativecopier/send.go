@@ -118,6 +118,7 @@ func (f fileFailure) Error() string { return f.outcome.Message }
 // sendLarge leaves the temporary file for the next try if the connection is lost, and removes it if the file itself fails.
 func (call *copyCall) sendLarge(ctx context.Context, i int) error {
 	item := &call.items[i]
+	item.Paths = item.Paths[call.outcomes[i].First:]
 	f := &largeFile{call: call, first: disk.Range{
 		File: item.File(), LoneFile: call.request.LoneFile, HasHoles: item.Entry.HasHoles, Seed: rand.Uint64(),
 	}}
