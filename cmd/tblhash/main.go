@@ -72,6 +72,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		options := c.Compare.Options(c.Tables)
+		options.NameEqualTables = c.Verbose || c.LogFormat == "json"
 		servers, err := compare.Connect(ctx, source, target, options.Jobs)
 		if err != nil {
 			return err

@@ -50,7 +50,7 @@ func (l *ledger) settle(rec wire.Record, outcome Outcome) error {
 	l.settled++
 	switch outcome.state {
 	case applied:
-		l.applied.Add(rec.Op)
+		l.applied.AddRecord(wire.Head{Kind: rec.Kind, Op: rec.Op})
 		return nil
 	case skipped:
 		l.skipped[outcome.note]++

@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/mattn/go-isatty"
@@ -73,7 +74,7 @@ func (c *console) setStatus(status string) {
 	}
 	// A line that wraps can't be erased.
 	if width, _, err := term.GetSize(int(c.file.Fd())); err == nil && width > 1 && len(status) >= width {
-		status = status[:width-1]
+		status = strings.ToValidUTF8(status[:width-1], "")
 	}
 	c.status = status
 	c.draw(status)

@@ -41,6 +41,7 @@ type Sink struct {
 	scanned  atomic.Int64
 	expected atomic.Int64
 	found    report.Tally
+	current  atomic.Pointer[string]
 
 	mu          sync.Mutex
 	dump        bool
@@ -75,7 +76,7 @@ func (s *Sink) Found(d wire.Difference) error {
 	if !s.Wants(op) {
 		return nil
 	}
-	s.found.Add(op)
+	s.found.AddRecord(d.Head())
 	return Fatal(s.out.Print(d))
 }
 
@@ -129,7 +130,7 @@ func (s *Sink) Warn(message string) { s.log.Warn(message) }
 func (s *Sink) Progress() report.Progress {
 	scanned := s.scanned.Load()
 	text := fmt.Sprintf("%s scanned, %s found", humanize.Comma(scanned), humanize.Comma(s.found.Counts().Total()))
-	progress := report.Progress{Items: scanned, Text: text}
+	progress := report.Progress{Items: scanned, Text: s.currentUnit() + text}
 	if expected := s.expected.Load(); expected > 0 {
 		progress.Done = float64(scanned) / float64(expected)
 	}

@@ -1,9 +1,9 @@
 package report
 
 import (
-	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +14,7 @@ import (
 // Counts are a number for each op.
 type Counts struct {
 	Create, Update, Delete int64
+	Definitions            Definitions
 }
 
 // Total is their sum.
@@ -21,17 +22,19 @@ func (c Counts) Total() int64 { return c.Create + c.Update + c.Delete }
 
 // String spells them as differences.
 func (c Counts) String() string {
-	return fmt.Sprintf("%s to create, %s to update, %s to delete", humanize.Comma(c.Create), humanize.Comma(c.Update), humanize.Comma(c.Delete))
+	return strings.Join(c.phrases("to create", "to update", "to delete"), ", ")
 }
 
 // Attrs are the counts for the JSON log.
 func (c Counts) Attrs() []slog.Attr {
-	return []slog.Attr{slog.Int64("create", c.Create), slog.Int64("update", c.Update), slog.Int64("delete", c.Delete)}
+	attrs := []slog.Attr{slog.Int64("create", c.Create), slog.Int64("update", c.Update), slog.Int64("delete", c.Delete)}
+	return append(attrs, c.Definitions.attrs()...)
 }
 
 // A Tally adds up Counts. Its methods may be called at the same time.
 type Tally struct {
-	byOp [len(wire.Ops)]atomic.Int64
+	byOp, objects [len(wire.Ops)]atomic.Int64
+	tables        atomic.Int64
 }
 
 func (t *Tally) of(op wire.Op) *atomic.Int64 { return &t.byOp[slices.Index(wire.Ops[:], op)] }
@@ -39,9 +42,24 @@ func (t *Tally) of(op wire.Op) *atomic.Int64 { return &t.byOp[slices.Index(wire.
 // Add counts one more of an op.
 func (t *Tally) Add(op wire.Op) { t.of(op).Add(1) }
 
+// AddRecord is Add for a record that may define a table or an object.
+func (t *Tally) AddRecord(head wire.Head) {
+	t.Add(head.Op)
+	if head.Kind == wire.KindTable {
+		t.tables.Add(1)
+	} else if head.Kind == wire.KindObject {
+		t.objects[slices.Index(wire.Ops[:], head.Op)].Add(1)
+	}
+}
+
 // Counts returns the sums so far.
 func (t *Tally) Counts() Counts {
-	return Counts{Create: t.of(wire.Create).Load(), Update: t.of(wire.Update).Load(), Delete: t.of(wire.Delete).Load()}
+	counts := Counts{Create: t.of(wire.Create).Load(), Update: t.of(wire.Update).Load(), Delete: t.of(wire.Delete).Load()}
+	counts.Definitions.Tables = t.tables.Load()
+	for i := range t.objects {
+		counts.Definitions.Objects[i] = t.objects[i].Load()
+	}
+	return counts
 }
 
 // Plural spells a count with its noun: "1 record", "1,200 records".

@@ -84,11 +84,7 @@ func (s Summary) scanText() string {
 }
 
 func (s Summary) repairText() string {
-	counts := []string{
-		humanize.Comma(s.Counts.Create) + " created",
-		humanize.Comma(s.Counts.Update) + " updated",
-		humanize.Comma(s.Counts.Delete) + " deleted",
-	}
+	counts := s.Counts.phrases("created", "updated", "deleted")
 	for _, reason := range slices.Sorted(maps.Keys(s.Repair.Skipped)) {
 		counts = append(counts, humanize.Comma(s.Repair.Skipped[reason])+" "+reason)
 	}

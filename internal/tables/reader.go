@@ -3,6 +3,8 @@ package tables
 import (
 	"context"
 	"fmt"
+
+	"syncpipe/internal/wire"
 )
 
 // A Reader reads a Selection for a comparison. Its methods may be called at the same time.
@@ -121,6 +123,10 @@ type Fingerprint struct {
 	Values [][]byte
 	// These hashes cover the Selection's columns of the same name. They are empty if no column is Referenced.
 	ReferencedHash, ReferringHash string
+	// ColumnSums has a checksum for each column that Hash covers, with commas between.
+	ColumnSums string
+	// Short has those values of the compared columns that are short. Only Fingerprints sets it, and it may be kept.
+	Short wire.Fields
 }
 
 // A Row is what a record needs.

@@ -41,6 +41,11 @@ type Row struct {
 	Key    Fields `json:"key"`
 	OldKey Fields `json:"old_key"`
 	Row    Fields `json:"row"`
+	// Why names the columns in which an update's row differs. Old has the target's values of those that are short.
+	Why []string `json:"why"`
+	Old Fields   `json:"old"`
+	// NotCompared names the columns of Row that are only copied, and so may be changed by a trigger.
+	NotCompared []string `json:"not_compared"`
 	// Part, as "3of8", says that other rows of the job are in other streams.
 	Part string `json:"part"`
 }
@@ -73,7 +78,24 @@ func (r Row) AppendJSON(dst []byte) []byte {
 	dst = appendString(append(r.Head().appendJSON(dst), `,"table":`...), r.Table)
 	dst = r.Key.appendJSON(dst, `,"key":`)
 	dst = r.OldKey.appendJSON(dst, `,"old_key":`)
-	return append(appendIfSet(r.Row.appendJSON(dst, `,"row":`), `,"part":`, r.Part), '}')
+	dst = r.Row.appendJSON(dst, `,"row":`)
+	dst = appendNames(dst, `,"why":`, r.Why)
+	dst = r.Old.appendJSON(dst, `,"old":`)
+	dst = appendNames(dst, `,"not_compared":`, r.NotCompared)
+	return append(appendIfSet(dst, `,"part":`, r.Part), '}')
+}
+
+func appendNames(dst []byte, label string, names []string) []byte {
+	if len(names) == 0 {
+		return dst
+	}
+	dst = append(dst, label...)
+	separator := byte('[')
+	for _, name := range names {
+		dst = appendString(append(dst, separator), name)
+		separator = ','
+	}
+	return append(dst, ']')
 }
 
 // Describe implements Difference.
@@ -81,6 +103,9 @@ func (r Row) Describe() string {
 	text := r.Table + " " + r.Key.String()
 	if r.OldKey != nil {
 		text += "  (the target has " + r.OldKey.String() + ")"
+	}
+	if changes := r.describeChanges(); changes != "" {
+		text += "  " + changes
 	}
 	return text
 }

@@ -17,6 +17,17 @@ type columnRoles struct {
 	generatedOnlyInTarget []*tables.Column
 }
 
+// onlyCopied returns the target's names for the columns that are copied and not compared.
+func (r columnRoles) onlyCopied() []string {
+	var names []string
+	for _, p := range r.copied {
+		if !slices.Contains(r.compared, p) {
+			names = append(names, p.Other.Name)
+		}
+	}
+	return names
+}
+
 // isNamed reports whether a list from the user has the column.
 func isNamed(names []string, c *tables.Column) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), c.Name) })

@@ -3,11 +3,8 @@ package compare
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
-
-	"github.com/dustin/go-humanize"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/report"
@@ -36,6 +33,7 @@ func (j *job) Name() string { return j.plan.name }
 
 // Compare implements finder.Unit.
 func (j *job) Compare(ctx context.Context) error {
+	j.sink.Comparing(j.plan.name)
 	targetHasRows, err := j.targetHasRows(ctx)
 	switch {
 	case err != nil:
@@ -80,6 +78,8 @@ func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
 		if err != nil {
 			return err
 		}
+	} else {
+		record.NotCompared = j.plan.notCompared
 	}
 	if part := j.sink.Part(); !part.Whole() && record.Op != wire.Create {
 		record.Part = part.Name()
@@ -126,10 +126,4 @@ func (j *job) warnIfSourceIsEmpty(ctx context.Context) error {
 			source.Table.Name, j.plan.name))
 	}
 	return nil
-}
-
-func (j *job) summarise() {
-	scanned, counts := j.scanned.Load(), j.tally.Counts()
-	attrs := append([]slog.Attr{slog.String("table", j.plan.name), slog.Int64("scanned", scanned)}, counts.Attrs()...)
-	j.sink.Note(fmt.Sprintf("%s: %s scanned, %s", j.plan.name, humanize.Comma(scanned), counts), attrs...)
 }

@@ -20,6 +20,9 @@ type Options struct {
 	TransferSize int
 	Hash         tables.Hash
 	MaxLoad      []Load
+
+	// NameEqualTables gives a line of the log to each table, and not only to those that differ.
+	NameEqualTables bool
 }
 
 // ColumnOptions choose columns by name. An empty list leaves the choice to the schema.

@@ -20,6 +20,8 @@ type plan struct {
 	id   tables.Name
 
 	source, target side
+	// notCompared are the target's names for the columns that are only copied.
+	notCompared []string
 	// sortsAlike says that the two sides are sure to sort keys in the same order.
 	sortsAlike bool
 	// definition is the source's CREATE TABLE, if the target lacks the table.
@@ -72,6 +74,7 @@ func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
 		return nil, err
 	}
 	p.source, p.target = pl.sides(from, to, columns)
+	p.notCompared = columns.onlyCopied()
 	p.sortsAlike = pl.sortsAlike(columns.key)
 	if p.keys, err = p.keysIn(pl.sink.Part()); err != nil {
 		return nil, err

@@ -110,31 +110,25 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 		return err
 	}
 
-	// A table's summary waits until its deferred records are out.
-	var awaitingSummary []*job
+	outcome := &results{sink: s.sink, namesEqual: s.options.NameEqualTables}
 	loop := s.loop()
 	loop.Finished = func(j *job, failed bool) {
 		if failed || j.hadFault.Load() {
 			s.failed = append(s.failed, j.plan.id)
 		}
-		switch {
-		case len(jobs) == 1 || failed: // the run's own summary, or the error, says it all
-		case j.deferred.count.Load() > 0:
-			awaitingSummary = append(awaitingSummary, j)
-		default:
-			j.summarise()
+		if len(jobs) > 1 && !failed {
+			outcome.add(j)
 		}
 	}
+	defer func() { // a run that is cut short still tells what it has found
+		if outcome.compared > 0 {
+			outcome.list(len(s.failed))
+		}
+	}()
 	if err := loop.Run(ctx, jobs); err != nil {
 		return err
 	}
-	if err := deferred.release(ctx, s.failed); err != nil {
-		return err
-	}
-	for _, j := range awaitingSummary {
-		j.summarise()
-	}
-	return nil
+	return deferred.release(ctx, s.failed)
 }
 
 // mayCascade reports whether any record of this run can. Those of a part never do.

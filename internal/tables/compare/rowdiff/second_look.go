@@ -170,7 +170,7 @@ func (l *secondLook) readTarget(ctx context.Context, keys []tables.Key) (*target
 		if found.has(f.Key) {
 			return l.table.Target.Selection.RepeatedKeyError(f.Key)
 		}
-		found.byKey[f.Key] = targetRow{state: stateOf(f, l.byValue[target]), selected: selected}
+		found.byKey[f.Key] = targetRow{state: stateOf(f, l.byValue[target]), short: f.Short, selected: selected}
 		return nil
 	})
 	return found, err

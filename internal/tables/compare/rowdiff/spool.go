@@ -15,11 +15,12 @@ const spoolMemory = 4 << 20
 // A spool keeps rows of the source until their query has ended. Printing may
 // stall, and the server would give up on a client that doesn't read.
 //
-// An entry is a byte of flags, the op, the old key, and the values.
+// An entry is a byte of flags, the op, the old key, the values, and what an update changes.
 type spool struct {
 	table   Table
 	out     Output
 	entries *spill.Sorter
+	changes explainer
 	// entry is the last one added. Its memory serves for the next.
 	entry []byte
 	// bytes is the size of all entries.
@@ -34,7 +35,7 @@ const (
 )
 
 func newSpool(table Table, out Output) *spool {
-	return &spool{table: table, out: out, entries: spill.NewSorter(spoolMemory)}
+	return &spool{table: table, out: out, entries: spill.NewSorter(spoolMemory), changes: newExplainer(table.Source.Selection.Compared)}
 }
 
 func (s *spool) close() { s.entries.Close() }
@@ -61,6 +62,9 @@ func (s *spool) add(v verdict, row tables.Row) error {
 	s.entry = tables.AppendPacked(s.entry, v.oldKey)
 	for _, value := range row.Values {
 		s.entry = appendNullable(s.entry, value)
+	}
+	if v.old.state.key != "" {
+		s.entry = appendChanges(s.entry, s.changes.why(v.row, v.old.state), v.old.short)
 	}
 	s.bytes += len(s.entry)
 	return s.entries.Add(nil, s.entry) // without a key, entries keep their order
@@ -97,7 +101,7 @@ func (s *spool) report(ctx context.Context) error {
 	return nil
 }
 
-// unpack sets a record's op, old key and row from what follows an entry's flags.
+// unpack sets a record's op, old key, row and changes from what follows an entry's flags.
 func (s *spool) unpack(packed string, record *wire.Row) {
 	op, rest := tables.CutPacked(packed)
 	oldKey, rest := tables.CutPacked(rest)
@@ -114,6 +118,7 @@ func (s *spool) unpack(packed string, record *wire.Row) {
 			record.Row[i].Value = p.Own.Value(text)
 		}
 	}
+	unpackChanges(rest, record)
 }
 
 // The first byte of a packed value that may be NULL.

@@ -13,19 +13,17 @@ import (
 )
 
 // digestValues stands for the values of the columns that are compared by value, however a server spells them.
-func digestValues(columns tables.Pairs, values [][]byte) (digest [sha256.Size]byte) {
-	if len(columns) == 0 {
-		return digest
-	}
-	var packed []byte
+// It is the SHA-256 of each, end to end.
+func digestValues(columns tables.Pairs, values [][]byte) string {
+	var digests []byte
 	for i, p := range columns {
-		if values[i] == nil {
-			packed = append(packed, nullMark)
-		} else {
-			packed = tables.AppendPacked(append(packed, valueMark), canonicalValue(p, values[i]))
+		var digest [sha256.Size]byte // which stands for NULL
+		if values[i] != nil {
+			digest = sha256.Sum256(canonicalValue(p, values[i]))
 		}
+		digests = append(digests, digest[:]...)
 	}
-	return sha256.Sum256(packed)
+	return string(digests)
 }
 
 // canonicalValue gives equal values of two columns one spelling.

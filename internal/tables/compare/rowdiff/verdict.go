@@ -1,7 +1,6 @@
 package rowdiff
 
 import (
-	"crypto/sha256"
 	"slices"
 
 	"syncpipe/internal/tables"
@@ -12,21 +11,22 @@ import (
 type rowState struct {
 	key tables.Key
 	// Two rows are equal if both of these are.
-	hash        string
-	valueDigest [sha256.Size]byte
+	hash, valueDigest string
+	columnSums        string
 
 	referencedHash, referringHash string
 }
 
 func stateOf(f tables.Fingerprint, byValue tables.Pairs) rowState {
 	return rowState{
-		key: f.Key, hash: f.Hash, valueDigest: digestValues(byValue, f.Values),
+		key: f.Key, hash: f.Hash, valueDigest: digestValues(byValue, f.Values), columnSums: f.ColumnSums,
 		referencedHash: f.ReferencedHash, referringHash: f.ReferringHash,
 	}
 }
 
 type targetRow struct {
 	state rowState
+	short wire.Fields
 	// selected says that it meets the target's condition. Only such a row may be deleted.
 	selected bool
 }
@@ -57,6 +57,9 @@ type verdict struct {
 	// oldKey is set for an update that changes the key's spelling.
 	oldKey                              tables.Key
 	changesReferenced, changesReferring bool
+	// row and old are the two rows of an update.
+	row rowState
+	old targetRow
 	// equalAndSelected says that the target has the same row, and that it meets the condition there.
 	equalAndSelected bool
 }
@@ -69,14 +72,14 @@ func (t *targetRows) judge(row rowState) verdict {
 	case t.clashing[row.key]: // this has been reported as a fault
 		return verdict{}
 	case t.spellings[row.key] != "":
-		return verdict{op: wire.Update, oldKey: t.spellings[row.key]}
+		return verdict{op: wire.Update, oldKey: t.spellings[row.key], row: row, old: t.byKey[t.spellings[row.key]]}
 	case !exists:
 		return verdict{op: wire.Create}
 	case old.hash == row.hash && old.valueDigest == row.valueDigest:
 		return verdict{equalAndSelected: inTarget.selected}
 	}
 	return verdict{
-		op:                wire.Update,
+		op: wire.Update, row: row, old: inTarget,
 		changesReferenced: old.referencedHash != row.referencedHash,
 		changesReferring:  old.referringHash != row.referringHash,
 	}

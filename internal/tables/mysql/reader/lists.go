@@ -29,7 +29,7 @@ func (l valueList) read(cells [][]byte) tables.Row {
 	return tables.Row{Values: cells[:l.columns], Lossy: l.testsLossy && string(cells[l.columns]) != "0"}
 }
 
-// A fingerprintList selects a row's hash, its two hashes for foreign keys, its key, and the columns that are compared by value.
+// A fingerprintList selects a row's hash, its two hashes for foreign keys, its columns' sums, its key, and the columns that are compared by value.
 type fingerprintList struct {
 	sql     string
 	key     []*tables.Column
@@ -45,7 +45,7 @@ func newFingerprintList(selection tables.Selection, h hasher) fingerprintList {
 	}
 	values := mysql.SelectList(slices.Concat(selection.Key, byValue).Own())
 	return fingerprintList{
-		sql:     strings.Join([]string{h.row(byHash), referencedHash, referringHash, values}, ","),
+		sql:     strings.Join([]string{h.row(byHash), referencedHash, referringHash, h.columnSums(byHash), values}, ","),
 		key:     selection.Key.Own(),
 		byValue: len(byValue),
 	}
@@ -54,7 +54,7 @@ func newFingerprintList(selection tables.Selection, h hasher) fingerprintList {
 // read also returns the cells that follow the list.
 func (l fingerprintList) read(cells [][]byte) (f tables.Fingerprint, rest [][]byte) {
 	f.Hash, f.ReferencedHash, f.ReferringHash = string(cells[0]), string(cells[1]), string(cells[2])
-	rest = cells[3:]
+	f.ColumnSums, rest = string(cells[3]), cells[4:]
 	f.Key, rest = tables.KeyOf(l.key, rest), rest[len(l.key):]
 	f.Values, rest = rest[:l.byValue], rest[l.byValue:]
 	return f, rest

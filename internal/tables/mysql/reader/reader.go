@@ -27,6 +27,7 @@ type Reader struct {
 	rowHash      string
 	fingerprints fingerprintList
 	copied       valueList
+	short        shortList
 }
 
 var _ tables.Reader = (*Reader)(nil)
@@ -42,6 +43,7 @@ func New(server *mysql.Server, link mysql.Link, selection tables.Selection, hash
 		rowHash:      h.row(selection.Compared),
 		fingerprints: newFingerprintList(selection, h),
 		copied:       newValueList(selection.Copied.Own()),
+		short:        newShortList(selection.Compared.Own()),
 	}
 	if selection.Where != "" {
 		r.where = "(" + selection.Where + "\n)" // it may end in a comment

@@ -16,9 +16,10 @@ func (r *Reader) selectKeys(keys []tables.Key, list ...string) *mysql.Statement 
 
 // Fingerprints implements tables.Reader.
 func (r *Reader) Fingerprints(ctx context.Context, keys []tables.Key, each func(row tables.Fingerprint, selected bool) error) error {
-	st := r.selectKeys(keys, r.fingerprints.sql, r.where+" IS TRUE")
+	st := r.selectKeys(keys, r.fingerprints.sql, r.where+" IS TRUE", r.short.sql)
 	return r.query(ctx, st, func(cells [][]byte) error {
 		fingerprint, rest := r.fingerprints.read(cells)
+		fingerprint.Short = r.short.read(rest[1:])
 		return each(fingerprint, string(rest[0]) == "1")
 	})
 }

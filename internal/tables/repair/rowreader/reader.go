@@ -18,8 +18,9 @@ import (
 type Reader struct {
 	// rest is the part of the record that is still to be read.
 	rest string
-	// key and row are reused from record to record.
-	key, row wire.Fields
+	// These lists are reused from record to record.
+	key, row, old    wire.Fields
+	why, notCompared []string
 }
 
 // Read decodes a record. The row's lists of fields are valid until the next call.
@@ -49,7 +50,28 @@ func (r *Reader) readQuickly(rec wire.Record) (wire.Row, bool) {
 	if hasRow {
 		ok = r.fields(&r.row)
 	}
-	return wire.Row{Op: rec.Op, Table: table, Key: r.key, Row: r.row}, ok && r.rest == "}"
+	r.why, r.old, r.notCompared = r.why[:0], r.old[:0], r.notCompared[:0]
+	if ok && r.skip(`,"why":[`) {
+		ok = r.names(&r.why)
+	}
+	if ok && r.skip(`,"old":{`) {
+		ok = r.fields(&r.old)
+	}
+	if ok && r.skip(`,"not_compared":[`) {
+		ok = r.names(&r.notCompared)
+	}
+	return wire.Row{Op: rec.Op, Table: table, Key: r.key, Row: r.row, Why: r.why, Old: r.old, NotCompared: r.notCompared}, ok && r.rest == "}"
+}
+
+// names reads an array's strings and its closing bracket.
+func (r *Reader) names(into *[]string) bool {
+	for {
+		name, ok := r.text()
+		*into = append(*into, name)
+		if !ok || !r.skip(",") {
+			return ok && r.skip("]")
+		}
+	}
 }
 
 // readThroughKey starts on a record, and reads it up to the end of its key.

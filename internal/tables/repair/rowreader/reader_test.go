@@ -9,7 +9,8 @@ import (
 )
 
 func TestTheShortWayAgreesWithTheDecoder(t *testing.T) {
-	whole := []byte(`{"kind":"row","op":"create","table":"d.t","key":{"id":10},"row":{"id":10,"neg":-0.25,"text":"é\"\\\u00e9,}","none":null}}`)
+	whole := []byte(`{"kind":"row","op":"create","table":"d.t","key":{"id":10},"row":{"id":10,"neg":-0.25,"text":"é\"\\\u00e9,}","none":null},` +
+		`"why":["neg","text"],"old":{"neg":1},"not_compared":["none"]}`)
 	check := func(raw []byte) bool {
 		rec, err := wire.Parse(raw, 1)
 		got, taken := new(Reader).readQuickly(rec)
@@ -17,7 +18,8 @@ func TestTheShortWayAgreesWithTheDecoder(t *testing.T) {
 			return false
 		}
 		want, err := rec.Row()
-		if err != nil || got.Op != want.Op || got.Table != want.Table || want.OldKey != nil || !slices.Equal(got.Key, want.Key) || !slices.Equal(got.Row, want.Row) {
+		sameLists := slices.Equal(got.Why, want.Why) && slices.Equal(got.Old, want.Old) && slices.Equal(got.NotCompared, want.NotCompared)
+		if err != nil || !sameLists || got.Op != want.Op || got.Table != want.Table || want.OldKey != nil || !slices.Equal(got.Key, want.Key) || !slices.Equal(got.Row, want.Row) {
 			t.Errorf("%q: got %+v, want %+v, %v", raw, got, want, err)
 		}
 		return true

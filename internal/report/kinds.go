@@ -1,0 +1,46 @@
+package report
+
+import (
+	"log/slog"
+
+	"github.com/dustin/go-humanize"
+
+	"syncpipe/internal/wire"
+)
+
+// Definitions are the records among Counts that stand for no row: people want those counted apart.
+type Definitions struct {
+	Tables int64
+	// Objects has a number for each of wire.Ops.
+	Objects [len(wire.Ops)]int64
+}
+
+// phrases spells counts with a word for each of wire.Ops, as "2 tables and 30 rows created", "0 updated".
+func (c Counts) phrases(words ...string) []string {
+	var phrases, objects []string
+	for i, all := range []int64{c.Create, c.Update, c.Delete} {
+		items := all - c.Definitions.Objects[i]
+		number := humanize.Comma(items)
+		if tables := c.Definitions.Tables; wire.Ops[i] == wire.Create && tables > 0 {
+			number = Plural(tables, "table", "tables") + " and " + Plural(items-tables, "row", "rows")
+		}
+		phrases = append(phrases, number+" "+words[i])
+		if n := c.Definitions.Objects[i]; n > 0 {
+			objects = append(objects, Plural(n, "object", "objects")+" "+words[i])
+		}
+	}
+	return append(phrases, objects...)
+}
+
+func (d Definitions) attrs() []slog.Attr {
+	var attrs []slog.Attr
+	if d.Tables > 0 {
+		attrs = append(attrs, slog.Int64("create_tables", d.Tables))
+	}
+	for i, n := range d.Objects {
+		if n > 0 {
+			attrs = append(attrs, slog.Int64(string(wire.Ops[i])+"_objects", n))
+		}
+	}
+	return attrs
+}
