@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"syncpipe/internal/files"
@@ -122,22 +123,39 @@ type Protection struct {
 	Always bool
 	// While has directories above the entry. A perishable rule protects it unless all of them are deleted.
 	While []string
+	// Unless has protected directories above the entry. They protect it too, unless the source has them all.
+	Unless []string
 }
 
 // Protects returns the Protection of an entry that lies in a source's place in the target.
 func (j *Judge) Protects(from int, entry string, isDir bool) (Protection, error) {
 	var p Protection
+	levels := []string{entry}
+	for dir := files.Parent(entry); dir != files.Root; dir = files.Parent(dir) {
+		levels = append(levels, dir)
+	}
 	for _, receiver := range j.sources[from].receivers {
-		always, err := receiver.Excludes(entry, isDir, true)
-		if always || err != nil {
-			return Protection{Always: always}, err
-		}
-		for level := entry; level != files.Root; level = files.Parent(level) {
-			forNow, err := receiver.Excludes(level, isDir || level != entry, false)
+		// From the top, so that no merge file is read below a directory that settles it.
+		for _, level := range slices.Backward(levels) {
+			isAbove := level != entry
+			lasting, err := receiver.Excludes(level, isDir || isAbove, true)
 			if err != nil {
 				return Protection{}, err
 			}
-			if forNow {
+			forNow, err := receiver.Excludes(level, isDir || isAbove, false)
+			if err != nil {
+				return Protection{}, err
+			}
+			settled := lasting
+			if lasting && isAbove {
+				settled, err = j.Hides(from, level, true)
+			}
+			switch {
+			case settled || err != nil:
+				return Protection{Always: settled}, err
+			case lasting:
+				p.Unless = append(p.Unless, level)
+			case forNow:
 				p.While = append(p.While, files.Parent(level))
 			}
 		}

@@ -25,8 +25,8 @@ func (r *Rules) Checker(side Side, tree Tree, top string) *Checker {
 	return &Checker{outside: r.View(side, tree), top: top, known: map[string]*View{}}
 }
 
-// Excludes reports whether the sender hides, or the receiver protects, an entry
-// or a directory above it. inDeletedDir is as for a View.
+// Excludes reports whether the sender hides an entry or a directory above it, or the receiver
+// protects the entry itself. inDeletedDir is as for a View.
 func (c *Checker) Excludes(entry string, isDir, inDeletedDir bool) (bool, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -57,8 +57,8 @@ func (c *Checker) viewOf(entry string) (*View, error) {
 		return nil, err
 	}
 	var view *View
-	// A perishable rule may have been passed over for a directory of the target, so there it doesn't count.
-	if above != nil && (!c.judges(dir) || !above.Excludes(dir, true, above.side == Receiver)) {
+	// rsync enters a protected directory that the source has too.
+	if above != nil && (above.side == Receiver || !c.judges(dir) || !above.Excludes(dir, true, false)) {
 		view, err = above.Enter(dir)
 		if err != nil {
 			return nil, err

@@ -2,12 +2,12 @@ package repair
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/exclusions"
 	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
@@ -23,12 +23,12 @@ func (r *round) withoutExcluded(ctx context.Context, tasks []*task) ([]*task, er
 		return tasks, nil
 	}
 	var kept []*task
-	perishable := map[*task][]string{}
+	conditional := map[*task]exclusions.Protection{}
 	for _, task := range tasks {
 		var isLeftOut bool
 		var err error
 		if task.record.Op == wire.Delete {
-			isLeftOut, err = r.isProtected(task, perishable)
+			isLeftOut, err = r.isProtected(task, conditional)
 		} else {
 			err = r.dropHiddenPaths(task)
 			isLeftOut = len(task.paths) == 0
@@ -42,7 +42,7 @@ func (r *round) withoutExcluded(ctx context.Context, tasks []*task) ([]*task, er
 			kept = append(kept, task)
 		}
 	}
-	return r.withoutPerishable(ctx, kept, perishable)
+	return r.withoutProtected(ctx, kept, conditional)
 }
 
 func (r *round) skipExcluded(task *task) {
@@ -80,22 +80,27 @@ func (r *round) isDirInSource(task *task) bool {
 	return err == nil && entry.IsDir()
 }
 
-// isProtected reports whether the rules forbid a delete. If they do so only while some directories stay, it notes those.
-func (r *round) isProtected(task *task, perishable map[*task][]string) (bool, error) {
+// isProtected reports whether the rules forbid a delete. If they do so depending on the source's directories, it notes that.
+func (r *round) isProtected(task *task, conditional map[*task]exclusions.Protection) (bool, error) {
 	from := slices.IndexFunc(r.sources, func(s *source) bool { return s.covers(task.path()) })
 	protection, err := r.judge.Protects(from, task.path(), task.record.Type == wire.Dir)
 	if err != nil || protection.Always || slices.Contains(protection.While, files.Root) {
 		return true, err
 	}
-	if len(protection.While) > 0 {
-		perishable[task] = protection.While
+	if len(protection.While)+len(protection.Unless) > 0 {
+		conditional[task] = protection
 	}
 	return false, nil
 }
 
-// withoutPerishable skips the deletes that a perishable rule forbids, since a source has a directory that is noted for them.
-func (r *round) withoutPerishable(ctx context.Context, tasks []*task, perishable map[*task][]string) ([]*task, error) {
-	dirs := slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(perishable))...))))
+// withoutProtected skips the deletes that the rules forbid, given which directories the sources have.
+func (r *round) withoutProtected(ctx context.Context, tasks []*task, conditional map[*task]exclusions.Protection) ([]*task, error) {
+	var dirs []string
+	for _, protection := range conditional {
+		dirs = append(append(dirs, protection.While...), protection.Unless...)
+	}
+	slices.Sort(dirs)
+	dirs = slices.Compact(dirs)
 	stays := map[string]bool{}
 	for _, source := range r.sources {
 		covered := slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return !source.covers(dir) })
@@ -112,7 +117,9 @@ func (r *round) withoutPerishable(ctx context.Context, tasks []*task, perishable
 	}
 	var kept []*task
 	for _, task := range tasks {
-		if slices.ContainsFunc(perishable[task], func(dir string) bool { return stays[dir] }) {
+		protection := conditional[task]
+		if slices.ContainsFunc(protection.While, func(dir string) bool { return stays[dir] }) ||
+			slices.ContainsFunc(protection.Unless, func(dir string) bool { return !stays[dir] }) {
 			r.skipExcluded(task)
 		} else {
 			kept = append(kept, task)

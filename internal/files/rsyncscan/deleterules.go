@@ -3,6 +3,7 @@ package rsyncscan
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,6 +14,7 @@ import (
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
@@ -21,7 +23,8 @@ import (
 // listing. And it knows nothing of a rule that is in a merge file yet to be copied.
 type deleteRules struct {
 	scan.Report
-	from int
+	from   int
+	source files.Source
 	// judge reads the rules when it is first called, since a pipe that holds some is for rsync to read.
 	judge func() (*exclusions.Judge, error)
 	// asksProtection says that a merge file of the source may protect what rsync would delete.
@@ -40,7 +43,7 @@ func newDeleteRules(ctx context.Context, options scan.Options, asked *rsyncopts.
 	// A remote source's files cost a run of rsync each, so they are read only if rsync would heed them.
 	isCheapOrNeeded := !options.Job.Sources[from].Remote() || asked.Options.Has("delete-after")
 	mayMerge := options.Rules.HasDirMerge() || len(asked.Options.Named("filter", "F", "cvs-exclude")) > 0
-	return &deleteRules{Report: report, from: from, judge: judge, asksProtection: mayMerge && isCheapOrNeeded}
+	return &deleteRules{Report: report, from: from, source: options.Job.Sources[from], judge: judge, asksProtection: mayMerge && isCheapOrNeeded}
 }
 
 // allRules returns the rules that stood before the --, followed by those after it.
@@ -70,10 +73,19 @@ func (d *deleteRules) Found(difference wire.Difference) error {
 		d.Fault(fmt.Errorf("no proof that %s may be deleted: %w", record.Path, err))
 		return nil
 	}
-	if protection.Always {
+	if protection.Always || slices.ContainsFunc(protection.Unless, d.mayLack) {
 		return nil
 	}
 	return d.Report.Found(record)
+}
+
+// mayLack reports whether the source may lack a directory. A remote one isn't asked, which keeps the entry.
+func (d *deleteRules) mayLack(dir string) bool {
+	if d.source.Remote() {
+		return true
+	}
+	entry, err := tree.Lstat(d.source.Base.Join(dir).Path)
+	return err != nil || !entry.IsDir()
 }
 
 // hides implements secondlook.Options.Hides.
