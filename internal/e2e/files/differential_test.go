@@ -168,6 +168,12 @@ func readTree(t *testing.T, w *harness.Workspace, name string) tree.Tree {
 	return read
 }
 
+// hasDirAt reports whether either source has a directory for that path of a destination.
+func (tr trial) hasDirAt(name string) bool {
+	inSource := strings.TrimPrefix(name, path.Join("dst", tr.operand.top)+"/")
+	return tr.source[inSource].Mode.IsDir() || tr.laterSource[inSource].Mode.IsDir()
+}
+
 // result reads a destination, less what two right runs may differ in.
 func (tr trial) result(t *testing.T, w *harness.Workspace, name string) tree.Tree {
 	result, recently := readTree(t, w, name), time.Now().Add(-24*time.Hour).Unix()
@@ -186,6 +192,10 @@ func (tr trial) result(t *testing.T, w *harness.Workspace, name string) tree.Tre
 			if acl, has := entry.Xattrs[tree.AccessACL]; has {
 				entry.Xattrs[tree.AccessACL] = tree.WithoutOwner(acl)
 			}
+		}
+		// rsync may give the time of a source's directory to a file that it leaves in its way.
+		if tr.has("--ignore-existing") && !entry.Mode.IsDir() && tr.hasDirAt(name) {
+			entry.Mtime = 0
 		}
 		// Without -S rsync fills holes, and the native copier keeps them.
 		entry.Sparse = entry.Sparse && tr.has("-S")

@@ -4,6 +4,7 @@ package files
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -91,26 +92,47 @@ func (tr *trial) avoidKnownDepartures() {
 	if tr.has("-F") && tr.has("--backup") {
 		tr.drop("--delete-excluded")
 	}
+	matchesDot := func(o option) bool { return strings.Contains(o.word, "?") }
+	if strings.HasPrefix(tr.operand.path, "./") && slices.ContainsFunc(tr.options, matchesDot) {
+		tr.operand.path = tr.operand.path[2:]
+	}
 	if tr.has("--compare-dest") {
 		tr.drop("-X")
 	}
 	passesOver := slices.ContainsFunc([]string{"-u", "--existing", "--ignore-existing", "--max-size", "--min-size", "--compare-dest"}, tr.has)
 	if tr.has("-F") && passesOver {
-		tr.laterSource = nil
-		for _, name := range pathsOfAll(tr.source, tr.target) {
-			if path.Base(name) == filterFile && tr.target[path.Dir(name)].Mode.IsDir() {
-				delete(tr.target, name)
-				if entry, has := tr.source[name]; has {
-					tr.target[name] = entry
-				}
-			}
-		}
+		tr.settleFilterFiles()
+	}
+	if tr.has("--ignore-existing") {
+		tr.removeLinksInTheWay()
 	}
 	maps.DeleteFunc(tr.basis, func(name string, e tree.Entry) bool {
 		have, inTarget := tr.target[name]
 		mayBeRelinked := tr.has("--link-dest") && have.Mode.IsRegular() && len(have.Content) == len(e.Content)
 		return inTarget && e.Mode.IsRegular() && (mayBeRelinked || tr.has("--compare-dest"))
 	})
+}
+
+// settleFilterFiles gives the target the source's filter files, for a job that may never copy them.
+func (tr *trial) settleFilterFiles() {
+	tr.laterSource = nil
+	for _, name := range pathsOfAll(tr.source, tr.target) {
+		if path.Base(name) == filterFile && tr.target[path.Dir(name)].Mode.IsDir() {
+			delete(tr.target, name)
+			if entry, has := tr.source[name]; has {
+				tr.target[name] = entry
+			}
+		}
+	}
+}
+
+// removeLinksInTheWay removes each symbolic link whose place a directory is to take.
+func (tr *trial) removeLinksInTheWay() {
+	for _, earlier := range []tree.Tree{tr.target, tr.source} {
+		maps.DeleteFunc(earlier, func(name string, e tree.Entry) bool {
+			return e.Mode == fs.ModeSymlink && (tr.source[name].Mode.IsDir() || tr.laterSource[name].Mode.IsDir())
+		})
+	}
 }
 
 func (tr *trial) drop(word string) {
