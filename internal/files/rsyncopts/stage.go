@@ -24,6 +24,9 @@ func (p *Parsed) Check(stage Stage) error {
 	if stage == Apply && p.ReadsNulSeparated() {
 		return errors.New("rsync option --from0 is refused beside a file of rules: apply reads one rule a line; write the file so, and leave out --from0")
 	}
+	if p.Transfer.DeleteExcluded && p.Options.Has("backup") && !p.Options.Has("backup-dir") {
+		return errors.New("rsync option --delete-excluded is refused beside --backup: the delete of an old backup would remove a new one; keep backups apart with --backup-dir")
+	}
 	return p.Options.refuse(func(o Option) string { return o.refusedBy(stage) })
 }
 
