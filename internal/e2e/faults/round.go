@@ -80,14 +80,15 @@ func (r *round) run() {
 		start[link] = r.suite.proxies[link].Sent()
 	}
 	held := func() bool { return false }
-	if r.point == targetDisk {
+	switch {
+	case r.point == targetDisk:
 		// The small files come to less than a mebibyte.
 		limit := r.suite.site.Data.used(r.t) + max(r.moment, 1<<20)
 		held = func() bool { return r.suite.site.Data.used(r.t) >= limit }
-	} else if r.moment > 0 && r.point < toBatch {
+	case r.moment > 0 && r.point < toBatch:
 		r.suite.proxies[r.point].StallAfter(r.moment)
 		held = r.suite.proxies[r.point].Stalled
-	} else if r.moment > 0 {
+	case r.moment > 0:
 		r.pipeline.taps[r.point-toBatch].holdAt = int(r.moment)
 		held = r.pipeline.taps[r.point-toBatch].held.Load
 	}

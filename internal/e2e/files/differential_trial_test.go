@@ -89,7 +89,7 @@ func (tr *trial) avoidKnownDepartures() {
 	if tr.has("--existing") && tr.target == nil {
 		tr.target = tree.Tree{".": tr.source["."]}
 	}
-	if tr.has("-F") && tr.has("--backup") {
+	if tr.has("--backup") {
 		tr.drop("--delete-excluded")
 	}
 	matchesDot := func(o option) bool { return strings.Contains(o.word, "?") }
@@ -105,6 +105,9 @@ func (tr *trial) avoidKnownDepartures() {
 	}
 	if tr.has("--ignore-existing") {
 		tr.removeLinksInTheWay()
+	}
+	if tr.has("-u") && tr.has("-H") {
+		tr.removeFilesUnderLinks()
 	}
 	maps.DeleteFunc(tr.basis, func(name string, e tree.Entry) bool {
 		have, inTarget := tr.target[name]
@@ -131,6 +134,16 @@ func (tr *trial) removeLinksInTheWay() {
 	for _, earlier := range []tree.Tree{tr.target, tr.source} {
 		maps.DeleteFunc(earlier, func(name string, e tree.Entry) bool {
 			return e.Mode == fs.ModeSymlink && (tr.source[name].Mode.IsDir() || tr.laterSource[name].Mode.IsDir())
+		})
+	}
+}
+
+// removeFilesUnderLinks removes each other file whose place a hard link is to take.
+func (tr *trial) removeFilesUnderLinks() {
+	for _, earlier := range []tree.Tree{tr.target, tr.source} {
+		maps.DeleteFunc(earlier, func(name string, e tree.Entry) bool {
+			replacedBy := func(link tree.Entry) bool { return link.Inode != "" && link.Content != e.Content }
+			return e.Mode.IsRegular() && (replacedBy(tr.source[name]) || replacedBy(tr.laterSource[name]))
 		})
 	}
 }
