@@ -88,10 +88,14 @@ func (a *Applier) Failures() error { return a.ledger.failure() }
 // Summary sums up the rounds so far. wholeInput says that none of them has returned an error.
 func (a *Applier) Summary(wholeInput bool) report.Summary {
 	l := a.ledger
+	var caveats []string
+	if qualifier, ok := a.target.inner.(Qualifier); ok {
+		caveats = qualifier.Caveats()
+	}
 	return report.Summary{
 		Counts:   l.applied.Counts(),
 		Complete: wholeInput && l.failed == 0,
 		Elapsed:  time.Since(a.start),
-		Repair:   &report.Repair{Skipped: l.skipped, Failed: l.failed, DryRun: l.dryRun},
+		Repair:   &report.Repair{Skipped: l.skipped, Failed: l.failed, DryRun: l.dryRun, Caveats: caveats},
 	}
 }

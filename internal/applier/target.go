@@ -29,6 +29,12 @@ type Orderer interface {
 	ApplyHeld(ctx context.Context, held *Held) error
 }
 
+// A Qualifier is a Target with something to add to the summary.
+type Qualifier interface {
+	// Caveats says what the run may have done beyond its records.
+	Caveats() []string
+}
+
 // A Batch is the records of one call of Apply.
 type Batch struct {
 	Records []wire.Record

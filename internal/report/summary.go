@@ -48,6 +48,8 @@ type Repair struct {
 	Skipped map[string]int64
 	Failed  int64
 	DryRun  bool
+	// Caveats say what the run may have done beyond its records.
+	Caveats []string
 }
 
 // Log writes the summary as a message, with the same figures as attributes for the JSON log.
@@ -92,6 +94,7 @@ func (s Summary) repairText() string {
 		counts = append(counts, humanize.Comma(s.Repair.Failed)+" failed")
 	}
 	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), rounded(s.Elapsed)) + copiedText(s.Bytes.Copied(), s.Elapsed)
+	text = strings.Join(append([]string{text}, s.Repair.Caveats...), "; ")
 	if s.Repair.DryRun {
 		return "dry run, nothing was changed: " + text
 	}
@@ -102,6 +105,9 @@ func (s Summary) attrs() []slog.Attr {
 	ending := []slog.Attr{slog.Bool("complete", s.Complete), slog.Float64("seconds", s.Elapsed.Seconds())}
 	if repair := s.Repair; repair != nil {
 		outcomes := []slog.Attr{slog.Any("skipped", repair.Skipped), slog.Int64("failed", repair.Failed), slog.Bool("dry_run", repair.DryRun)}
+		if len(repair.Caveats) > 0 {
+			outcomes = append(outcomes, slog.Any("caveats", repair.Caveats))
+		}
 		return slices.Concat(s.Counts.Attrs(), outcomes, ending, s.Bytes.attrs(s.Elapsed))
 	}
 	attrs := slices.Concat([]slog.Attr{slog.Int64("scanned", s.Scan.Scanned)}, s.Counts.Attrs(), []slog.Attr{slog.Int64("errors", s.Scan.Errors)}, ending)

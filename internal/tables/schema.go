@@ -17,6 +17,8 @@ type Table struct {
 	Indexes int
 	// Transactional says that the engine can roll back. Only a repair asks.
 	Transactional bool
+	// Triggers is set only for a repair.
+	Triggers Triggers
 }
 
 // Column returns the column of that name in any letter case, or nil.

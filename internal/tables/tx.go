@@ -39,6 +39,9 @@ type Tx interface {
 	RecentRelations(ctx context.Context) (*Relations, error)
 	// Write makes an edit in one statement.
 	Write(ctx context.Context, edit Edit) error
+	// Try is Write for an insert or update whose rows are then read back. accept gets the values of the
+	// Compared columns under each row's key. If it returns false, the edit is undone where the table can roll back.
+	Try(ctx context.Context, edit Edit, accept func(stored map[Key][]wire.Value) bool) error
 	// Enforces reports whether Write refuses an edit that breaks a constraint. A script can't.
 	Enforces() bool
 	Commit() error
@@ -52,6 +55,8 @@ type Edit struct {
 	KeyColumns []*Column
 	// Columns are those that each row has a value for.
 	Columns []*Column
+	// Compared are those of Columns that a trigger must not change.
+	Compared []*Column
 	// Generated are watched columns that the server computes, and whose new values the rows predict.
 	Generated []*Column
 	Rows      []RowEdit

@@ -15,6 +15,8 @@ type columnSet struct {
 	keyColumns []*tables.Column
 	// written are the columns that a statement sets: all that the record names, except generated ones.
 	written []*tables.Column
+	// compared are those of written that the record doesn't list as not compared.
+	compared []*tables.Column
 	// generated are the generated columns that the record has a value for, if an index or a foreign key covers them.
 	generated []*tables.Column
 	// These say where each column of the three lists is among the fields of the record's "row", or -1 if it isn't.
@@ -49,6 +51,9 @@ func newColumnSet(t *tables.LinkedTable, row wire.Row) (*columnSet, error) {
 			s.generated, s.generatedInRow = append(s.generated, column), append(s.generatedInRow, at)
 		}
 	}
+	s.compared = slices.DeleteFunc(slices.Clone(s.written), func(column *tables.Column) bool {
+		return slices.ContainsFunc(row.NotCompared, func(name string) bool { return t.Column(name) == column })
+	})
 	// The index on the key itself needs no check, since looking the row up shows whether its key is free. That
 	// fails where different keys can collide: in an index on a prefix, or under a collation.
 	isText := func(c *tables.Column) bool { return c.Class == tables.Text }

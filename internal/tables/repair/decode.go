@@ -25,7 +25,8 @@ type layout struct {
 }
 
 func (l *layout) matches(row wire.Row) bool {
-	return l.sample.Table == row.Table && sameNames(l.sample.Key, row.Key) && sameNames(l.sample.Row, row.Row)
+	return l.sample.Table == row.Table && sameNames(l.sample.Key, row.Key) && sameNames(l.sample.Row, row.Row) &&
+		slices.Equal(l.sample.NotCompared, row.NotCompared)
 }
 
 func sameNames(a, b wire.Fields) bool {
@@ -36,6 +37,7 @@ func sameNames(a, b wire.Fields) bool {
 // goes into the layout's refusal. An error means that the target could not be asked.
 func newLayout(ctx context.Context, catalog *schemas.Catalog, row wire.Row) (*layout, error) {
 	row.Key, row.Row = slices.Clone(row.Key), slices.Clone(row.Row) // the reader reuses these lists
+	row.NotCompared = slices.Clone(row.NotCompared)
 	l := &layout{sample: row}
 	name, badName := tables.ParseName(row.Table)
 	if badName != nil {

@@ -14,6 +14,7 @@ import (
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql/ddl"
 	"syncpipe/internal/tables/repair/schemas"
+	"syncpipe/internal/tables/repair/triggers"
 	"syncpipe/internal/wire"
 )
 
@@ -74,7 +75,7 @@ func New(store Store, options Options, log *slog.Logger) *Target {
 	t := &Target{
 		options: options, log: log, store: store,
 		catalogs:     schemas.NewCache(store, !options.NoForeignKeyChecks),
-		transactions: &transactor{store: store, log: log, hidden: hidden},
+		transactions: &transactor{store: store, log: log, hidden: hidden, triggers: triggers.NewWatch(log)},
 		hidden:       hidden,
 		firstKeys:    map[tables.Name]string{},
 	}
@@ -175,6 +176,9 @@ func (t *Target) Settle(context.Context) error {
 	t.hidden.forget()
 	return forApplier(t.store.Settle())
 }
+
+// Caveats implements applier.Qualifier.
+func (t *Target) Caveats() []string { return t.transactions.triggers.Caveats() }
 
 // forApplier marks the errors that another try won't cure.
 func forApplier(err error) error {

@@ -6,13 +6,15 @@ import (
 	"sync"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/triggers"
 )
 
 // A transactor runs work in transactions.
 type transactor struct {
-	store  Store
-	log    *slog.Logger
-	hidden *hiddenReferences
+	store    Store
+	log      *slog.Logger
+	hidden   *hiddenReferences
+	triggers *triggers.Watch
 	// running is held for reading by the transactions of batches and pages. The retry after a deadlock holds it for writing, and so runs alone.
 	running sync.RWMutex
 }
@@ -23,7 +25,7 @@ func (t *transactor) run(ctx context.Context, mode tables.TxMode, work func(*wri
 	if err != nil {
 		return err
 	}
-	w := &writer{tx: tx, mode: mode, maxStatement: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}
+	w := &writer{tx: t.triggers.Guard(tx), mode: mode, maxStatement: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}
 	err = work(w)
 	if err == nil {
 		err = w.checkReferrersAreKnown(ctx)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/repair/triggers"
 	"syncpipe/internal/wire"
 )
 
@@ -49,7 +50,9 @@ func (w *writer) locateAndWrite(ctx context.Context, changes []*change) error {
 // for their rows first. It gives up at the first statement that fails, and returns the changes that are not written.
 func (w *writer) insertWithoutLookup(ctx context.Context, group []*change) ([]*change, error) {
 	mayBeThere := func(c *change) bool { return c.op != wire.Create || c.oldKey != "" }
-	if !w.tx.Enforces() || slices.ContainsFunc(group, mayBeThere) {
+	table := group[0].table
+	mayStayChanged := !table.Transactional && !table.Triggers.On(wire.Create).None()
+	if !w.tx.Enforces() || mayStayChanged || slices.ContainsFunc(group, mayBeThere) {
 		return group, nil
 	}
 	for chunk := range statements(group, w.maxStatement) {
@@ -164,7 +167,24 @@ func (w *writer) write(ctx context.Context, changes []*change) error {
 	if mayCascade && edit.Table.Transactional && !slices.Contains(w.possibleParents, edit.Table) {
 		w.possibleParents = append(w.possibleParents, edit.Table)
 	}
-	return w.tx.Write(ctx, edit)
+	err := w.tx.Write(ctx, edit)
+	if changed, byTrigger := errors.AsType[*triggers.ChangedError](err); byTrigger {
+		return w.writeUnchanged(ctx, changes, changed)
+	}
+	return err
+}
+
+// writeUnchanged stops the changes whose rows a trigger has altered, and sees that the others are in.
+func (w *writer) writeUnchanged(ctx context.Context, changes []*change, changed *triggers.ChangedError) error {
+	for i, reason := range changed.Reasons {
+		if reason != nil {
+			changes[i].stop(refused, reason)
+		}
+	}
+	if !changed.Undone {
+		return nil
+	}
+	return w.write(ctx, notStopped(changes))
 }
 
 // checkReferrersAreKnown runs before the commit. It fails if a foreign key that refers to a written

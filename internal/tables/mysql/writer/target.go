@@ -7,6 +7,7 @@ import (
 	"context"
 	"database/sql"
 	"strconv"
+	"sync/atomic"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
@@ -17,6 +18,7 @@ type Target struct {
 	server  *mysql.Server
 	inserts preparedInserts
 	keys    foreignKeyCache
+	grants  atomic.Pointer[mysql.Grants]
 
 	isolation sql.IsolationLevel
 	lockWait  int // in seconds
@@ -76,6 +78,9 @@ func (t *Target) Table(ctx context.Context, name tables.Name) (*tables.Table, er
 	engine, err := t.server.Strings(ctx, mysql.SQL(`SELECT 1 FROM information_schema.TABLES t JOIN information_schema.ENGINES e
 		ON e.ENGINE=t.ENGINE WHERE e.TRANSACTIONS='YES' AND t.TABLE_SCHEMA=`).Bind(id.Database).Add(" AND t.TABLE_NAME=").Bind(id.Table))
 	table.Transactional = len(engine) > 0
+	if err == nil {
+		table.Triggers, err = t.readTriggers(ctx, id)
+	}
 	return table, mysql.Classify(err)
 }
 
@@ -96,8 +101,9 @@ func (t *Target) SeesAll(ctx context.Context, database string) (bool, error) {
 	return all, mysql.Classify(err)
 }
 
-// Settle has the foreign keys read again in the next round. Every transaction has committed its own work.
+// Settle has the foreign keys and the grants read again in the next round. Every transaction has committed its own work.
 func (t *Target) Settle() error {
 	t.keys.forget()
+	t.grants.Store(nil)
 	return nil
 }

@@ -1,0 +1,49 @@
+package fit
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"syncpipe/internal/canonjson"
+	"syncpipe/internal/tables"
+	"syncpipe/internal/wire"
+)
+
+// IsStored reports whether what a column holds is a value that Value has let through, in the server's spelling.
+func IsStored(c *tables.Column, sent, stored wire.Value) bool {
+	switch {
+	case sent.Form == wire.Null || stored.Form == wire.Null:
+		return sent.Form == stored.Form
+	case sent.Text == stored.Text:
+		return true
+	case c.Class == tables.JSON:
+		return bytes.Equal(canonicalJSON(sent.Text), canonicalJSON(stored.Text))
+	case c.IsSet():
+		return slices.Equal(sortedMembers(sent.Text), sortedMembers(stored.Text))
+	case c.Class == tables.Float:
+		return floatText(c, sent.Text) == floatText(c, stored.Text)
+	case c.Class == tables.Text && !utf8.ValidString(sent.Text):
+		return true // such bytes go in as they are and come back converted, so nothing can be said
+	}
+	return Spelling(c, sent) == Spelling(c, stored)
+}
+
+func canonicalJSON(document string) []byte {
+	return canonjson.NewEncoder(canonjson.Options{LastDuplicateWins: true}).Encode([]byte(document))
+}
+
+func sortedMembers(set string) []string {
+	return slices.Compact(slices.Sorted(strings.SplitSeq(set, ",")))
+}
+
+// floatText has as many digits as the column keeps, and takes -0 for 0.
+func floatText(c *tables.Column, text string) string {
+	f, _ := strconv.ParseFloat(text, 64)
+	if f == 0 {
+		return "0"
+	}
+	return strconv.FormatFloat(f, 'f', c.Scale, 64)
+}
