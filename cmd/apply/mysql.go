@@ -65,13 +65,22 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 		}
 		if !c.Apply.DryRun {
 			env.AtExit(server.Close)
-			return repair.New(server, repair.Options(c.Repair), env.Log), nil
+			return repair.New(server, c.repairOptions(), env.Log), nil
 		}
 		script := writer.NewScript(server, env.EscapedOnTerminal(out))
 		env.AtExit(script.Close)
-		return repair.New(script, repair.Options(c.Repair), env.Log), nil
+		return repair.New(script, c.repairOptions(), env.Log), nil
 	}
 	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 1500, Open: open}.Run(ctx, env)
+}
+
+func (c *mysqlCommand) repairOptions() repair.Options {
+	return repair.Options{
+		Create:             c.Repair.Create,
+		Cascade:            c.Repair.Cascade,
+		NoForeignKeyChecks: c.Repair.NoForeignKeyChecks,
+		LimitsDeletes:      c.Apply.MaxDelete != nil,
+	}
 }
 
 func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (*writer.Target, error) {

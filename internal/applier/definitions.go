@@ -83,7 +83,7 @@ func (r *round) whyNotNow(rec wire.Record, wholeInput, dataIsIn bool) error {
 		if err := r.gate.checkAll(1, wholeInput); err != nil {
 			return fmt.Errorf("%w: %w", errNotDeleted, err)
 		}
-		return r.gate.pass()
+		return r.gate.pass(rec)
 	}
 	if !wholeInput || !dataIsIn {
 		return errDataNotIn

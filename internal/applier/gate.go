@@ -53,7 +53,7 @@ func (g *gate) count(rec wire.Record) error {
 	if rec.Op != wire.Delete || g.defers(rec) {
 		return nil
 	}
-	if err := g.pass(); err != nil {
+	if err := g.pass(rec); err != nil {
 		return fmt.Errorf("%w: %w", errNotDeleted, err)
 	}
 	return nil
@@ -67,17 +67,23 @@ func (g *gate) isOpen() bool {
 	return g.deletes.Allowed && !g.deletes.AfterInput && g.deletes.Most == nil
 }
 
-// pass counts one delete, or says why there is no room for it.
-func (g *gate) pass() error {
-	if limit := g.deletes.Most; limit != nil && g.passed >= *limit {
+// pass counts what a record removes, or says why there is no room for it.
+func (g *gate) pass(rec wire.Record) error {
+	limit := g.deletes.Most
+	if limit == nil {
+		return nil
+	}
+	removals := rec.Removals()
+	if removals > *limit-g.passed {
+		g.passed = *limit // no smaller delete slips in after this one
 		return fmt.Errorf("--max-delete %d is reached", *limit)
 	}
-	g.passed++
+	g.passed += removals
 	return nil
 }
 
 // passEarly counts a delete that was waiting, if it may be done before the input has ended.
-func (g *gate) passEarly() bool { return !g.deletes.AfterInput && g.pass() == nil }
+func (g *gate) passEarly(rec wire.Record) bool { return !g.deletes.AfterInput && g.pass(rec) == nil }
 
 // checkAll says why, under --delete-after, none of the deletes that have waited may be done.
 func (g *gate) checkAll(waiting int64, wholeInput bool) error {

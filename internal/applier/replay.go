@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"iter"
+	"math"
 
 	"syncpipe/internal/spill"
 )
@@ -40,11 +41,10 @@ func (r *round) replay(ctx context.Context, whole bool) {
 
 // releaseDeletes takes the deletes that have waited through the gate, and on to the workers.
 func (r *round) releaseDeletes(ctx context.Context, whole bool) {
-	waiting := r.backlog.count(awaitingDelete)
-	if waiting == 0 {
+	if r.backlog.count(awaitingDelete) == 0 {
 		return
 	}
-	refusal := r.gate.checkAll(waiting, whole)
+	refusal := r.gate.checkAll(r.waitingRemovals(), whole)
 	for batch, err := range r.backlogBatches(awaitingDelete, r.batchSize) {
 		r.check(err)
 		if ctx.Err() != nil {
@@ -59,12 +59,26 @@ func (r *round) releaseDeletes(ctx context.Context, whole bool) {
 	r.workers.wait()
 }
 
+// waitingRemovals counts the items that the waiting deletes remove, if there is a limit to hold them to.
+func (r *round) waitingRemovals() (removals int64) {
+	if r.gate.deletes.Most == nil {
+		return 0
+	}
+	for batch, err := range r.backlogBatches(awaitingDelete, r.batchSize) {
+		r.check(err)
+		for _, e := range batch {
+			removals += min(e.record.Removals(), math.MaxInt64/2-removals) // a record may claim any number
+		}
+	}
+	return removals
+}
+
 // passGate returns the entries whose deletes may be done, and fails the others.
 func (r *round) passGate(batch []backlogEntry, refusal error) (passed []backlogEntry) {
 	for _, e := range batch {
 		cause := refusal
 		if cause == nil {
-			cause = r.gate.pass()
+			cause = r.gate.pass(e.record)
 		}
 		if cause == nil {
 			passed = append(passed, e)

@@ -87,7 +87,7 @@ func (r *round) lastTry(group []overtaken) error {
 	var tried []overtaken
 	var entries []entry
 	for _, o := range group {
-		if o.status.state == held || r.gate.passEarly() {
+		if o.status.state == held || r.gate.passEarly(o.record) {
 			tried, entries = append(tried, o), append(entries, o.entry)
 		} else if err := r.drop(o); err != nil {
 			return err

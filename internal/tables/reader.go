@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"syncpipe/internal/wire"
 )
@@ -133,6 +134,19 @@ type Fingerprint struct {
 type Row struct {
 	// Values are those of the copied columns, with nil for NULL.
 	Values [][]byte
-	// Lossy says that a value has bytes that don't convert to Unicode and back.
+	// Encoded has the places of the values that don't convert to Unicode and back, and so are in their column's own bytes.
+	Encoded []int
+	// Lossy says that the other side can't take such a value, since it is in the key, or the character sets differ.
 	Lossy bool
+}
+
+// Value returns the value at a place as a record has it.
+func (r Row) Value(place int, column *Column) wire.Value {
+	switch {
+	case r.Values[place] == nil:
+		return wire.Value{}
+	case slices.Contains(r.Encoded, place):
+		return wire.EncodedValue(column.Charset, string(r.Values[place]))
+	}
+	return column.Value(string(r.Values[place]))
 }

@@ -25,6 +25,9 @@ const (
 type Tx interface {
 	// Lock returns the rows that the keys may mean, each under its key as it is stored.
 	Lock(ctx context.Context, table *LinkedTable, keyColumns []*Column, keys []Key) (map[Key]Image, error)
+	// Copies is Lock for rows without a key, in one pass over the table. op is what the caller means to do.
+	// It returns the copies of each row, as the columns' values name it, under its ExactKey.
+	Copies(ctx context.Context, op wire.Op, table *LinkedTable, columns []*Column, rows [][]wire.Value) (map[Key][]StoredCopies, error)
 	// Count returns how many rows have each value in a place. A missing table has none.
 	Count(ctx context.Context, in Place, values []Key) ([]int64, error)
 	// Distinct returns the values that other columns have in the rows with one of some values in a place. It leaves out NULL.
@@ -75,7 +78,12 @@ type RowEdit struct {
 	Values, Generated []wire.Value
 	// Before is the row as Lock gave it.
 	Before Image
+	// Removals are the copies that a delete without a key takes away.
+	Removals []Removal
 }
+
+// IsKeyless reports whether the rows are named by their values alone.
+func (e Edit) IsKeyless() bool { return len(e.KeyColumns) == 0 }
 
 // After returns a row as the edit leaves it.
 func (e Edit) After(row RowEdit) Image {

@@ -12,11 +12,12 @@ import (
 // A Form is how a value is written.
 type Form byte
 
-// The forms. A String that isn't UTF-8 is written in base64.
+// The forms. A String that isn't UTF-8 is written in base64. For Encoded, see EncodedValue.
 const (
 	Null Form = iota
 	Number
 	String
+	Encoded
 )
 
 // A Value is the content of a column. A number keeps the digits it was written with.
@@ -46,6 +47,10 @@ type Row struct {
 	Old Fields   `json:"old"`
 	// NotCompared names the columns of Row that are only copied, and so may be changed by a trigger.
 	NotCompared []string `json:"not_compared"`
+	// Copies, in place of a key, is how many of the exact Row the target is to hold.
+	Copies *int64 `json:"copies"`
+	// Surplus, on a delete with Copies, is how many more the finder saw there.
+	Surplus int64 `json:"surplus"`
 	// Part, as "3of8", says that other rows of the job are in other streams.
 	Part string `json:"part"`
 }
@@ -78,7 +83,7 @@ func (r Row) AppendJSON(dst []byte) []byte {
 	dst = appendString(append(r.Head().appendJSON(dst), `,"table":`...), r.Table)
 	dst = r.Key.appendJSON(dst, `,"key":`)
 	dst = r.OldKey.appendJSON(dst, `,"old_key":`)
-	dst = r.Row.appendJSON(dst, `,"row":`)
+	dst = r.appendCopies(r.Row.appendJSON(dst, `,"row":`))
 	dst = appendNames(dst, `,"why":`, r.Why)
 	dst = r.Old.appendJSON(dst, `,"old":`)
 	dst = appendNames(dst, `,"not_compared":`, r.NotCompared)
@@ -100,6 +105,9 @@ func appendNames(dst []byte, label string, names []string) []byte {
 
 // Describe implements Difference.
 func (r Row) Describe() string {
+	if r.Copies != nil {
+		return r.describeCopies()
+	}
 	text := r.Table + " " + r.Key.String()
 	if r.OldKey != nil {
 		text += "  (the target has " + r.OldKey.String() + ")"
@@ -113,7 +121,7 @@ func (r Row) Describe() string {
 func (fields Fields) String() string {
 	parts := make([]string, len(fields))
 	for i, f := range fields {
-		parts[i] = f.Name + "=" + [...]string{Null: "NULL", Number: f.Text, String: strconv.Quote(f.Text)}[f.Form]
+		parts[i] = f.Name + "=" + [...]string{Null: "NULL", Number: f.Text, String: strconv.Quote(f.Text), Encoded: strconv.Quote(f.Text)}[f.Form]
 	}
 	return strings.Join(parts, ", ")
 }
@@ -134,6 +142,8 @@ func (fields Fields) appendJSON(dst []byte, label string) []byte {
 			dst = append(dst, f.Text...)
 		case String:
 			dst = Bytes(f.Text).appendJSON(dst)
+		case Encoded:
+			dst = f.appendEncoded(dst)
 		}
 	}
 	return append(dst, '}')
@@ -165,9 +175,7 @@ func (fields *Fields) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 
 func readValue(dec *jsontext.Decoder) (Value, error) {
 	if dec.PeekKind() == '{' {
-		var b Bytes
-		err := b.UnmarshalJSONFrom(dec)
-		return Value{String, string(b)}, err
+		return readBase64Value(dec)
 	}
 	token, err := dec.ReadToken()
 	if err != nil {

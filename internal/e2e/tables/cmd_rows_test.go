@@ -13,17 +13,21 @@ import (
 
 // A rowSummary is a record of tblhash, read without the product's own reader.
 type rowSummary struct {
-	Kind   string   `json:"kind"`
-	Op     string   `json:"op"`
-	Table  string   `json:"table"`
-	Key    keyWords `json:"key"`
-	OldKey keyWords `json:"old_key"`
+	Kind   string      `json:"kind"`
+	Op     string      `json:"op"`
+	Table  string      `json:"table"`
+	Key    keyWords    `json:"key"`
+	OldKey keyWords    `json:"old_key"`
+	Row    keyWords    `json:"row"`
+	Copies json.Number `json:"copies"`
 }
 
 func (r rowSummary) String() string {
 	switch {
 	case r.Kind != "row":
 		return strings.TrimSpace(r.Kind + " " + r.Table)
+	case r.Copies != "":
+		return r.Op + " " + r.Table + " " + string(r.Row) + " copies=" + r.Copies.String()
 	case r.OldKey != "":
 		return r.Op + " " + r.Table + " " + string(r.Key) + " was " + string(r.OldKey)
 	}

@@ -52,7 +52,7 @@
 //	rows ['OP TABLE COLUMN=JSON...'...]
 //		The last stdout must be exactly these records, in any order, with
 //		"$DB." left out: 'delete t a=1 b="x"', 'update t k="a" was k="A"',
-//		'table t', 'error'.
+//		'table t', 'error', and without a key 'create t a=1 b=null copies=2'.
 //	[!] equal [-except COLUMN,...] TABLE[=TARGET-TABLE]...
 //		Read each table of $DB whole on both sides, with none of the
 //		product's code: they must hold the same rows in the source's columns.

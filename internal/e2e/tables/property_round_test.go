@@ -137,6 +137,8 @@ func (r *round) readDifference(t *testing.T, line string) string {
 		Op, Table string
 		Key, Row  columns
 		OldKey    columns `json:"old_key"`
+
+		Copies, Surplus int
 	}
 	harness.Must(t, json.Unmarshal([]byte(line), &record))
 	i := slices.IndexFunc(r.tables, func(p *rows.Pair) bool { return record.Table == r.database+"."+p.Name })
@@ -165,5 +167,6 @@ func (r *round) readDifference(t *testing.T, line string) string {
 		return row
 	}
 	d := rows.Difference{Op: record.Op, Key: read(record.Key, p.KeyLength), OldKey: read(record.OldKey, p.KeyLength), Row: read(record.Row, len(p.Columns))}
+	d.Copies, d.Surplus = record.Copies, record.Surplus
 	return p.Name + ": " + d.String()
 }

@@ -24,6 +24,26 @@ func TestRandomTables(t *testing.T) {
 	})
 }
 
+// No index stops a row from going in twice, so the records are also applied a second time.
+func TestRandomKeylessTables(t *testing.T) {
+	t.Parallel()
+	forEachRound(t, 8, func(t *testing.T, r *round) {
+		p := rows.Keyless(r.Rand, r.mariaDB())
+		r.load(t, p)
+		r.write(t, "records", r.expectPlanted(t, r.database+"."+p.Name))
+
+		for _, name := range []string{"apply", "a second apply"} {
+			r.Succeeds(t, `batch -n `+r.oneOf("1000", "7", "2")+` < records | apply mysql --delete -j `+r.oneOf("1", "4")+` "$TARGET"`)
+			r.expectRepaired(t, name)
+		}
+		r.repairAgainInClient(t)
+
+		r.exec(t, rows.Target, "DROP TABLE "+backticked(p.Name))
+		r.Succeeds(t, r.finder+` | batch -n 3 | apply mysql --create "$TARGET"`)
+		r.expectEqual(t, "the copy")
+	})
+}
+
 func TestRandomTablesAreCreated(t *testing.T) {
 	t.Parallel()
 	forEachRound(t, 4, func(t *testing.T, r *round) {
@@ -131,7 +151,7 @@ func (r *round) expectRepaired(t *testing.T, name string) {
 		want := len(p.Rows[rows.Target])
 		for _, d := range p.Differences() {
 			if d.Op == "delete" {
-				want--
+				want -= max(d.Surplus, 1)
 			}
 		}
 		got, err := p.Survivors(t.Context(), r.conns[rows.Target])

@@ -18,7 +18,7 @@ const database = "bench"
 // A layout is a table of rows of 200 bytes, key included, made from MariaDB's seq engine.
 type layout struct {
 	table, description string
-	keyColumns         string // with their PRIMARY KEY
+	keyColumns         string // with their PRIMARY KEY, if any
 	keyValues          string // of seq
 	keyBytes           int
 }
@@ -26,6 +26,7 @@ type layout struct {
 var (
 	integerKey   = layout{"integers", "an integer key", "id INT PRIMARY KEY", "seq", 4}
 	textKey      = layout{"texts", "a text key", "id VARCHAR(32) PRIMARY KEY", "MD5(seq)", 32}
+	noKey        = layout{"keyless", "no key", "id INT", "seq", 4}
 	compositeKey = layout{
 		"pairs", "a key of two integers",
 		"customer INT, line INT, PRIMARY KEY (customer, line)", "seq DIV 100, seq MOD 100", 8,

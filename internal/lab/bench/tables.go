@@ -17,6 +17,8 @@ const (
 	fewRows = 100
 	// keyCost is how many times as long as an integer key another may take.
 	keyCost = 1.5
+	// keylessCost is the same for a table without a key.
+	keylessCost = 3.0
 )
 
 var tableRows = []row{
@@ -27,6 +29,7 @@ var tableRows = []row{
 	{name: "table-chain", memoryLimit: chainMemory, prepare: chainedRows},
 	{name: "table-text-key", memoryLimit: tableMemory, prepare: besideIntegerKey(textKey)},
 	{name: "table-composite-key", memoryLimit: tableMemory, prepare: besideIntegerKey(compositeKey)},
+	{name: "table-keyless", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: withoutKey},
 	{name: "table-slow-link", memoryLimit: tableMemory, prepare: overSlowLink},
 	{name: "scale-rows", memoryLimit: tableMemory, prepare: scaleRows},
 	{name: "large-rows", memoryLimit: largeMemory, prepare: largeRows},
@@ -78,6 +81,30 @@ func besideIntegerKey(other layout) func(context.Context, *workspace) (contest, 
 		c.work += ", by " + other.description
 		return c, err
 	}
+}
+
+func withoutKey(ctx context.Context, w *workspace) (contest, error) {
+	p, err := startPair(ctx, w, integerKey, noKey)
+	if err != nil {
+		return contest{}, err
+	}
+	ours, peer := w.tblhash(p.access, noKey), w.tblhash(p.access, integerKey)
+	peer.name, peer.speedup = "tblhash, integer key", 1/keylessCost
+	c, err := p.comparison(ctx, few(p.rows), ours, peer)
+	c.work += ", with " + noKey.description
+	// A changed row is a create with the source's values, and a delete with the target's.
+	c.ours.check = func(stdout []byte) error {
+		var creates, deletes []byte
+		for line := range bytes.Lines(stdout) {
+			if bytes.Contains(line, []byte(`"op":"delete"`)) && wrongAmount.Match(line) {
+				deletes = append(deletes, wrongAmount.ReplaceAll(line, nil)...)
+			} else {
+				creates = append(creates, line...)
+			}
+		}
+		return errors.Join(c.check(creates), c.check(deletes))
+	}
+	return c, err
 }
 
 func overSlowLink(ctx context.Context, w *workspace) (contest, error) {

@@ -3,6 +3,7 @@
 package rows
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,9 +65,14 @@ type Pair struct {
 type Difference struct {
 	Op               string
 	Key, OldKey, Row Row
+	// Without a key, Copies is how many of the row the source has, and Surplus how many more the target has.
+	Copies, Surplus int
 }
 
 func (d Difference) String() string {
+	if d.Key == nil {
+		return fmt.Sprintf("%s %v to hold %d, with %d too many", d.Op, d.Row, d.Copies, d.Surplus)
+	}
 	text := d.Op + " " + d.Key.String()
 	if d.OldKey != nil {
 		text += " for " + d.OldKey.String()
@@ -80,6 +86,9 @@ func (d Difference) String() string {
 // Differences lists what sets the sides apart. Two keys name the same row if
 // the target's collations say so.
 func (p *Pair) Differences() []Difference {
+	if p.KeyLength == 0 {
+		return p.differingCopies()
+	}
 	unmatched := map[string]Row{}
 	for _, row := range p.Rows[Target] {
 		unmatched[p.identity(row, Target)] = row

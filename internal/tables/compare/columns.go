@@ -78,7 +78,7 @@ func (o ColumnOptions) assignRoles(source, target *tables.Table) (columnRoles, e
 			o.addSynced(&roles, p)
 		}
 	}
-	return roles, nil
+	return roles, roles.checkKeyless(source.Name)
 }
 
 // addSynced gives its roles to a column outside the key.
@@ -113,14 +113,14 @@ func findColumns(source *tables.Table, flag string, names []string) ([]*tables.C
 	return columns, nil
 }
 
-// chooseKey prefers an index that the target has too, for apply needs one.
+// chooseKey prefers an index that the target has too, for apply needs one. A table may have no key.
 func (o ColumnOptions) chooseKey(source, target *tables.Table) ([]*tables.Column, error) {
 	if len(o.Key) > 0 {
 		return findColumns(source, "--key", o.Key)
 	}
 	usable := slices.DeleteFunc(slices.Clone(source.Unique), tables.AnyNullable)
 	if len(usable) == 0 {
-		return nil, fmt.Errorf("%s has no primary key or unique NOT NULL index; name the key with --key", source.Name)
+		return nil, nil
 	}
 	for _, index := range usable {
 		var inTarget []*tables.Column

@@ -38,6 +38,8 @@ func (j *job) Compare(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case j.plan.isKeyless():
+		return j.compareKeyless(ctx, targetHasRows)
 	case targetHasRows:
 		return rowdiff.Compare(ctx, j.table(), j.effort, j)
 	case j.sink.Wants(wire.Create):

@@ -77,8 +77,8 @@ func (s *scan) split(ctx context.Context, plans []*plan) error {
 	step := min(max(int(totalRows)/wantedMarks, 1), maxStep)
 	var marks []parts.Mark
 	for _, p := range plans {
-		if !p.sortsAlike {
-			s.sink.Warn(p.name + " stays in one part: its key may sort otherwise in the target")
+		if reason := p.whyIndivisible(); reason != "" {
+			s.sink.Warn(p.name + " stays in one part: " + reason)
 			marks = append(marks, parts.Mark{At: p.position, Weight: p.estimatedRows})
 			continue
 		}
@@ -89,6 +89,17 @@ func (s *scan) split(ctx context.Context, plans []*plan) error {
 		marks = append(marks, found...)
 	}
 	return s.sink.Split(marks, "the source has too few rows or tables")
+}
+
+// whyIndivisible returns "" for a table that can be cut into ranges of keys.
+func (p *plan) whyIndivisible() string {
+	switch {
+	case p.isKeyless():
+		return "it has no key"
+	case !p.sortsAlike:
+		return "its key may sort otherwise in the target"
+	}
+	return ""
 }
 
 // markTable sets a mark after every step rows, and one at the table's end.

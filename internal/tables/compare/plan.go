@@ -109,7 +109,7 @@ func (pl planner) readSchemas(ctx context.Context, r route) (source, target *tab
 
 func (pl planner) sides(from, to *tables.Table, columns columnRoles) (source, target side) {
 	compared := columns.compared
-	if !pl.sink.Wants(wire.Update) {
+	if !pl.sink.Wants(wire.Update) && len(columns.key) > 0 {
 		compared = columns.key // which is enough to find the missing and the extra rows
 	}
 	source = side{server: pl.servers.Source, hash: pl.options.Hash, selection: tables.Selection{
@@ -172,6 +172,9 @@ func (pl planner) checkSide(ctx context.Context, s side, whereFlag, withoutIndex
 		return err
 	}
 	table, key := s.selection.Table, s.selection.Key.Own()
+	if len(key) == 0 {
+		return nil
+	}
 	if !table.Enforces(key) {
 		pl.sink.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; %s", s.server.Label, table.Name, tables.NameList(key), withoutIndex))
 	}

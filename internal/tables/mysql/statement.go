@@ -72,6 +72,9 @@ func (s *Statement) Value(c *tables.Column, v wire.Value) *Statement {
 	switch {
 	case v.Form == wire.Null:
 		return s.bind(nil)
+	case v.Form == wire.Encoded:
+		_, bytes := v.Encoding()
+		return s.bind([]byte(bytes))
 	case c.Class == tables.Integer:
 		// A BIT would take a string's bytes, and a YEAR would read '0' as 2000.
 		if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil {

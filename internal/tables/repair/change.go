@@ -22,6 +22,9 @@ type change struct {
 	ownUpdate   bool         // one of the values needs an UPDATE for this row alone
 	inPart      bool         // the job is split, so other streams have other changes of it
 
+	// copies is nil unless the record has no key. Then key is a digest of the values.
+	copies *copyCounts
+
 	// placement is set only for a held record.
 	placement placement.Entry
 

@@ -33,9 +33,9 @@ func newColumnSet(t *tables.LinkedTable, row wire.Row) (*columnSet, error) {
 		return nil, badRow
 	case badKey != nil:
 		return nil, badKey
-	case len(key) == 0:
+	case len(key) == 0 && len(inRow) == 0:
 		return nil, errors.New(`the record has no "key"`)
-	case !t.Enforces(key):
+	case len(key) > 0 && !t.Enforces(key):
 		return nil, fmt.Errorf("no unique index of %s enforces the key (%s), so it could name several rows", t.Name, tables.NameList(key))
 	}
 	s := &columnSet{keyColumns: key}
@@ -104,6 +104,8 @@ func (s *columnSet) packKey(key wire.Fields) (tables.Key, error) {
 	for i, column := range s.keyColumns {
 		if key[i].Form == wire.Null {
 			return "", fmt.Errorf("the key's %s is null, which names no one row", column.Quoted())
+		} else if key[i].Form == wire.Encoded {
+			return "", fmt.Errorf(`the key's %s has a "charset", which only other columns may`, column.Quoted())
 		} else if column.Numeric() && !fit.IsNumber(key[i].Text) {
 			return "", fmt.Errorf("the key's %s is not a number", column.Quoted())
 		}

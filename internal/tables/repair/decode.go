@@ -73,7 +73,7 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 			continue
 		}
 		c.inPart = row.Part != ""
-		if rec.Op == wire.Delete {
+		if rec.Op == wire.Delete && row.Copies == nil {
 			row.Row, row.OldKey = nil, nil
 		}
 		at := slices.IndexFunc(layouts, func(l *layout) bool { return l.matches(row) })
@@ -86,16 +86,23 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 		}
 		c.table, c.columnSet, err = layouts[at].table, layouts[at].columnSet, layouts[at].refusal
 		if err == nil {
-			err = c.decodeKeys(row)
-		}
-		if err == nil && c.op != wire.Delete {
-			err = c.decodeValues(row, server)
+			err = c.decodeRow(row, server)
 		}
 		if err != nil {
 			c.stop(refused, err)
 		}
 	}
 	return changes, nil
+}
+
+func (c *change) decodeRow(row wire.Row, server limits) error {
+	if row.Copies != nil || c.columnSet.isKeyless() {
+		return c.decodeCopies(row, server)
+	}
+	if err := c.decodeKeys(row); err != nil || c.op == wire.Delete {
+		return err
+	}
+	return c.decodeValues(row, server)
 }
 
 func (c *change) decodeKeys(row wire.Row) (err error) {

@@ -21,10 +21,15 @@ func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier
 	items := make([]applier.Item, 0, len(records))
 	var reader rowreader.Reader
 	var namers []*itemNamer
+	var keyless []int
 	for i, rec := range records {
 		row, err := reader.ReadKeys(rec)
 		if err != nil {
 			continue // Apply will say what is wrong with it
+		}
+		if row.Copies != nil {
+			keyless = append(keyless, i)
+			continue
 		}
 		at := slices.IndexFunc(namers, func(n *itemNamer) bool { return n.matches(row) })
 		if at < 0 {
@@ -45,7 +50,7 @@ func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier
 		}
 		identities[i] = slices.Clip(items[first:])
 	}
-	return identities, nil
+	return identities, forApplier(t.identifyKeyless(ctx, records, keyless, identities))
 }
 
 // An itemNamer turns keys into items. One serves all the records that name the same table and key columns.

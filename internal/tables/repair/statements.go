@@ -88,6 +88,8 @@ func canShareStatement(a, b *change) bool {
 // limitsOf returns how many changes like this one fit in a statement, and how to size each.
 func limitsOf(c *change) (most int, size func(*change) int) {
 	switch {
+	case c.isKeyless():
+		return keylessLimits(c)
 	case c.statementOp() == wire.Create:
 		return rowsPerInsert, insertSize
 	case c.statementOp() == wire.Update:
@@ -119,6 +121,9 @@ func editOf(changes []*change) tables.Edit {
 	}
 	for i, c := range changes {
 		edit.Rows[i] = tables.RowEdit{Key: c.presentKey(), NewKey: c.key, Values: c.values, Generated: c.generated, Before: c.before}
+		if c.isKeyless() {
+			edit.Rows[i].Removals = c.copies.removals
+		}
 	}
 	switch edit.Op {
 	case wire.Delete:

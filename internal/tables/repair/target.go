@@ -26,6 +26,8 @@ type Options struct {
 	Cascade bool
 	// NoForeignKeyChecks ignores foreign keys.
 	NoForeignKeyChecks bool
+	// LimitsDeletes says that --max-delete is set, so that a delete may remove no more rows than it was counted for.
+	LimitsDeletes bool
 }
 
 // limits say how much the server takes at once.
@@ -75,7 +77,7 @@ func New(store Store, options Options, log *slog.Logger) *Target {
 	t := &Target{
 		options: options, log: log, store: store,
 		catalogs:     schemas.NewCache(store, !options.NoForeignKeyChecks),
-		transactions: &transactor{store: store, log: log, hidden: hidden, triggers: triggers.NewWatch(log)},
+		transactions: &transactor{store: store, log: log, hidden: hidden, triggers: triggers.NewWatch(log), limitsDeletes: options.LimitsDeletes},
 		hidden:       hidden,
 		firstKeys:    map[tables.Name]string{},
 	}

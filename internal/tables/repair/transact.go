@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"syncpipe/internal/tables"
@@ -17,6 +18,10 @@ type transactor struct {
 	triggers *triggers.Watch
 	// running is held for reading by the transactions of batches and pages. The retry after a deadlock holds it for writing, and so runs alone.
 	running sync.RWMutex
+	// scanning is held by a transaction with rows that have no key. It passes over whole tables, so two would wait for each other's rows.
+	scanning sync.Mutex
+	// limitsDeletes is as in Options.
+	limitsDeletes bool
 }
 
 // run does the work in one transaction, and commits unless the work fails.
@@ -25,7 +30,7 @@ func (t *transactor) run(ctx context.Context, mode tables.TxMode, work func(*wri
 	if err != nil {
 		return err
 	}
-	w := &writer{tx: t.triggers.Guard(tx), mode: mode, maxStatement: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden}
+	w := &writer{tx: t.triggers.Guard(tx), mode: mode, maxStatement: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden, limitsDeletes: t.limitsDeletes}
 	err = work(w)
 	if err == nil {
 		err = w.checkReferrersAreKnown(ctx)
@@ -53,6 +58,10 @@ func (t *transactor) runByEngine(ctx context.Context, mode tables.TxMode, change
 func (t *transactor) runWithDeadlockRetry(ctx context.Context, mode tables.TxMode, changes []*change, do step) error {
 	if len(changes) == 0 {
 		return nil
+	}
+	if slices.ContainsFunc(changes, (*change).isKeyless) {
+		t.scanning.Lock()
+		defer t.scanning.Unlock()
 	}
 	work := func(w *writer) error { return do(ctx, w, changes) }
 	t.running.RLock()

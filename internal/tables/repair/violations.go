@@ -53,7 +53,7 @@ func (w *writer) stopIfViolating(c *change, effects []effect, rows *tally) {
 	}
 	for _, e := range effects {
 		switch {
-		case e.takesUniqueValue() && rows.holders[e.id] > 1:
+		case e.takesUniqueValue() && (rows.holders[e.id] > 1 || c.addsSeveral()):
 			c.stop(blocked, tables.WithCause(tables.Duplicate, duplicateError{e}))
 		case e.action == order.Refer && rows.holders[e.id] <= 0:
 			c.stop(blocked, errOrphan(e))

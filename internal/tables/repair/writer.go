@@ -17,6 +17,8 @@ type writer struct {
 	maxStatement int // in bytes
 	weigh        func(*tables.Column, wire.Value) (size int, alone bool)
 	hidden       *hiddenReferences
+	// limitsDeletes is as in Options.
+	limitsDeletes bool
 	// possibleParents are the tables in which a statement would have cascaded, had a new foreign key referred to them.
 	possibleParents []*tables.LinkedTable
 	// lockWaits counts the statements that have met a lock.
@@ -49,7 +51,7 @@ func (w *writer) locateAndWrite(ctx context.Context, changes []*change) error {
 // insertWithoutLookup is the fast way to fill a table: if a group has only creates, it inserts them without looking
 // for their rows first. It gives up at the first statement that fails, and returns the changes that are not written.
 func (w *writer) insertWithoutLookup(ctx context.Context, group []*change) ([]*change, error) {
-	mayBeThere := func(c *change) bool { return c.op != wire.Create || c.oldKey != "" }
+	mayBeThere := func(c *change) bool { return c.op != wire.Create || c.oldKey != "" || c.isKeyless() }
 	table := group[0].table
 	mayStayChanged := !table.Transactional && !table.Triggers.On(wire.Create).None()
 	if !w.tx.Enforces() || mayStayChanged || slices.ContainsFunc(group, mayBeThere) {
@@ -75,6 +77,10 @@ var errGone = errors.New("already gone")
 // its key is spelled exactly as in the record, because 'ABC' and 'abc' may belong to different records.
 func (w *writer) locate(ctx context.Context, changes []*change) error {
 	return w.withRows(ctx, changes, func(c *change, rows map[tables.Key]tables.Image) {
+		if c.isKeyless() {
+			c.planCopies(w.limitsDeletes)
+			return
+		}
 		c.renames = rows[c.key] == nil && c.oldKey != "" && rows[c.oldKey] != nil
 		c.before = rows[c.presentKey()]
 		c.absent = c.before == nil
@@ -88,14 +94,7 @@ func (w *writer) locate(ctx context.Context, changes []*change) error {
 // It calls a function for each change, with all the rows that its query has found.
 func (w *writer) withRows(ctx context.Context, changes []*change, each func(*change, map[tables.Key]tables.Image)) error {
 	read := func(some []*change) error {
-		var keys []tables.Key
-		for _, c := range some {
-			keys = append(keys, c.key)
-			if c.oldKey != "" {
-				keys = append(keys, c.oldKey)
-			}
-		}
-		rows, err := w.tx.Lock(ctx, some[0].table, some[0].columnSet.keyColumns, keys)
+		rows, err := w.lock(ctx, some)
 		if err != nil {
 			return err
 		}
@@ -105,13 +104,32 @@ func (w *writer) withRows(ctx context.Context, changes []*change, each func(*cha
 		return nil
 	}
 	for _, group := range groups(notStopped(changes)) {
-		for chunk := range tables.Chunks(group, tables.KeysPerQuery, w.maxStatement, keySize) {
+		most, size := tables.KeysPerQuery, keySize
+		if group[0].isKeyless() {
+			most, size = rowsPerScan, scanSize
+		}
+		for chunk := range tables.Chunks(group, most, w.maxStatement, size) {
 			if err := w.bisect(chunk, read); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// lock reads the rows of some changes of one group, in one query.
+func (w *writer) lock(ctx context.Context, changes []*change) (map[tables.Key]tables.Image, error) {
+	if changes[0].isKeyless() {
+		return w.lockCopies(ctx, changes)
+	}
+	var keys []tables.Key
+	for _, c := range changes {
+		keys = append(keys, c.key)
+		if c.oldKey != "" {
+			keys = append(keys, c.oldKey)
+		}
+	}
+	return w.tx.Lock(ctx, changes[0].table, changes[0].columnSet.keyColumns, keys)
 }
 
 // writeLocated writes located changes, in as few statements as it can.
@@ -167,7 +185,7 @@ func (w *writer) write(ctx context.Context, changes []*change) error {
 	if mayCascade && edit.Table.Transactional && !slices.Contains(w.possibleParents, edit.Table) {
 		w.possibleParents = append(w.possibleParents, edit.Table)
 	}
-	err := w.tx.Write(ctx, edit)
+	err := w.send(ctx, edit, changes)
 	if changed, byTrigger := errors.AsType[*triggers.ChangedError](err); byTrigger {
 		return w.writeUnchanged(ctx, changes, changed)
 	}

@@ -60,8 +60,12 @@ func (s *spool) add(v verdict, row tables.Row) error {
 	s.entry = append(s.entry[:0], flags)
 	s.entry = tables.AppendPacked(s.entry, v.op)
 	s.entry = tables.AppendPacked(s.entry, v.oldKey)
-	for _, value := range row.Values {
+	for i, value := range row.Values {
+		mark := len(s.entry)
 		s.entry = appendNullable(s.entry, value)
+		if slices.Contains(row.Encoded, i) {
+			s.entry[mark] = encodedMark
+		}
 	}
 	if v.old.state.key != "" {
 		s.entry = appendChanges(s.entry, s.changes.why(v.row, v.old.state), v.old.short)
@@ -112,9 +116,12 @@ func (s *spool) unpack(packed string, record *wire.Row) {
 	for i, p := range s.table.Source.Selection.Copied {
 		var text string
 		var isNull bool
+		isEncoded := rest[0] == encodedMark
 		text, isNull, rest = cutNullable(rest)
 		record.Row[i] = wire.Field{Name: p.Other.Name}
-		if !isNull {
+		if isEncoded {
+			record.Row[i].Value = wire.EncodedValue(p.Own.Charset, text)
+		} else if !isNull {
 			record.Row[i].Value = p.Own.Value(text)
 		}
 	}
@@ -125,6 +132,8 @@ func (s *spool) unpack(packed string, record *wire.Row) {
 const (
 	nullMark byte = iota
 	valueMark
+	// encodedMark is for a value among a Row's Encoded.
+	encodedMark
 )
 
 // appendNullable packs a value so that NULL, which is nil, differs from the empty string.

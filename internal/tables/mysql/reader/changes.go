@@ -36,7 +36,7 @@ func newShortList(columns []*tables.Column) shortList {
 			cells = append(cells, mysql.Select(c))
 			continue
 		}
-		leftOut := "(LENGTH(" + c.Quoted() + ")>" + strconv.Itoa(wire.ShortValue) + " OR " + isLossy(c) + ")"
+		leftOut := "(LENGTH(" + c.Quoted() + ")>" + strconv.Itoa(wire.ShortValue) + " OR " + mysql.IsLossy(c) + ")"
 		cells = append(cells, leftOut, "IF("+leftOut+",NULL,"+mysql.Select(c)+")")
 	}
 	return shortList{sql: strings.Join(cells, ","), columns: columns}

@@ -156,14 +156,14 @@ func (h hasher) stringValue(p tables.Pair) string {
 			value = "CONVERT(" + value + " USING utf8mb4)"
 		}
 		// A byte that doesn't convert becomes '?', and must not pass for a real one.
-		if mayBeLossy(p.Own) || mayBeLossy(p.Other) {
-			lossyFlag = isLossy(p.Own) + ","
+		if mysql.MayBeLossy(p.Own) || mysql.MayBeLossy(p.Other) {
+			lossyFlag = mysql.IsLossy(p.Own) + ","
 		}
 	}
-	bytes := asBytes(value)
+	bytes := mysql.AsBytes(value)
 	if p.Own.Large() || p.Other.Large() {
 		// A long value stands by its hash, so that the row's text fits max_allowed_packet.
-		shortened := fmt.Sprintf("IF(LENGTH(%s)>512,%s,%s)", value, asBytes(hashOf(h.hash, value)), bytes)
+		shortened := fmt.Sprintf("IF(LENGTH(%s)>512,%s,%s)", value, mysql.AsBytes(hashOf(h.hash, value)), bytes)
 		bytes = fmt.Sprintf("IFNULL(%s,IF(ISNULL(%s),'',%s))", shortened, p.Own.Quoted(), unmatchable)
 	}
 	return lossyFlag + "LENGTH(" + value + ")," + bytes

@@ -18,15 +18,42 @@ type valueList struct {
 }
 
 func newValueList(columns []*tables.Column) valueList {
-	list := valueList{sql: mysql.SelectList(columns), columns: len(columns), testsLossy: slices.ContainsFunc(columns, mayBeLossy)}
+	list := valueList{sql: mysql.SelectList(columns), columns: len(columns), testsLossy: slices.ContainsFunc(columns, mysql.MayBeLossy)}
 	if list.testsLossy {
-		list.sql += "," + isLossy(columns...)
+		list.sql += "," + mysql.IsLossy(columns...)
 	}
 	return list
 }
 
 func (l valueList) read(cells [][]byte) tables.Row {
 	return tables.Row{Values: cells[:l.columns], Lossy: l.testsLossy && string(cells[l.columns]) != "0"}
+}
+
+// A copiedList selects the values of a record, and then the key's, if those could be lossy.
+type copiedList struct {
+	sql     string
+	columns tables.Pairs
+	values  mysql.ExactList
+	key     valueList
+}
+
+func newCopiedList(selection tables.Selection) copiedList {
+	key := selection.Key.Own()
+	list := copiedList{columns: selection.Copied, values: mysql.NewExactList(selection.Copied.Own(), key), key: newValueList(key)}
+	list.sql = list.values.SQL
+	if list.key.testsLossy {
+		list.sql += "," + list.key.sql
+	}
+	return list
+}
+
+func (l copiedList) read(cells [][]byte) tables.Row {
+	row, rest := l.values.Read(cells)
+	row.Lossy = l.key.testsLossy && l.key.read(rest).Lossy
+	for _, place := range row.Encoded {
+		row.Lossy = row.Lossy || l.columns[place].Own.Charset != l.columns[place].Other.Charset
+	}
+	return row
 }
 
 // A fingerprintList selects a row's hash, its two hashes for foreign keys, its columns' sums, its key, and the columns that are compared by value.

@@ -26,7 +26,7 @@ type Reader struct {
 	// rowHash is an expression for the hash of all the compared columns.
 	rowHash      string
 	fingerprints fingerprintList
-	copied       valueList
+	copied       copiedList
 	short        shortList
 }
 
@@ -42,7 +42,7 @@ func New(server *mysql.Server, link mysql.Link, selection tables.Selection, hash
 		key:          selection.Key.Own(),
 		rowHash:      h.row(selection.Compared),
 		fingerprints: newFingerprintList(selection, h),
-		copied:       newValueList(selection.Copied.Own()),
+		copied:       newCopiedList(selection),
 		short:        newShortList(selection.Compared.Own()),
 	}
 	if selection.Where != "" {

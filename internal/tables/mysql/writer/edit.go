@@ -22,6 +22,22 @@ func (t *Target) editSQL(edit tables.Edit) *mysql.Statement {
 	}
 }
 
+// editScript spells an edit for the mysql client.
+func (t *Target) editScript(edit tables.Edit) (script []byte) {
+	if edit.IsKeyless() && edit.Op == wire.Delete {
+		statements, _ := removalSQL(edit)
+		for _, st := range statements {
+			script = append(script, st.Script()...)
+		}
+		return script
+	}
+	script = t.editSQL(edit).Script()
+	if count := errorValues(edit); count > 0 {
+		return laxScript(script, count)
+	}
+	return script
+}
+
 func (t *Target) insertSQL(edit tables.Edit) *mysql.Statement {
 	st := mysql.SQL("INSERT INTO ", edit.Table.Name.Quoted(), " (", tables.NameList(edit.Columns), ") VALUES ")
 	st.Grow(len(edit.Rows) * len(edit.Columns))

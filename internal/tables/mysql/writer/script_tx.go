@@ -8,6 +8,7 @@ import (
 	"syncpipe/internal/spill"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/wire"
 )
 
 // A scriptTx is a part of a script. It is printed when it commits, since what is printed can't be taken back.
@@ -133,6 +134,10 @@ func (x *scriptTx) recordValues(ctx context.Context, edit tables.Edit, after []t
 
 // recordRows tells the overlay what is under each key after the edit.
 func (x *scriptTx) recordRows(edit tables.Edit, after []tables.Image) {
+	if edit.IsKeyless() {
+		x.recordCopies(edit)
+		return
+	}
 	scope := rowScope(edit.Table, edit.KeyColumns)
 	for i, row := range edit.Rows {
 		if row.Key != row.NewKey {
@@ -145,7 +150,7 @@ func (x *scriptTx) recordRows(edit tables.Edit, after []tables.Image) {
 // spell returns an edit's SQL. If rows that the account can't see may refer to the edited ones, it turns the server's checks on.
 // The keys that are known could then cascade too, so the script first makes sure that they have no rows to act on.
 func (x *scriptTx) spell(edit tables.Edit) []byte {
-	statement := x.script.target.editSQL(edit).Script()
+	statement := x.script.target.editScript(edit)
 	if !edit.UnseenReferrers || x.mode != tables.Checked {
 		return statement
 	}
@@ -172,15 +177,23 @@ func guardAgainstReferrers(edit tables.Edit, key *tables.Constraint) []byte {
 		return nil
 	}
 	st := mysql.SQL("SET @guard=(SELECT 1 UNION SELECT 2 FROM ", key.Referrers.Table.Quoted(), " WHERE ").In(key.Referrers.Columns, values...)
-	if key.Referrers.Table == edit.Table.ID { // the edit's own rows are in a safe order
+	if key.Referrers.Table == edit.Table.ID && !edit.IsKeyless() { // the edit's own rows are in a safe order
 		st.Add(" AND (").In(edit.KeyColumns, rows...).Add(") IS NOT TRUE")
 	}
 	return append([]byte("-- Fails with \"more than 1 row\" if a row would lose its parent.\n"), st.Add(")").Script()...)
 }
 
-// movedValues returns the values that leave a constraint's columns, with a count of -1, and those that enter them, with 1.
+// movedValues returns the values that leave a constraint's columns, with a negative count, and those that enter them, with 1.
 func movedValues(edit tables.Edit, after []tables.Image, constraint *tables.Constraint) (values []tables.Key, counts []int64) {
 	for i, row := range edit.Rows {
+		if edit.IsKeyless() && edit.Op == wire.Delete {
+			for _, removal := range row.Removals {
+				if from := edit.Table.ValueIn(removal.From.Image, constraint); from != "" {
+					values, counts = append(values, from), append(counts, -removal.Count)
+				}
+			}
+			continue
+		}
 		from, to := edit.Table.ValueIn(row.Before, constraint), edit.Table.ValueIn(after[i], constraint)
 		if from != to && from != "" {
 			values, counts = append(values, from), append(counts, -1)

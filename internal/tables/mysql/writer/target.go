@@ -19,6 +19,7 @@ type Target struct {
 	inserts preparedInserts
 	keys    foreignKeyCache
 	grants  atomic.Pointer[mysql.Grants]
+	census  census
 
 	isolation sql.IsolationLevel
 	lockWait  int // in seconds
@@ -105,5 +106,6 @@ func (t *Target) SeesAll(ctx context.Context, database string) (bool, error) {
 func (t *Target) Settle() error {
 	t.keys.forget()
 	t.grants.Store(nil)
+	t.census.forget()
 	return nil
 }

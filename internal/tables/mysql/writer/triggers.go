@@ -47,11 +47,15 @@ func (x *serverTx) Try(ctx context.Context, edit tables.Edit, accept func(stored
 	if err := x.run(ctx, "SAVEPOINT untried"); err != nil {
 		return x.aborted(err)
 	}
+	readBack, err := x.prepareReadBack(ctx, edit)
+	if err != nil {
+		return err
+	}
 	if err := x.Write(ctx, edit); err != nil {
 		return err
 	}
 	// From here an error spoils the transaction, which holds rows that nobody has accepted.
-	stored, err := x.readBack(ctx, edit)
+	stored, err := readBack()
 	if err == nil && !accept(stored) && edit.Table.Transactional {
 		err = x.run(ctx, "ROLLBACK TO SAVEPOINT untried")
 	}
@@ -61,6 +65,15 @@ func (x *serverTx) Try(ctx context.Context, edit tables.Edit, accept func(stored
 	return nil
 }
 
+// prepareReadBack comes before the edit, since rows without a key can be told from their older copies only by counting.
+func (x *serverTx) prepareReadBack(ctx context.Context, edit tables.Edit) (func() (map[tables.Key][]wire.Value, error), error) {
+	if !edit.IsKeyless() {
+		return func() (map[tables.Key][]wire.Value, error) { return x.readBack(ctx, edit) }, nil
+	}
+	before, err := x.countCompared(ctx, edit)
+	return func() (map[tables.Key][]wire.Value, error) { return x.readBackCopies(ctx, edit, before) }, err
+}
+
 // readBack returns the compared values of an edit's rows, each under its key as it is stored.
 func (x *serverTx) readBack(ctx context.Context, edit tables.Edit) (map[tables.Key][]wire.Value, error) {
 	keys := make([]tables.Key, len(edit.Rows))
@@ -68,20 +81,20 @@ func (x *serverTx) readBack(ctx context.Context, edit tables.Edit) (map[tables.K
 		keys[i] = row.NewKey
 	}
 	stored := make(map[tables.Key][]wire.Value, len(keys))
+	exact := mysql.NewExactList(slices.Concat(edit.KeyColumns, edit.Compared), edit.KeyColumns)
 	keep := func(cells [][]byte) {
+		row, _ := exact.Read(cells)
 		values := make([]wire.Value, len(edit.Compared))
-		for i, cell := range cells[len(edit.KeyColumns):] {
-			if cell != nil {
-				values[i] = edit.Compared[i].Value(string(cell))
-			}
+		for i, column := range edit.Compared {
+			values[i] = row.Value(len(edit.KeyColumns)+i, column)
 		}
 		stored[tables.KeyOf(edit.KeyColumns, cells)] = values
 	}
-	list, place := mysql.SelectList(slices.Concat(edit.KeyColumns, edit.Compared)), tables.Place{Table: edit.Table.ID, Columns: edit.KeyColumns}
+	place := tables.Place{Table: edit.Table.ID, Columns: edit.KeyColumns}
 	size := func(key tables.Key) int { return key.Size(len(edit.KeyColumns)) }
 	for chunk := range tables.Chunks(keys, tables.KeysPerQuery, x.target.MaxStatement(), size) {
 		// Under REPEATABLE READ, only a locking read is sure to show a row that the edit has left as it was.
-		if err := x.query(ctx, selectSQL(list, place, chunk), exclusiveLock, keep); err != nil {
+		if err := x.query(ctx, selectSQL(exact.SQL, place, chunk), exclusiveLock, keep); err != nil {
 			return nil, err
 		}
 	}

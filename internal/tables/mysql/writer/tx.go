@@ -7,6 +7,7 @@ import (
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/wire"
 )
 
 // A serverTx is a transaction that the server runs.
@@ -56,7 +57,15 @@ func (*serverTx) Enforces() bool { return true }
 
 func (x *serverTx) Write(ctx context.Context, edit tables.Edit) error {
 	x.undoable = edit.Table.Transactional
+	if edit.IsKeyless() && edit.Op == wire.Delete {
+		return x.removeCopies(ctx, edit)
+	} else if edit.IsKeyless() {
+		x.target.census.noteInsert(edit)
+	}
 	st := x.target.editSQL(edit)
+	if count := errorValues(edit); count > 0 {
+		return x.writeLax(ctx, st, count)
+	}
 	// MySQL would convert a bound value by rules of its own, so only MariaDB gets any.
 	if edit.Bulk && x.target.server.MariaDB {
 		if prepared, args := x.prepare(ctx, st); prepared != nil {

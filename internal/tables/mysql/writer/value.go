@@ -22,7 +22,7 @@ const (
 func (t *Target) Weigh(column *tables.Column, v wire.Value) (size int, alone bool) {
 	size = 2*len(v.Text) + valueOverhead
 	// In a CASE beside raw bytes, the other rows' text would turn to bytes too, and not be converted.
-	alone = column.Class != tables.Binary && !utf8.ValidString(v.Text)
+	alone = column.Class != tables.Binary && (v.Form == wire.Encoded || !utf8.ValidString(v.Text))
 	for _, number := range t.misreadNumbers(column, v) {
 		size += 2*len(number.Path) + len(number.Text) + 3*valueOverhead
 		alone = true // a CASE would turn the document back into text

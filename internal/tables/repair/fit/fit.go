@@ -30,6 +30,9 @@ func Value(c *tables.Column, v wire.Value) (wire.Value, error) {
 		}
 		return v, nil
 	}
+	if v.Form == wire.Encoded {
+		return v, fitEncoded(c, v)
+	}
 	var err error
 	switch c.Class {
 	case tables.Integer:
@@ -54,6 +57,14 @@ func Value(c *tables.Column, v wire.Value) (wire.Value, error) {
 		err = fitJSON(v.Text)
 	}
 	return v, err
+}
+
+// fitEncoded refuses bytes that would mean other text in the column.
+func fitEncoded(c *tables.Column, v wire.Value) error {
+	if charset, _ := v.Encoding(); charset != c.Charset {
+		return fmt.Errorf("it is in the bytes of the character set %q", charset)
+	}
+	return nil
 }
 
 // Spelling returns the text that the server would give back for a key's value.

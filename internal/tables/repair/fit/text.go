@@ -70,6 +70,9 @@ func fitText(c *tables.Column, text string) error {
 			return errors.New("it is too long")
 		}
 	case "enum":
+		if text == "" { // a member, or else the error value
+			return nil
+		}
 		return fitMember(c, text)
 	case "set":
 		for member := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {

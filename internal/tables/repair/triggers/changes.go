@@ -43,6 +43,8 @@ func findChanges(edit tables.Edit, stored map[tables.Key][]wire.Value, fired tab
 			}
 		}
 		switch {
+		case !isThere && edit.IsKeyless():
+			found.Reasons[n] = fmt.Errorf("%s has changed a value, %s; drop the trigger for the repair, or name its columns with tblhash -I", subject(fired), outcome)
 		case !isThere:
 			found.Reasons[n] = fmt.Errorf("%s has changed the key, %s", subject(fired), outcome)
 		case len(columns) > 0:
