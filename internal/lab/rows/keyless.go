@@ -14,8 +14,12 @@ func Keyless(r *rand.Rand, mariaDB [2]bool) *Pair {
 	for _, name := range names[:pick(g, 1, 2, 3, 5, 8)] {
 		p.Columns = append(p.Columns, Column{Name: name, domain: g.valueDomain(), nullable: g.oneIn(2)})
 	}
+	generated := g.oneIn(4)
 	for side := range p.definitions {
-		lines := []string{"computed int AS (6*7) VIRTUAL"}[:g.IntN(2)]
+		var lines []string
+		if generated {
+			lines = append(lines, "computed int AS (6*7) VIRTUAL")
+		}
 		for _, c := range p.Columns {
 			null := " NOT NULL"
 			if c.nullable {
