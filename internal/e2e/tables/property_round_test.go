@@ -168,5 +168,8 @@ func (r *round) readDifference(t *testing.T, line string) string {
 	}
 	d := rows.Difference{Op: record.Op, Key: read(record.Key, p.KeyLength), OldKey: read(record.OldKey, p.KeyLength), Row: read(record.Row, len(p.Columns))}
 	d.Copies, d.Surplus = record.Copies, record.Surplus
+	if p.RespellsJSON && d.Op == "create" {
+		d.Copies = 0
+	}
 	return p.Name + ": " + d.String()
 }

@@ -14,6 +14,9 @@ func Keyless(r *rand.Rand, mariaDB [2]bool) *Pair {
 	for _, name := range names[:pick(g, 1, 2, 3, 5, 8)] {
 		p.Columns = append(p.Columns, Column{Name: name, domain: g.valueDomain(), nullable: g.oneIn(2)})
 	}
+	p.RespellsJSON = slices.ContainsFunc(p.Columns, func(c Column) bool {
+		return c.types[Source] == "json" && !mariaDB[Source] && (c.types[Target] != "json" || mariaDB[Target])
+	})
 	generated := g.oneIn(4)
 	for side := range p.definitions {
 		var lines []string
@@ -82,6 +85,8 @@ func (p *Pair) differingCopies() []Difference {
 	var found []Difference
 	for text, row := range rows {
 		switch wanted, held := counts[Source][text], counts[Target][text]; {
+		case held < wanted && p.RespellsJSON:
+			found = append(found, Difference{Op: "create", Row: row})
 		case held < wanted:
 			found = append(found, Difference{Op: "create", Row: row, Copies: wanted})
 		case held > wanted:

@@ -56,6 +56,9 @@ type Pair struct {
 	Columns   []Column
 	KeyLength int
 	Rows      [2][]Row
+	// RespellsJSON says that a table without a key keeps as text in the target what the source prints in its own way.
+	// A create counts the copies in one spelling, so its number is not foreseen.
+	RespellsJSON bool
 
 	// definitions holds the lines of each side's CREATE TABLE.
 	definitions [2][]string
