@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"time"
 
 	"syncpipe/cmd/internal/mysqlflags"
 	"syncpipe/cmd/internal/stream"
@@ -15,11 +16,12 @@ import (
 )
 
 type mysqlCommand struct {
-	Target  string             `arg:"" help:"The server to write to: host, host:port or a socket's path."`
-	Jobs    cli.Count          `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
-	Apply   stream.ApplyFlags  `embed:""`
-	Repair  mysqlRepairFlags   `embed:""`
-	Connect mysqlflags.Connect `embed:""`
+	Target   string             `arg:"" help:"The server to write to: host, host:port or a socket's path."`
+	Jobs     cli.Count          `short:"j" default:"4" placeholder:"JOBS" help:"Write on this many connections at a time (default: ${default})."`
+	Apply    stream.ApplyFlags  `embed:""`
+	Repair   mysqlRepairFlags   `embed:""`
+	Replicas mysqlReplicaFlags  `embed:""`
+	Connect  mysqlflags.Connect `embed:""`
 	stream.InputFlags
 	// SourceUser is how db-sync passes on its -u, which ranks below a target.user in the file.
 	SourceUser string `name:"source.user" hidden:""`
@@ -29,6 +31,12 @@ type mysqlRepairFlags struct {
 	Create             bool `help:"Create the tables that table records define."`
 	Cascade            bool `xor:"references" help:"Delete a row that others still refer to, and let the foreign keys act on those."`
 	NoForeignKeyChecks bool `xor:"references" help:"Ignore foreign keys: nothing is checked, and nothing cascades."`
+}
+
+type mysqlReplicaFlags struct {
+	MaxLag       cli.Duration `group:"Replication:" placeholder:"TIME" help:"Pause while the target, or a replica of it, lags by more than this."`
+	Replica      []string     `group:"Replication:" placeholder:"HOST" help:"A replica for --max-lag to watch (default: those that the target lists)."`
+	LogOnReplica bool         `group:"Replication:" help:"If the target is a replica, write to its binary log all the same, so that its own replicas get the repair."`
 }
 
 func (*mysqlCommand) Examples() string {
@@ -45,9 +53,10 @@ one transaction for each batch. Records that fail come out on stdout. --dry-run
 prints SQL for the mysql client instead.`
 }
 
-func (*mysqlCommand) flagRules(env *cli.Env) []cli.Rule {
+func (c *mysqlCommand) flagRules(env *cli.Env) []cli.Rule {
 	return []cli.Rule{
 		maxDeleteRule(env),
+		{Flags: "replica", When: c.Replicas.MaxLag == 0, Why: "there is no --max-lag"},
 		{Flags: "user password", When: env.Given("target.user"), Why: "--target.user names the account, and doesn't inherit the password"},
 		{Flags: "password", When: env.Given("target.password"), Why: "--target.password is given too"},
 	}
@@ -96,5 +105,8 @@ func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (
 	if err := env.Check(c.flagRules(env)...); err != nil {
 		return nil, err
 	}
-	return writer.OpenTarget(ctx, config, workers)
+	return writer.OpenTarget(ctx, config, workers, writer.ReplicaOptions{
+		Log: c.Replicas.LogOnReplica, DryRun: c.Apply.DryRun,
+		MaxLag: time.Duration(c.Replicas.MaxLag), Addresses: c.Replicas.Replica, Reach: known.Target,
+	})
 }

@@ -28,6 +28,8 @@ type Tx interface {
 	// Copies is Lock for rows without a key, in one pass over the table. op is what the caller means to do.
 	// It returns the copies of each row, as the columns' values name it, under its ExactKey.
 	Copies(ctx context.Context, op wire.Op, table *LinkedTable, columns []*Column, rows [][]wire.Value) (map[Key][]StoredCopies, error)
+	// Seen describes the rows that Lock returns, as a finder does on a replica.
+	Seen(ctx context.Context, table *LinkedTable, keyColumns []*Column, keys []Key) (map[Key]Seen, error)
 	// Count returns how many rows have each value in a place. A missing table has none.
 	Count(ctx context.Context, in Place, values []Key) ([]int64, error)
 	// Distinct returns the values that other columns have in the rows with one of some values in a place. It leaves out NULL.

@@ -51,6 +51,8 @@ type Row struct {
 	Copies *int64 `json:"copies"`
 	// Surplus, on a delete with Copies, is how many more the finder saw there.
 	Surplus int64 `json:"surplus"`
+	// Seen stands for the row of a replica as the finder saw it, so that apply can tell if it has changed since.
+	Seen string `json:"seen"`
 	// Part, as "3of8", says that other rows of the job are in other streams.
 	Part string `json:"part"`
 }
@@ -87,6 +89,7 @@ func (r Row) AppendJSON(dst []byte) []byte {
 	dst = appendNames(dst, `,"why":`, r.Why)
 	dst = r.Old.appendJSON(dst, `,"old":`)
 	dst = appendNames(dst, `,"not_compared":`, r.NotCompared)
+	dst = appendIfSet(dst, `,"seen":`, r.Seen)
 	return append(appendIfSet(dst, `,"part":`, r.Part), '}')
 }
 

@@ -1,6 +1,8 @@
 package mysqlflags
 
 import (
+	"time"
+
 	"syncpipe/internal/cli"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/compare"
@@ -22,6 +24,7 @@ type Compare struct {
 	TransferSize cli.Count      `short:"s" default:"8" group:"How hard:" placeholder:"ROWS" help:"Split a block into parts no smaller than this (default: ${default})."`
 	Hash         tables.Hash    `short:"H" default:"sha256" group:"How hard:" placeholder:"sha256|sha1|md5|crc32" help:"The checksum (default: ${default})."`
 	MaxLoad      []compare.Load `group:"How hard:" placeholder:"Threads_running=N" help:"Pause while a status variable of either server is above N."`
+	MaxLag       cli.Duration   `group:"How hard:" placeholder:"TIME" help:"Pause while either server is a replica that lags by more than this."`
 }
 
 // Options returns what a scan of these tables is to do.
@@ -43,5 +46,6 @@ func (c Compare) Options(operands []string) compare.Options {
 		TransferSize: int(c.TransferSize),
 		Hash:         c.Hash,
 		MaxLoad:      c.MaxLoad,
+		MaxLag:       time.Duration(c.MaxLag),
 	}
 }

@@ -23,7 +23,7 @@ const defaultINI = "dbsync.ini"
 var iniKeys = strings.Fields(`
 	user password target.user target.password defaults-file charset ssl-mode ssl-ca ssl-cert ssl-key timeout
 	columns ignore-columns comparison ignore-comparison key where target.where target.table
-	jobs block-size transfer-size hash max-load only verbose quiet`)
+	jobs block-size transfer-size hash max-load max-lag only verbose quiet`)
 
 // iniLines holds the lines of dbsync.ini by their key, in the file's order.
 type iniLines map[string][]optionfile.Option

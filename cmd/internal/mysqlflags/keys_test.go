@@ -26,6 +26,7 @@ type (
 	}
 	applyGrammar struct {
 		Jobs    cli.Count
+		MaxLag  cli.Duration
 		Connect Connect `embed:""`
 		cli.Common
 	}
@@ -46,7 +47,7 @@ func effect(t *testing.T, stage, ini, cnf string) string {
 	if stage == "apply" {
 		flags = flags.TargetAlone("")
 	}
-	seen := fmt.Sprint(finder.Options(nil), finder.Only, finder.Common, apply.Jobs, apply.Common)
+	seen := fmt.Sprint(finder.Options(nil), finder.Only, finder.Common, apply.Jobs, apply.MaxLag, apply.Common)
 	s, err := flags.Load(settings.Terminal{Warn: func(message string) { seen += message }})
 	if err != nil {
 		return err.Error()

@@ -71,7 +71,7 @@ func checkCompletion(t *testing.T, installed *harness.Workspace) {
 		{ours, "apply files --casc", ""},
 		{ours, "batch --que", "--queue"},
 		{ours, "rsyncnow --sync", "--syncers"},
-		{ours, "db-sync --max-", "--max-delete --max-load"},
+		{ours, "db-sync --max-", "--max-delete --max-lag --max-load"},
 		{ours, "ela --log-format ", "json text"},
 		{foreignFirst, "batch --que", ""},
 		{foreignFirst, "syncpipe-batch --que", "--queue"},

@@ -21,7 +21,7 @@ func cmdMysqld(ts *testscript.TestScript, args []string) {
 	for _, s := range sidesOf(ts, args) {
 		switch rest := args[1:]; {
 		case !s.private:
-			s.startPrivate(ts, rest)
+			s.startPrivate(ts, mysqld.NoLog, rest)
 		case slices.Equal(rest, []string{"stop"}):
 			s.server.Stop()
 		case slices.Equal(rest, []string{"restart"}):
@@ -32,12 +32,12 @@ func cmdMysqld(ts *testscript.TestScript, args []string) {
 	}
 }
 
-func (s *side) startPrivate(ts *testscript.TestScript, flags []string) {
+func (s *side) startPrivate(ts *testscript.TestScript, log mysqld.Log, flags []string) {
 	sc := scenario.Of(ts)
 	if s.server.Socket == "" {
 		sc.Lacks(ts, errors.New("it needs a server of its own, not the given ones"))
 	}
-	options := mysqld.Options{TimeZone: timeZones[s.role], Flags: flags}
+	options := mysqld.Options{TimeZone: timeZones[s.role], Log: log, Flags: flags}
 	if len(flags) > 0 && flags[0] == "tls" {
 		options.Certificates, options.Flags = ts.MkAbs("tls"), flags[1:]
 		if _, err := os.Stat(options.Certificates); err != nil {

@@ -65,6 +65,18 @@
 //		Swap the shared server for a new one of the same flavour, with an
 //		empty $DB. stop kills it; restart brings it back on its port. tls
 //		writes ca.pem, other-ca.pem, client.pem and client-key.pem to tls/.
+//	replica gtid|files [through] [FLAG...]
+//		Swap both servers for new ones with binary logs, and make the target a
+//		replica of the source, with "through" by way of a third server, $MIDDLE.
+//		The FLAGs are for the target.
+//	replica VERB
+//		delay SECONDS                hold the target's changes back
+//		stop, start                  its replication
+//		caught-up                    wait until it has all, and see that it runs
+//		clean                        that, and it must have logged nothing of its own
+//		leaf                         give the target a replica, $LEAF
+//		other                        give it a second channel, from an unrelated $OTHER
+//		drift SQL                    run SQL on it, past its binary log
 //	proxy SIDE [VERB]
 //		Put a proxy in front of the server, if there is none yet, and its
 //		address in $SOURCE or $TARGET. BYTES count what the server sends, over
@@ -78,6 +90,8 @@
 //		down                         that, and refuse new ones
 //		heal                         end every fault
 //		sent-under BYTES             it must have carried less in all
+//
+// SYNCPIPE_TEST_REPLICA_RUNS is how often TestReplicaUnderLoad repairs its replica; the default is 2.
 //
 // Go tests reach the same servers through forEachPairing, serverPair.newDatabase
 // and useServers.

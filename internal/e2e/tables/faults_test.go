@@ -18,22 +18,32 @@ import (
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	faults.Run(t, faults.Kind{Number: 1, Open: openTables})
+	for _, flavour := range []mysqld.Flavour{mysqld.MariaDB, mysqld.MySQL84} {
+		t.Run(string(flavour), func(t *testing.T) {
+			t.Parallel()
+			open := func(t *testing.T, at *faults.Site) faults.Store { return openTables(t, flavour, at) }
+			faults.Run(t, faults.Kind{Number: 1, Open: open})
+		})
+	}
 }
 
-// tableStore is a table on each of two MariaDB servers. The target's lies on the site's disk.
+// tableStore is a table on each of two servers of one flavour. The target's lies on the site's disk.
 type tableStore struct {
 	site    *faults.Site
-	mariadb [2]*mysqld.Server
+	servers [2]*mysqld.Server
 	pools   [2]*sql.DB
 }
 
-func openTables(t *testing.T, at *faults.Site) faults.Store {
-	_, err := mysqld.MariaDB.Program()
+func openTables(t *testing.T, flavour mysqld.Flavour, at *faults.Site) faults.Store {
+	_, err := flavour.Program()
 	harness.SkipOn(t, err)
 	m := &tableStore{site: at}
+	flags := [2][]string{{"--max-allowed-packet=64M"}, {"--max-allowed-packet=64M", "--innodb-file-per-table=1"}}
+	if flavour != mysqld.MariaDB { // it keeps tables only in folders that it was told of
+		flags[faults.Target] = append(flags[faults.Target], "--innodb-directories="+at.Data.Dir)
+	}
 	for s, place := range [2]string{faults.Target: " DATA DIRECTORY='" + at.Data.Dir + "'"} {
-		server, err := mysqld.Start(context.Background(), mysqld.MariaDB, mysqld.Options{Flags: []string{"--innodb-file-per-table=1", "--max-allowed-packet=64M"}})
+		server, err := mysqld.Start(context.Background(), flavour, mysqld.Options{Flags: flags[s]})
 		harness.Must(t, err)
 		t.Cleanup(func() { harness.Must(t, server.Close()) })
 		pool, err := server.Open("")
@@ -41,14 +51,14 @@ func openTables(t *testing.T, at *faults.Site) faults.Store {
 		t.Cleanup(func() { harness.Must(t, pool.Close()) })
 		_, err = pool.Exec("CREATE DATABASE shop; CREATE TABLE shop.items (name CHAR(5) PRIMARY KEY, content LONGTEXT)" + place)
 		harness.Must(t, err)
-		m.mariadb[s], m.pools[s] = server, pool
+		m.servers[s], m.pools[s] = server, pool
 	}
 	harness.Must(t, os.WriteFile(at.Path(".my.cnf"), fmt.Appendf(nil, "[client]\nuser=%s\npassword=%s\n", mysqld.User, mysqld.Password()), 0o600))
 	return m
 }
 
 func (m *tableStore) Servers() (string, string) {
-	return m.mariadb[faults.Source].Addr, m.mariadb[faults.Target].Addr
+	return m.servers[faults.Source].Addr, m.servers[faults.Target].Addr
 }
 
 // Layouts are many small blocks, and one that is split.
@@ -97,9 +107,9 @@ func (m *tableStore) each(s faults.Side, query string, take func(a, b string)) e
 }
 
 func (m *tableStore) Crash(s faults.Side, down func()) error {
-	m.mariadb[s].Stop()
+	m.servers[s].Stop()
 	down()
-	return m.mariadb[s].Restart(context.Background())
+	return m.servers[s].Restart(context.Background())
 }
 
 // FillTarget ends with a restart, since MariaDB aborts if it runs out of room within a long value.

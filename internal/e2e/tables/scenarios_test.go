@@ -27,6 +27,7 @@ var tableCommands = map[string]func(ts *testscript.TestScript, neg bool, args []
 	"pairings": scenario.Positive(func(*testscript.TestScript, []string) {}), // read by pairingsOf
 	"proxy":    scenario.Positive(cmdProxy),
 	"repair":   scenario.Positive(cmdRepair),
+	"replica":  scenario.Positive(cmdReplica),
 	"rows":     scenario.Positive(cmdRows),
 	"session":  scenario.Positive(cmdSession),
 	"sql":      cmdSQL,
@@ -75,6 +76,8 @@ type tableScenario struct {
 	database string
 	sides    map[string]*side
 	sessions map[string]*session
+	// replication is nil until the replica command has set it up.
+	replication *replicaPair
 }
 
 // A side is a scenario's source or target.

@@ -33,6 +33,7 @@ type Options struct {
 	// Certificates is a folder filled by lab.WriteCertificates. Without it
 	// MariaDB and 5.7 offer no TLS, and later MySQLs a certificate of their own.
 	Certificates string
+	Log          Log
 	Flags        []string // for mysqld; they override ours
 }
 
@@ -45,6 +46,7 @@ type Server struct {
 
 	process *lab.Server
 	dir     string
+	log     Log
 }
 
 // Start starts a server, which lives until Close or the end of ctx.
@@ -58,7 +60,7 @@ func Start(ctx context.Context, flavour Flavour, options Options) (*Server, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Flavour: flavour, Socket: filepath.Join(dir, "socket"), User: User, Password: Password(), dir: dir}
+	s := &Server{Flavour: flavour, Socket: filepath.Join(dir, "socket"), User: User, Password: Password(), dir: dir, log: options.Log}
 	if err := s.start(ctx, program, options); err != nil {
 		return nil, errors.Join(fmt.Errorf("server %s: %w", flavour, err), s.Close())
 	}
@@ -66,7 +68,9 @@ func Start(ctx context.Context, flavour Flavour, options Options) (*Server, erro
 }
 
 // MySQL initialises root without a password.
-const accounts = `CREATE USER IF NOT EXISTS '%[1]s'@'%%' IDENTIFIED BY '%[2]s';
+// Each server makes its own accounts, so they stay out of its log.
+const accounts = `SET sql_log_bin=0;
+CREATE USER IF NOT EXISTS '%[1]s'@'%%' IDENTIFIED BY '%[2]s';
 GRANT ALL ON *.* TO '%[1]s'@'%%' WITH GRANT OPTION;
 DROP USER IF EXISTS 'root'@'localhost';
 `
@@ -81,6 +85,10 @@ func (s *Server) start(ctx context.Context, program string, options Options) err
 	}
 	flags := append(s.Flavour.flags(data), "--bind-address="+lab.Loopback, "--socket="+s.Socket, "--tmpdir="+s.dir,
 		"--init-file="+initFile, "--secure-file-priv="+s.dir, "--character-set-server=utf8mb4", "--max-connections=500")
+	if options.Log != NoLog {
+		flags = slices.DeleteFunc(flags, func(flag string) bool { return flag == "--skip-log-bin" })
+		flags = append(flags, options.Log.flags(s.Flavour)...)
+	}
 	if options.TimeZone != "" {
 		flags = append(flags, "--default-time-zone="+options.TimeZone)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/report"
+	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/compare/rowdiff"
 	"syncpipe/internal/wire"
 )
@@ -53,6 +54,9 @@ func (j *job) targetHasRows(ctx context.Context) (bool, error) {
 	if j.plan.isNew() {
 		return false, nil
 	}
+	if j.plan.mayLag() { // its rows may be on their way
+		return true, nil
+	}
 	return j.plan.target.reader().HasRowsIn(ctx, j.plan.keys)
 }
 
@@ -62,7 +66,7 @@ func (j *job) table() rowdiff.Table {
 	source.selection.Referenced, target.selection.Referenced = j.risk.referenced.others, j.risk.referenced.others.Flipped()
 	source.selection.Referring, target.selection.Referring = j.risk.referring.others, j.risk.referring.others.Flipped()
 	return rowdiff.Table{
-		Name: j.plan.name, Keys: j.plan.keys, SortsAlike: j.plan.sortsAlike,
+		Name: j.plan.name, Keys: j.plan.keys, SortsAlike: j.plan.sortsAlike, Replica: j.plan.replica(),
 		Source: rowdiff.Side{Label: source.server.Label, Selection: source.selection, Reader: source.reader()},
 		Target: rowdiff.Side{Label: target.server.Label, Selection: target.selection, Reader: target.reader()},
 	}
@@ -82,6 +86,9 @@ func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
 		}
 	} else {
 		record.NotCompared = j.plan.notCompared
+	}
+	if j.plan.link != nil && j.plan.isNew() {
+		record.Seen = string(tables.SeenAbsent)
 	}
 	if part := j.sink.Part(); !part.Whole() && record.Op != wire.Create {
 		record.Part = part.Name()

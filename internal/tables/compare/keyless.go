@@ -48,6 +48,9 @@ func (j *job) compareKeyless(ctx context.Context, targetHasRows bool) error {
 		Source: multiset.Side{Selection: source.selection, Reader: source.reader()},
 		Target: multiset.Side{Selection: target.selection, Reader: target.reader()},
 	}
+	if j.plan.mayLag() {
+		table.CatchUp = j.plan.link.CatchUp
+	}
 	options := multiset.Options{Throttle: j.effort.Throttle, MaxStatement: min(source.server.MaxPacket, target.server.MaxPacket) / 2}
 	switch {
 	case targetHasRows && (j.Wants(wire.Create) || j.Wants(wire.Delete)):

@@ -1,6 +1,10 @@
 package compare
 
-import "syncpipe/internal/tables"
+import (
+	"time"
+
+	"syncpipe/internal/tables"
+)
 
 // Options say what to compare, and how hard to work the servers.
 type Options struct {
@@ -20,6 +24,8 @@ type Options struct {
 	TransferSize int
 	Hash         tables.Hash
 	MaxLoad      []Load
+	// MaxLag pauses the scan while a server that is a replica lags more. 0 is no limit.
+	MaxLag time.Duration
 
 	// NameEqualTables gives a line of the log to each table, and not only to those that differ.
 	NameEqualTables bool

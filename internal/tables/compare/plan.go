@@ -10,6 +10,7 @@ import (
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/tables/mysql/reader"
+	"syncpipe/internal/tables/mysql/replication"
 	"syncpipe/internal/wire"
 )
 
@@ -20,6 +21,8 @@ type plan struct {
 	id   tables.Name
 
 	source, target side
+	// link is nil unless the target replicates from the source.
+	link *replication.Link
 	// notCompared are the target's names for the columns that are only copied.
 	notCompared []string
 	// sortsAlike says that the two sides are sure to sort keys in the same order.
@@ -55,10 +58,11 @@ type planner struct {
 	servers  Servers
 	sink     *finder.Sink
 	coverage *coverage
+	link     *replication.Link
 }
 
 func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
-	p := &plan{name: r.to.String(), id: pl.servers.Target.Fold(r.to), position: r.position()}
+	p := &plan{name: r.to.String(), id: pl.servers.Target.Fold(r.to), position: r.position(), link: pl.link}
 	from, to, err := pl.readSchemas(ctx, r)
 	if err != nil {
 		return nil, err
@@ -104,6 +108,9 @@ func (pl planner) readSchemas(ctx context.Context, r route) (source, target *tab
 		target, err = pl.servers.Target.Table(ctx, r.to)
 		return err
 	})
+	if err == nil && target == nil && pl.link != nil {
+		target, err = pl.awaitTable(ctx, r.to)
+	}
 	return source, target, err
 }
 

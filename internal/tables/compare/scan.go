@@ -15,6 +15,7 @@ import (
 	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/compare/rowdiff"
+	"syncpipe/internal/tables/mysql/replication"
 	"syncpipe/internal/wire"
 )
 
@@ -26,6 +27,8 @@ type scan struct {
 	log      *slog.Logger
 	throttle *throttle
 	coverage *coverage
+	// link is nil unless the target replicates from the source.
+	link *replication.Link
 
 	// failed are the tables that were not fully compared, under the target's folded names.
 	failed []tables.Name
@@ -37,6 +40,9 @@ func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sin
 		options: options, servers: servers, sink: sink, log: log,
 		throttle: &throttle{servers: servers, limits: options.MaxLoad, warn: sink.Warn},
 		coverage: newCoverage(sink),
+	}
+	if err := s.findReplication(ctx); err != nil {
+		return err
 	}
 	plans, err := s.planAll(ctx)
 	if err != nil {
@@ -64,7 +70,7 @@ func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
 	if err := errors.Join(s.servers.checkDistinct(ctx, routes), s.servers.checkHash(ctx, s.options.Hash)); err != nil {
 		return nil, err
 	}
-	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage}
+	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage, link: s.link}
 	var plans []*plan
 	for _, r := range routes {
 		if !s.sink.Part().Reaches(r.position()) {

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"syncpipe/internal/finder"
+	"syncpipe/internal/tables/mysql/replication"
 )
 
 const (
@@ -36,11 +39,13 @@ func (l *Load) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// A throttle holds the scan back while a server is busy.
+// A throttle holds the scan back while a server is busy, or lags.
 type throttle struct {
 	servers Servers
 	limits  []Load
 	warn    func(string)
+	// lag is nil without a limit.
+	lag *replication.LagLimit
 
 	mu                     sync.Mutex
 	lastPassed, lastWarned time.Time
@@ -50,6 +55,11 @@ type throttle struct {
 func (t *throttle) wait(ctx context.Context) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.lag != nil {
+		if err := t.lag.Wait(ctx); err != nil {
+			return finder.Fatal(err) // each further table would wait as long
+		}
+	}
 	if time.Since(t.lastPassed) < loadInterval {
 		return context.Cause(ctx)
 	}

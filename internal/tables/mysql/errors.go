@@ -38,6 +38,9 @@ func ErrorNumber(err error) int {
 // IsRefusal reports whether an error is the server's answer, and not a failure to reach it.
 func IsRefusal(err error) bool { return ErrorNumber(err) != 0 }
 
+// IsTransient reports whether there is an error, and one that another try might not meet.
+func IsTransient(err error) bool { return err != nil && CauseOf(err) == tables.Transient }
+
 // Classify marks an error of the server or the driver with its cause.
 func Classify(err error) error { return tables.WithCause(CauseOf(err), err) }
 

@@ -42,6 +42,8 @@ type Config struct {
 	Driver *mysqldriver.Config
 	// Warn is told how connecting falls short of what was asked.
 	Warn func(message string)
+	// Unlogged keeps all that is written out of the binary log.
+	Unlogged bool
 }
 
 // A Server is a pool of connections to one server.
@@ -56,6 +58,8 @@ type Server struct {
 	Version int
 	// MaxPacket is its max_allowed_packet.
 	MaxPacket int
+	// Timeout is how long it may be silent, and how long it is waited for as a replica.
+	Timeout time.Duration
 
 	db *sql.DB
 	// foldsNames says that lower_case_table_names is on.
@@ -69,7 +73,10 @@ func Connect(ctx context.Context, role string, config Config, idle int) (*Server
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Label: role + " " + driver.Addr}
+	if config.Unlogged {
+		driver.Params["sql_log_bin"] = "0"
+	}
+	s := &Server{Label: role + " " + driver.Addr, Timeout: driver.ReadTimeout}
 	warn := func(message string) { config.Warn(s.Label + " " + message) }
 	connections := pool.New(pool.Options{
 		Connect: login.New(driver, warn).Connect, IsOverLimit: isOverLimit, Patience: driver.ReadTimeout, Warn: warn,
@@ -185,5 +192,5 @@ func (s *Server) Wrap(err error) error {
 	if errors.Is(err, mysqldriver.ErrInvalidConn) {
 		return fmt.Errorf("%s: the connection was lost, or silent for longer than --timeout: %w", s.Label, err)
 	}
-	return fmt.Errorf("%s: %w", s.Label, err)
+	return fmt.Errorf("%s: %w", s.Label, s.explainReadOnly(err))
 }

@@ -21,6 +21,7 @@ type change struct {
 	valuesSize  int          // the most bytes that values add to a statement
 	ownUpdate   bool         // one of the values needs an UPDATE for this row alone
 	inPart      bool         // the job is split, so other streams have other changes of it
+	seen        tables.Seen  // the row as the finder saw it on a replica, or ""
 
 	// copies is nil unless the record has no key. Then key is a digest of the values.
 	copies *copyCounts
@@ -31,6 +32,7 @@ type change struct {
 	// A change is "located" once writer.locate has looked up its row, and set these.
 	before  tables.Image // the row as it is, or nil
 	renames bool         // the row exists under oldKey, and not under key
+	asSeen  bool         // the row has proved to be as the finder saw it
 	absent  bool         // there is no such row
 
 	// A change is "stopped" once it has a verdict.
@@ -111,7 +113,7 @@ func (c *change) statementOp() wire.Op {
 
 // reset forgets what a transaction that was rolled back has found out.
 func (c *change) reset() {
-	c.before, c.renames, c.absent = nil, false, false
+	c.before, c.renames, c.asSeen, c.absent = nil, false, false, false
 	c.verdict, c.reason = noVerdict, nil
 }
 

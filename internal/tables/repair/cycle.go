@@ -111,6 +111,7 @@ func (t *cycleTry) run(ctx context.Context, w *writer) error {
 		} else if t.anyStopped {
 			return errSomeStopped
 		}
+		w.hasOwnWrites = true // from the survey on, the rows are locked
 	}
 	return t.checkForeignKeysAreKnown(ctx, w.tx)
 }

@@ -72,7 +72,7 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 			c.stop(refused, err)
 			continue
 		}
-		c.inPart = row.Part != ""
+		c.inPart, c.seen = row.Part != "", tables.Seen(row.Seen)
 		if rec.Op == wire.Delete && row.Copies == nil {
 			row.Row, row.OldKey = nil, nil
 		}

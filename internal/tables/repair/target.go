@@ -49,6 +49,9 @@ type Store interface {
 	// CreateTable returns a note on each change that it had to make to the definition.
 	CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error)
 
+	// AwaitReplication returns once a replica has applied what it has received. Any other server has nothing to wait for.
+	AwaitReplication(ctx context.Context) error
+
 	// Begin starts a transaction. Until that ends, the caller must call no method of the Store that takes
 	// a context, since the server may allow only one connection. The mode Reading is exempt: it holds none.
 	Begin(ctx context.Context, mode tables.TxMode) (tables.Tx, error)
@@ -97,6 +100,9 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	}
 	changes, err := t.decodeBatch(ctx, batch.Records)
 	if err != nil {
+		return nil, forApplier(err)
+	}
+	if err := t.awaitReplication(ctx, changes); err != nil {
 		return nil, forApplier(err)
 	}
 	if err := t.hidden.probe(ctx, changes); err != nil {

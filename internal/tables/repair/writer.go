@@ -21,6 +21,8 @@ type writer struct {
 	limitsDeletes bool
 	// possibleParents are the tables in which a statement would have cascaded, had a new foreign key referred to them.
 	possibleParents []*tables.LinkedTable
+	// hasOwnWrites says that the transaction has checked its rows against what the finder saw, and has written to them since.
+	hasOwnWrites bool
 	// lockWaits counts the statements that have met a lock.
 	lockWaits int
 }
@@ -76,7 +78,7 @@ var errGone = errors.New("already gone")
 // locate locks the row of each change, and notes in the change how it is. A row counts only if
 // its key is spelled exactly as in the record, because 'ABC' and 'abc' may belong to different records.
 func (w *writer) locate(ctx context.Context, changes []*change) error {
-	return w.withRows(ctx, changes, func(c *change, rows map[tables.Key]tables.Image) {
+	err := w.withRows(ctx, changes, func(c *change, rows map[tables.Key]tables.Image) {
 		if c.isKeyless() {
 			c.planCopies(w.limitsDeletes)
 			return
@@ -88,6 +90,10 @@ func (w *writer) locate(ctx context.Context, changes []*change) error {
 			c.stop(needless, errGone)
 		}
 	})
+	if err != nil {
+		return err
+	}
+	return w.skipChanged(ctx, changes)
 }
 
 // withRows locks and reads the rows under the keys and old keys of the changes that are not stopped.

@@ -5,6 +5,8 @@
 //   - suspects.go compares a count and a sum for each bucket, and then the hashes of the buckets that differ.
 //   - second_look.go reads the rows whose hashes have no match again, on both sides.
 //   - records.go counts their copies by their values, and reports what differs then.
+//
+// On a replica, replica.go takes the second look, and sorts out what is only lag.
 package multiset
 
 import (
@@ -23,6 +25,8 @@ type Table struct {
 	Source, Target Side
 	// EstimatedRows is the source's guess.
 	EstimatedRows int64
+	// CatchUp is nil unless the target is a replica. It returns once that has all that the source has by now.
+	CatchUp func(ctx context.Context, meanwhile func() error) error
 }
 
 // A Side is one of the two tables. Its compared columns must be among the copied ones.

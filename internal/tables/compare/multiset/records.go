@@ -68,6 +68,11 @@ func newRowCounts(table Table, out Output) *rowCounts {
 func (r *rowCounts) close() { r.entries.Close() }
 
 func (r *rowCounts) add(side int, copies tables.RowCopies) error {
+	return r.spell(side, copies, r.entries.Add)
+}
+
+// spell gives the entries for some copies to addEntry.
+func (r *rowCounts) spell(side int, copies tables.RowCopies, addEntry func(key, value []byte) error) error {
 	columns := r.table.sides()[side].Selection.Copied
 	values := make(tables.Image, len(columns))
 	var group, spelling []byte
@@ -91,10 +96,10 @@ func (r *rowCounts) add(side int, copies tables.RowCopies) error {
 		return nil
 	}
 	key, packed := spill.HashOf(group).Append(nil), counted.pack(nil)
-	if err := r.entries.Add(key, packed); err != nil {
+	if err := addEntry(key, packed); err != nil {
 		return err
 	}
-	return r.entries.Add(spill.HashOf(spelling).Append(key), append(packed, values.Pack()...))
+	return addEntry(spill.HashOf(spelling).Append(key), append(packed, values.Pack()...))
 }
 
 // spelledAs returns a pair that tells a copied column's values apart as the target does.
@@ -184,6 +189,9 @@ func (r *rowCounts) reportOp(ctx context.Context, op wire.Op) error {
 		record := wire.Row{Op: op, Table: r.table.Name, Row: r.fields(tables.UnpackImage(current.values)), Copies: new(held + share)}
 		if op == wire.Delete {
 			record.Copies, record.Surplus = new(held-share), share
+		}
+		if r.table.CatchUp != nil {
+			record.Seen = string(tables.SeenCopies(held))
 		}
 		return r.out.FoundCopies(ctx, record)
 	})

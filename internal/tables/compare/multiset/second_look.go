@@ -31,7 +31,7 @@ func (l secondLook) at(ctx context.Context, found *suspects) error {
 	manyPasses := found.marks.Len() > int64(perPass)
 	muchDiffers := found.marks.Len() > found.rows/4
 	// Only a list finds the target's copies outside its condition.
-	if manyPasses && muchDiffers && l.table.Target.Selection.Where == "" {
+	if manyPasses && muchDiffers && l.table.Target.Selection.Where == "" && l.table.CatchUp == nil {
 		return l.atAllRows(ctx, found)
 	}
 	for marks, err := range found.lists(perPass) {
@@ -46,6 +46,9 @@ func (l secondLook) at(ctx context.Context, found *suspects) error {
 }
 
 func (l secondLook) atList(ctx context.Context, marks []tables.Mark) error {
+	if l.table.CatchUp != nil {
+		return l.atListOnReplica(ctx, marks)
+	}
 	// A server tests the two parts of a mark apart, so it may send a row that pairs one's CRC with another's hash.
 	listed := make(map[tables.Mark]bool, len(marks))
 	for _, mark := range marks {

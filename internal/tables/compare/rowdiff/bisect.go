@@ -24,7 +24,7 @@ type bisector struct {
 	table   string
 	readers readers
 	pace    *pace
-	look    *secondLook
+	look    looker
 	out     Output
 	log     *slog.Logger
 }

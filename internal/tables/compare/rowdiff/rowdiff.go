@@ -6,6 +6,8 @@
 //   - bisect.go narrows a block down to its suspects: the keys whose hashes have no match.
 //   - second_look.go reads the suspects again on both sides. Only what differs then is reported,
 //     since the tables may be written to meanwhile.
+//
+// On a replica, replica.go comes before the last step, and sorts out what is only lag.
 package rowdiff
 
 import (
@@ -27,6 +29,8 @@ type Table struct {
 	Keys tables.Span
 	// SortsAlike says that the two sides are sure to sort keys in the same order.
 	SortsAlike bool
+	// Replica is nil unless the target may lag behind the source.
+	Replica *Replica
 }
 
 // A Side is one of the two tables.
@@ -74,7 +78,7 @@ type Difference struct {
 
 // Compare reports the rows that are missing, changed or extra in the target.
 func Compare(ctx context.Context, table Table, options Options, out Output) error {
-	look := newSecondLook(table, out)
+	look := lookFor(table, out)
 	defer look.close()
 	blockPace := newPace(options.BlockSize, options.TransferSize)
 	sides := readers{source: table.Source.Reader, target: table.Target.Reader}
@@ -86,6 +90,20 @@ func Compare(ctx context.Context, table Table, options Options, out Output) erro
 		return err
 	}
 	return look.finish(ctx)
+}
+
+// A looker takes the suspects of a table, and reports those that differ by the end of finish.
+type looker interface {
+	at(ctx context.Context, found suspects) error
+	finish(ctx context.Context) error
+	close()
+}
+
+func lookFor(table Table, out Output) looker {
+	if table.Replica != nil {
+		return newReplicaLook(table, out)
+	}
+	return newSecondLook(table, out)
 }
 
 // The sides, as places in an array.

@@ -121,6 +121,7 @@ func (s *Settings) Target(ctx context.Context, address string) (mysql.Config, er
 	}
 	if s.options.AskTargetAnew {
 		delete(s.typedPasswords, account)
+		s.options.AskTargetAnew = false // the target's replicas take the same password
 	}
 	return s.config(ctx, address, account, password)
 }

@@ -12,6 +12,9 @@ import (
 // CreateTable makes a table, and returns what it had to change in the definition.
 // If the table is there already, the error's cause is Duplicate.
 func (t *Target) CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error) {
+	if err := t.beforeDefinition(ctx); err != nil {
+		return nil, err
+	}
 	notes, err = t.adapt(ctx, name, definition)
 	if err != nil {
 		return nil, err

@@ -130,6 +130,10 @@ func (s *Script) start() {
 		s.started = true
 		s.print("SET NAMES utf8mb4")
 		s.print("SET " + strings.Join(mysql.SessionVariables, ", ") + ", foreign_key_checks=0")
+		s.target.replicas.warnOfLog()
+		if s.target.replicas.unlogged {
+			s.print("SET sql_log_bin=0")
+		}
 	}
 }
 

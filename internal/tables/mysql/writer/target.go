@@ -15,11 +15,12 @@ import (
 
 // A Target is a server that is being repaired. Its errors have a tables.Cause.
 type Target struct {
-	server  *mysql.Server
-	inserts preparedInserts
-	keys    foreignKeyCache
-	grants  atomic.Pointer[mysql.Grants]
-	census  census
+	server   *mysql.Server
+	inserts  preparedInserts
+	keys     foreignKeyCache
+	grants   atomic.Pointer[mysql.Grants]
+	census   census
+	replicas *replicaGuard
 
 	isolation sql.IsolationLevel
 	lockWait  int // in seconds
@@ -33,12 +34,17 @@ const (
 )
 
 // OpenTarget connects, for so many transactions at a time.
-func OpenTarget(ctx context.Context, config mysql.Config, workers int) (*Target, error) {
-	server, err := mysql.Connect(ctx, "target", config, workers+1)
+func OpenTarget(ctx context.Context, config mysql.Config, workers int, options ReplicaOptions) (*Target, error) {
+	replicas := &replicaGuard{warn: config.Warn}
+	server, err := replicas.connect(ctx, config, workers+1, options)
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{server: server}
+	t := &Target{server: server, replicas: replicas}
+	if err := replicas.watchLag(ctx, server, options); err != nil {
+		t.Close()
+		return nil, err
+	}
 	facts, err := server.Strings(ctx, mysql.SQL("SELECT @@log_bin AND @@binlog_format='STATEMENT', @@innodb_lock_wait_timeout"))
 	if err != nil {
 		t.Close()
@@ -55,7 +61,10 @@ func OpenTarget(ctx context.Context, config mysql.Config, workers int) (*Target,
 }
 
 // Close ends the connections.
-func (t *Target) Close() { t.server.Close() }
+func (t *Target) Close() {
+	t.replicas.close()
+	t.server.Close()
+}
 
 // Label names the server in messages.
 func (t *Target) Label() string { return t.server.Label }

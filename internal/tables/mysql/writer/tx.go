@@ -30,6 +30,9 @@ func (t *Target) Begin(ctx context.Context, mode tables.TxMode) (tables.Tx, erro
 	if mode == tables.Reading {
 		return t.readingTx(), nil
 	}
+	if err := t.replicas.beforeWrite(ctx); err != nil {
+		return nil, err
+	}
 	session, err := t.server.Session(ctx)
 	if err != nil {
 		return nil, mysql.Classify(t.server.Wrap(err))

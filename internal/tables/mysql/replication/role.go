@@ -1,0 +1,77 @@
+package replication
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"syncpipe/internal/tables/mysql"
+)
+
+// A Role is what replication means for one who writes to a server. The zero Role is that of a server that is no replica.
+type Role struct {
+	Replica bool
+	// Logs says that the replica has a binary log, in which a write would be a transaction that its source lacks.
+	Logs bool
+	// StopsIfLogged says that such a transaction would stop replication.
+	StopsIfLogged bool
+	// HasReplicas says that others read its log. It is false if the account can't tell, and then MayHaveReplicas is true.
+	HasReplicas, MayHaveReplicas bool
+}
+
+// ReadRole asks a server for its Role.
+func ReadRole(ctx context.Context, server *mysql.Server) (Role, error) {
+	channels, visible, err := readChannels(ctx, server)
+	role := Role{Replica: len(channels) > 0}
+	if err == nil && !visible {
+		role.Replica, err = seemsToReplicate(ctx, server)
+	}
+	if err != nil || !role.Replica {
+		return Role{}, err
+	}
+	variables, err := readVariables(ctx, server)
+	role.Logs = variables["log_bin"] == "ON"
+	if err != nil || !role.Logs {
+		return role, err
+	}
+	// MariaDB would give our transaction the number that the source gives its next, and then refuse to log that one.
+	if variables["gtid_strict_mode"] == "ON" && variables["log_replica_updates"] == "ON" {
+		replicated, err := readSet(ctx, server, "@@global.gtid_slave_pos")
+		if err != nil {
+			return role, err
+		}
+		role.StopsIfLogged = len(replicated) == 0 || replicated.hasDomain(variables["gtid_domain_id"])
+	}
+	replicas, listed, err := readReplicas(ctx, server)
+	if err != nil {
+		return role, err
+	}
+	readers, err := logReaders(ctx, server)
+	role.HasReplicas = len(replicas)+len(readers) > 0
+	role.MayHaveReplicas = !listed && !role.HasReplicas
+	return role, err
+}
+
+// ApplyReceived returns once a replica has applied all that it has received by now, and fails at its timeout.
+// It passes over channels that don't apply anything, and those that the account may not see.
+func ApplyReceived(ctx context.Context, server *mysql.Server) error {
+	received := map[string]logPosition{}
+	isBehind := func(c channel) bool {
+		wanted := received[c.name()]
+		return c.isApplying() && wanted.file != "" && !c.applied().reaches(wanted)
+	}
+	err := poll(ctx, server.Timeout, pollInterval, func() (bool, error) {
+		channels, _, err := readChannels(ctx, server)
+		for _, c := range channels {
+			if _, known := received[c.name()]; !known {
+				received[c.name()] = c.received()
+			}
+		}
+		return !slices.ContainsFunc(channels, isBehind), err
+	})
+	if errors.Is(err, errTimeout) {
+		return fmt.Errorf("%s has not applied what it has received within %s; let it catch up, or raise --timeout", server.Label, server.Timeout)
+	}
+	return err
+}
