@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	sorterMemory = 8 << 20
+	sorterMemory = 4 << 20
 	// markSize is how many bytes appendMark adds.
 	markSize = 4 + 8
 )
