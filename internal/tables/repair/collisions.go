@@ -37,9 +37,17 @@ func (r *replay) retryCollisions(ctx context.Context, mode tables.TxMode) error 
 			if collisions.Len() < 2 || try >= maxCycleTries {
 				return nil
 			}
-			return r.writeCycles(ctx, collisions.All(), 0)
+			return r.tryAsCycle(ctx, collisions)
 		})
 	}
+	return err
+}
+
+// tryAsCycle counts each record that the try leaves out as one more collision, since finding it has cost as much.
+func (r *replay) tryAsCycle(ctx context.Context, collisions *placement.List) error {
+	finishedBefore := r.records.finished
+	err := r.writeCycles(ctx, collisions.All(), 0)
+	r.totalCollisions += collisions.Len() - (r.records.finished - finishedBefore)
 	return err
 }
 

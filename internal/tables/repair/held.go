@@ -22,7 +22,7 @@ type replay struct {
 
 	// collisions lists the records of this pass that a unique index has stopped, although they went in order.
 	collisions *placement.List
-	// totalCollisions counts those of every pass.
+	// totalCollisions counts those of every pass, and of its failed tries at a cycle.
 	totalCollisions int64
 }
 

@@ -236,6 +236,10 @@ func (w *writer) checkReferrersAreKnown(ctx context.Context) error {
 // All the rows of the statement count as busy, and are tried again later.
 const maxLockWaits = 24
 
+// Of up to fewBlocked changes that a constraint has stopped, bisect tries each alone.
+// Such failures come in crowds, and halving then takes two statements for each row.
+const fewBlocked = 16
+
 // bisect calls run with the changes. If its statement fails, it tries each half in turn,
 // until it has found the single changes that fail, and stops those.
 func (w *writer) bisect(changes []*change, run func([]*change) error) error {
@@ -253,11 +257,17 @@ func (w *writer) bisect(changes []*change, run func([]*change) error) error {
 	}
 	changes = notStopped(changes)
 	tooManyLocks := v == busy && w.lockWaits > maxLockWaits
-	if half := len(changes) / 2; half > 0 && !tooManyLocks {
-		if err := w.bisect(changes[:half], run); err != nil {
-			return err
+	if len(changes) > 1 && !tooManyLocks {
+		size := (len(changes) + 1) / 2
+		if v == blocked && len(changes) <= fewBlocked {
+			size = 1
 		}
-		return w.bisect(changes[half:], run)
+		for part := range slices.Chunk(changes, size) {
+			if err := w.bisect(part, run); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	for _, c := range changes {
 		c.stop(v, err)
