@@ -102,7 +102,7 @@ func (c *mysqlCommand) connect(ctx context.Context, env *cli.Env, workers int) (
 	if err != nil {
 		return nil, err
 	}
-	if err := env.Check(c.flagRules(env)...); err != nil {
+	if err := env.Check(append(c.flagRules(env), c.Connect.OverruledRules()...)...); err != nil {
 		return nil, err
 	}
 	return writer.OpenTarget(ctx, config, workers, writer.ReplicaOptions{

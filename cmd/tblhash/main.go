@@ -19,7 +19,7 @@ import (
 type command struct {
 	Source  string             `arg:"" help:"The server that is right: host, host:port or a socket's path."`
 	Target  string             `arg:"" help:"The server that is to match it."`
-	Tables  []string           `arg:"" name:"table" help:"db.table, or 'db.*' for every table of a database."`
+	Tables  []string           `arg:"" name:"table" help:"db.table, with * and ? as wildcards: 'db.*' is every table of a database."`
 	Compare mysqlflags.Compare `embed:""`
 	Connect mysqlflags.Connect `embed:""`
 	stream.FinderFlags

@@ -10,20 +10,20 @@ ask_password() {
 	export "$1=$answer"
 }
 
-# files_ask VARIABLE OPTION DBSYNC_INI [MY_CNF] succeeds if the files would make the stages ask:
+# files_ask VARIABLE OPTION DBSYNC_INI [MY_CNF GROUP_SUFFIX] succeeds if the files would make the stages ask:
 # VARIABLE is unset, and the line for OPTION that ranks highest has no value.
 files_ask() {
-	[[ -z ${!1+set} && $(option_lines "$2" "${4:-}" client && option_lines "$2" "$3") == *bare ]]
+	[[ -z ${!1+set} && $(option_lines "$2" "${4:-}" client "${5:-}" && option_lines "$2" "$3") == *bare ]]
 }
 
-# option_lines OPTION FILE [SECTION] prints "bare" or "set" for each line that names OPTION.
+# option_lines OPTION FILE [SECTION SUFFIX] prints "bare" or "set" for each line that names OPTION.
 # A pipe is left alone, since reading would use it up. The stages refuse a file past 4 MiB, so no more is read.
 option_lines() {
 	[[ -f $2 && -r $2 ]] || return 0
-	head -c $((4 << 20)) <"$2" | LC_ALL=C awk -v option="$1" -v wanted="${3:-}" '
+	head -c $((4 << 20)) <"$2" | LC_ALL=C awk -v option="$1" -v wanted="${3:-}" -v suffix="${4:-}" '
 		{ $0 = tolower($0); sub(/[;#].*/, ""); gsub(/[ \t\r]/, "") }
 		/^\[/ { section = $0 }
-		wanted != "" && section != "[" wanted "]" { next }
+		wanted != "" && section != "[" wanted "]" && section != "[" wanted tolower(suffix) "]" { next }
 		$0 == option { print "bare" }
 		index($0, option "=") == 1 { print "set" }'
 }

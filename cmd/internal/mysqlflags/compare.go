@@ -10,7 +10,8 @@ import (
 
 // Compare has tblhash's flags that say what to compare, and how hard to work the servers.
 type Compare struct {
-	Columns          []string `narrows:"" short:"c" group:"What to compare:" placeholder:"COLUMN" help:"Sync only these columns, and the key."`
+	Exclude          []string `narrows:"" group:"What to compare:" placeholder:"PATTERN" help:"Leave out these tables: table or db.table, with * and ? as wildcards."`
+	Columns          []string `narrows:"" short:"c" group:"What to compare:" placeholder:"COLUMN" help:"Sync only these columns, and the key. Here and in -i, -C and -I, table.column is for one table."`
 	IgnoreColumns    []string `short:"i" group:"What to compare:" placeholder:"COLUMN" help:"Neither compare nor copy these."`
 	Comparison       []string `short:"C" group:"What to compare:" placeholder:"COLUMN" help:"Compare only these, and the key. The rest are still copied."`
 	IgnoreComparison []string `short:"I" group:"What to compare:" placeholder:"COLUMN" help:"Copy these, but don't compare them."`
@@ -31,6 +32,7 @@ type Compare struct {
 func (c Compare) Options(operands []string) compare.Options {
 	return compare.Options{
 		Tables:      operands,
+		Excluded:    c.Exclude,
 		TargetTable: c.TargetTable,
 		Where:       c.Where,
 		TargetWhere: c.TargetWhere,

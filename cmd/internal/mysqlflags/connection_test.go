@@ -31,6 +31,8 @@ func inFolder(t *testing.T, files map[string]string) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	t.Setenv("HOME", dir)
+	t.Setenv("MYSQL_GROUP_SUFFIX", "")
+	t.Setenv("MYSQL_TEST_LOGIN_FILE", "")
 	for name, text := range files {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -76,6 +78,7 @@ func (u setup) configs(t *testing.T, address string) (source, target *mysql.Conf
 }
 
 func TestAccounts(t *testing.T) {
+	t.Setenv("MYSQL_PWD", "")
 	const ini, cnf = "user=ini\npassword=ini", "user=cnf\npassword=cnf"
 	for u, want := range map[setup]string{
 		{cnf: cnf}:                                        "cnf:cnf cnf:cnf",
@@ -93,6 +96,24 @@ func TestAccounts(t *testing.T) {
 		{ini: "password=", cnf: cnf}:                      "cnf: cnf:",
 	} {
 		source, target, err := u.configs(t, "127.0.0.1")
+		if err != nil {
+			t.Errorf("%+v: %v", u, err)
+		} else if got := source.User + ":" + source.Passwd + " " + target.User + ":" + target.Passwd; got != want {
+			t.Errorf("%+v: got %s, want %s", u, got, want)
+		}
+	}
+}
+
+func TestGroupsAndMYSQLPWD(t *testing.T) {
+	const cnf = "user=cnf\n[client_eu]\npassword=eu"
+	t.Setenv("MYSQL_PWD", "pwd")
+	for u, want := range map[setup]string{
+		{cnf: cnf}:                 "cnf:pwd cnf:pwd",
+		{cnf: "user=a\npassword="}: "a: a:",
+		{env: "SOURCE", cnf: cnf}:  "cnf:env cnf:env",
+		{args: "--defaults-group-suffix _EU", cnf: cnf}: "cnf:eu cnf:eu",
+	} {
+		source, target, err := u.configs(t, "127.0.0.1:1")
 		if err != nil {
 			t.Errorf("%+v: %v", u, err)
 		} else if got := source.User + ":" + source.Passwd + " " + target.User + ":" + target.Passwd; got != want {
@@ -134,16 +155,18 @@ func TestFlagsBeatTheConfigFile(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for u, want := range map[setup]string{
-		{ini: "execute=1"}:                  "pass --execute",
-		{ini: "delete"}:                     "pass --delete",
-		{ini: "usr=a"}:                      `dbsync.ini:1: unknown option "usr"`,
-		{ini: "password=\nsecret"}:          "dbsync.ini:2: want name=value",
-		{ini: "\nblock-size=many"}:          "dbsync.ini:2",
-		{args: "-f absent"}:                 "cannot read the config file",
-		{args: "--defaults-file absent"}:    "cannot read the defaults file",
-		{cnf: `password="secret`}:           ".my.cnf:4",
-		{args: "--ssl-mode sometimes"}:      "VERIFY_IDENTITY",
-		{args: "--ssl-ca absent-authority"}: "absent-authority",
+		{ini: "execute=1"}:                   "pass --execute",
+		{ini: "delete"}:                      "pass --delete",
+		{ini: "usr=a"}:                       `dbsync.ini:1: unknown option "usr"`,
+		{ini: "password=\nsecret"}:           "dbsync.ini:2: want name=value",
+		{ini: "\nblock-size=many"}:           "dbsync.ini:2",
+		{args: "--defaults-group-suffix _x"}: "[client_x]",
+		{args: "--target.ssl-mode x"}:        "unknown --target.ssl-mode",
+		{args: "-f absent"}:                  "cannot read the config file",
+		{args: "--defaults-file absent"}:     "cannot read the defaults file",
+		{cnf: `password="secret`}:            ".my.cnf:4",
+		{args: "--ssl-mode sometimes"}:       "VERIFY_IDENTITY",
+		{args: "--ssl-ca absent-authority"}:  "absent-authority",
 	} {
 		if _, _, err := u.configs(t, "127.0.0.1"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: error %v, want %q", u, err, want)

@@ -22,7 +22,8 @@ const defaultINI = "dbsync.ini"
 // and passes over the keys for which it has no flag.
 var iniKeys = strings.Fields(`
 	user password target.user target.password defaults-file charset ssl-mode ssl-ca ssl-cert ssl-key timeout
-	columns ignore-columns comparison ignore-comparison key where target.where target.table
+	defaults-group-suffix login-path target.login-path target.ssl-mode target.ssl-ca target.ssl-cert target.ssl-key
+	exclude columns ignore-columns comparison ignore-comparison key where target.where target.table
 	jobs block-size transfer-size hash max-load max-lag only verbose quiet`)
 
 // iniLines holds the lines of dbsync.ini by their key, in the file's order.

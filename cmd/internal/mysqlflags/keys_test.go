@@ -87,7 +87,8 @@ func sampleLines(t *testing.T) func(key string) string {
 	}
 	samples := map[string]string{
 		"ssl": "0", "ssl-mode": "REQUIRED", "ssl-ca": tls + "/ca.pem", "tls-version": "TLSv1.3", "protocol": "socket",
-		"hash": "md5", "max-load": "Threads_running=9", "only": "create", "timeout": "7s", "port": "3307", "socket": "/s",
+		"hash": "md5", "max-load": "Threads_running=9", "only": "create", "timeout": "7s",
+		"target.ssl-mode": "REQUIRED", "target.ssl-ca": tls + "/ca.pem", "port": "3307", "socket": "/s",
 	}
 	return func(key string) string { return key + "=" + cmp.Or(samples[key], "1") }
 }

@@ -24,6 +24,7 @@
 //	$DB                            an empty database on both; any ${DB}_more is dropped with it
 //	$DB_USER, $DB_PASSWORD         an account with all privileges, which $HOME/.my.cnf holds
 //	mysql-source, mysql-target     on PATH: the command-line client, logged in and using $DB
+//	$SOURCE_CLIENT, $TARGET_CLIENT the path of that client
 //	[source:F], [target:F]         conditions; F is mariadb, mysql (any release), 5.7, 8.4 or 9.6
 //	[given]                        the servers are existing ones, whose sockets are unknown
 //

@@ -141,6 +141,7 @@ func (s *side) open(database, home string, setenv func(name, value string)) erro
 	if err != nil {
 		return err
 	}
+	setenv(strings.ToUpper(s.role)+"_CLIENT", client)
 	return errors.Join(
 		lab.WriteProgram(filepath.Join(home, "mysql-"+s.role), fmt.Sprintf(clientScript, client, host, port)),
 		execSQL(s.server, "CREATE DATABASE "+database),

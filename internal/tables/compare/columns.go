@@ -28,6 +28,10 @@ func (r columnRoles) onlyCopied() []string {
 	return names
 }
 
+// A mismatchError says that the two sides' columns don't suit each other. Unlike
+// a name that the source lacks, that is no typo, and casts no doubt on other tables.
+type mismatchError struct{ error }
+
 // isNamed reports whether a list from the user has the column.
 func isNamed(names []string, c *tables.Column) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), c.Name) })
@@ -73,7 +77,7 @@ func (o ColumnOptions) assignRoles(source, target *tables.Table) (columnRoles, e
 			return roles, fmt.Errorf("--comparison: column %s of %s is not among those that are synced", c.Name, source.Name)
 		case !o.syncs(c):
 		case p.Other == nil:
-			return roles, fmt.Errorf("%s has no column %s in the target; add it there, or leave it out with -i %[2]s", target.Name, c.Name)
+			return roles, mismatchError{fmt.Errorf("%s has no column %s in the target; add it there, or leave it out with -i %s.%[2]s", target.Name, c.Name, source.Name)}
 		default:
 			o.addSynced(&roles, p)
 		}
@@ -139,10 +143,10 @@ func (o ColumnOptions) checkKeyColumn(p tables.Pair, source, target tables.Name)
 	case isNamed(o.Ignored, p.Own):
 		return fmt.Errorf("--ignore-columns: %s is part of the key of %s; choose another key with --key", p.Own.Name, source)
 	case p.Other == nil:
-		return fmt.Errorf("%s has no column %s in the target, and it is part of the key; add it there, or choose another key with --key", target, p.Own.Name)
+		return mismatchError{fmt.Errorf("%s has no column %s in the target, and it is part of the key; add it there, or choose another key with --key", target, p.Own.Name)}
 	case !canMatchRows(p):
-		return fmt.Errorf("key column %s is %s in the source's %s and %s in the target's %s, so rows can't be matched by it; choose another key with --key",
-			p.Own.Name, p.Own.Type, source, p.Other.Type, target)
+		return mismatchError{fmt.Errorf("key column %s is %s in the source's %s and %s in the target's %s, so rows can't be matched by it; choose another key with --key",
+			p.Own.Name, p.Own.Type, source, p.Other.Type, target)}
 	}
 	return nil
 }
@@ -151,21 +155,4 @@ func (o ColumnOptions) checkKeyColumn(p tables.Pair, source, target tables.Name)
 func canMatchRows(p tables.Pair) bool {
 	sameKind := p.Own.Class == p.Other.Class || p.Both((*tables.Column).IsExactNumber)
 	return sameKind && !p.ComparedByValue()
-}
-
-// checkIgnored refuses a name that none of the tables has, as a likely typo. schemas has both sides of each table.
-func (o ColumnOptions) checkIgnored(schemas []*tables.Table) error {
-	place := schemas[0].Name.String()
-	if len(schemas) > 2 {
-		place = "any of the tables"
-	}
-	for flag, names := range map[string][]string{"--ignore-columns": o.Ignored, "--ignore-comparison": o.NotCompared} {
-		for _, name := range names {
-			hasColumn := func(t *tables.Table) bool { return t.Column(strings.TrimSpace(name)) != nil }
-			if !slices.ContainsFunc(schemas, hasColumn) {
-				return fmt.Errorf("%s: there is no column %q in %s", flag, name, place)
-			}
-		}
-	}
-	return nil
 }

@@ -8,8 +8,10 @@ import (
 
 // Options say what to compare, and how hard to work the servers.
 type Options struct {
-	// Tables are the operands: db.table or db.*.
+	// Tables are the operands: db.table, where either part may have wildcards.
 	Tables []string
+	// Excluded are patterns for the tables to leave out.
+	Excluded []string
 	// TargetTable is the table's name on the target, if another, or DB.* for another database.
 	TargetTable string
 	// Where is the user's condition for both sides. TargetWhere, if set, replaces it on the target.
@@ -31,7 +33,7 @@ type Options struct {
 	NameEqualTables bool
 }
 
-// ColumnOptions choose columns by name. An empty list leaves the choice to the schema.
+// ColumnOptions choose columns by name or, except for Key, as table.column. An empty list leaves the choice to the schema.
 type ColumnOptions struct {
 	// Key identifies a row. It is always synced and compared.
 	Key []string

@@ -54,11 +54,12 @@ func (s side) reader() *reader.Reader {
 
 // A planner checks all that can be checked before a row is compared.
 type planner struct {
-	options  Options
-	servers  Servers
-	sink     *finder.Sink
-	coverage *coverage
-	link     *replication.Link
+	options     Options
+	servers     Servers
+	sink        *finder.Sink
+	coverage    *coverage
+	link        *replication.Link
+	columnNames *columnNames
 }
 
 func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
@@ -73,6 +74,7 @@ func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
 			return nil, err
 		}
 	}
+	pl.options.Columns = pl.columnNames.forTable(from, to) // pl is this table's own copy
 	columns, err := pl.options.Columns.assignRoles(from, to)
 	if err != nil {
 		return nil, err

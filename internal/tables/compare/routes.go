@@ -15,15 +15,16 @@ import (
 // A route is a table of the source, and its name in the target.
 type route struct {
 	from, to tables.Name
-	// fromWildcard marks a table that only db.* has named.
+	// fromWildcard marks a table that only a wildcard has named.
 	fromWildcard bool
 }
 
 // A router turns the operands into routes.
 type router struct {
-	options  Options
-	servers  Servers
-	coverage *coverage
+	options    Options
+	servers    Servers
+	coverage   *coverage
+	exclusions *exclusions
 }
 
 func isWildcard(operand string) bool { return strings.HasSuffix(operand, ".*") }
@@ -31,14 +32,21 @@ func isWildcard(operand string) bool { return strings.HasSuffix(operand, ".*") }
 // routes names each table once, and parents before their children.
 func (r router) routes(ctx context.Context) ([]route, error) {
 	source, target := r.servers.Source, r.servers.Target
+	operands, err := r.expandDatabases(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var routes []route
 	sourceOf := map[tables.Name]tables.Name{} // by the target's folded name
-	for _, operand := range r.options.Tables {
+	for _, operand := range operands {
 		found, err := r.routesOf(ctx, operand)
 		if err != nil {
 			return nil, err
 		}
 		for _, next := range found {
+			if r.exclusions.exclude(next.from) {
+				continue
+			}
 			earlier, taken := sourceOf[target.Fold(next.to)]
 			if !taken {
 				sourceOf[target.Fold(next.to)] = next.from
@@ -48,6 +56,10 @@ func (r router) routes(ctx context.Context) ([]route, error) {
 			}
 		}
 	}
+	r.exclusions.tell(r.coverage.sink)
+	if len(routes) == 0 {
+		return nil, errors.New("--exclude leaves no table to compare")
+	}
 	return routes, sortParentsFirst(ctx, source, routes)
 }
 
@@ -56,12 +68,22 @@ func (r router) routesOf(ctx context.Context, operand string) ([]route, error) {
 	if err != nil {
 		return nil, err
 	}
-	to, err := r.nameInTarget(from, isWildcard(operand))
+	pattern, err := tables.ParsePattern(operand)
 	if err != nil {
 		return nil, err
 	}
-	if isWildcard(operand) {
+	isPattern, err := r.namesSomeTables(ctx, from, pattern)
+	if err != nil {
+		return nil, err
+	}
+	to, err := r.nameInTarget(from, isPattern || isWildcard(operand))
+	switch {
+	case err != nil:
+		return nil, err
+	case isWildcard(operand):
 		return r.routesOfDatabase(ctx, from.Database, to.Database)
+	case isPattern:
+		return r.routesOfPattern(ctx, from.Database, to.Database, pattern.Table)
 	}
 	return []route{{from: from, to: to}}, nil
 }
@@ -84,7 +106,7 @@ func (r router) nameInTarget(from tables.Name, wildcard bool) (tables.Name, erro
 
 // routesOfDatabase expands db.*, and tells the coverage what that leaves out.
 func (r router) routesOfDatabase(ctx context.Context, from, to string) ([]route, error) {
-	source, target := r.servers.Source, r.servers.Target
+	source := r.servers.Source
 	inSource, err := source.Contents(ctx, from)
 	if err != nil {
 		return nil, err
@@ -92,26 +114,36 @@ func (r router) routesOfDatabase(ctx context.Context, from, to string) ([]route,
 	if len(inSource.Tables) == 0 {
 		return nil, fmt.Errorf("%s has no tables in %s that this account may see", source.Label, from)
 	}
-	inTarget, err := target.Contents(ctx, to)
+	routes, err := r.routesOfListing(ctx, inSource.Tables, to, func(tables.Name) bool { return true })
+	if err != nil {
+		return nil, err
+	}
+	return routes, r.coverage.noteOtherObjects(ctx, source, from, inSource)
+}
+
+// routesOfListing takes some tables of one database, and the test that has chosen them. It
+// tells the coverage of the tables that would pass the test but are only in the target, or hidden.
+func (r router) routesOfListing(ctx context.Context, names []tables.Name, to string, matches func(tables.Name) bool) ([]route, error) {
+	source, target, from := r.servers.Source, r.servers.Target, names[0].Database
+	inTarget, err := target.ContentsWhere(ctx, to, matches)
 	if err != nil && mysql.ErrorNumber(err) != mysql.UnknownDatabase {
 		return nil, err
 	}
 	var routes []route
 	routed := map[tables.Name]bool{}
-	for _, name := range inSource.Tables {
+	for _, name := range names {
 		next := route{from: name, to: tables.Name{Database: to, Table: name.Table}, fromWildcard: true}
 		routes = append(routes, next)
 		routed[target.Fold(next.to)] = true
 	}
-	extra := slices.DeleteFunc(inTarget.Tables, func(name tables.Name) bool { return routed[target.Fold(name)] })
+	extra := slices.DeleteFunc(inTarget.Tables, func(name tables.Name) bool {
+		return routed[target.Fold(name)] || r.exclusions.exclude(tables.Name{Database: from, Table: name.Table})
+	})
 	r.coverage.noteExtraTables(to, extra)
 	if err := r.coverage.noteHiddenTables(ctx, source, "source", from); err != nil {
 		return nil, err
 	}
-	if err := r.coverage.noteHiddenTables(ctx, target, "target", to); err != nil {
-		return nil, err
-	}
-	return routes, r.coverage.noteOtherObjects(ctx, source, from, inSource)
+	return routes, r.coverage.noteHiddenTables(ctx, target, "target", to)
 }
 
 // sortParentsFirst lets apply insert most rows as they come.

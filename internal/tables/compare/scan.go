@@ -63,7 +63,11 @@ func (s *scan) loop() finder.Loop[*job] {
 
 // planAll plans the tables that are in this run's part.
 func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
-	routes, err := router{options: s.options, servers: s.servers, coverage: s.coverage}.routes(ctx)
+	excluded, err := newExclusions(s.options.Excluded, s.servers.Source.Fold)
+	if err != nil {
+		return nil, err
+	}
+	routes, err := router{options: s.options, servers: s.servers, coverage: s.coverage, exclusions: excluded}.routes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,31 +75,30 @@ func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
 		return nil, err
 	}
 	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage, link: s.link}
+	planner.columnNames = newColumnNames(s.options.Columns, s.servers.Source.Fold)
 	var plans []*plan
 	for _, r := range routes {
 		if !s.sink.Part().Reaches(r.position()) {
 			continue
 		}
 		p, err := planner.plan(ctx, r)
+		_, sidesDisagree := errors.AsType[mismatchError](err)
+		failsAlone := r.fromWildcard || sidesDisagree && len(routes) > 1
 		switch {
 		case err == nil:
 			plans = append(plans, p)
-		case r.fromWildcard && s.loop().CanGoOn(ctx, err):
-			// One odd table should not keep a whole database from being compared.
+		case failsAlone && s.loop().CanGoOn(ctx, err):
+			// One odd table should not keep all the others from being compared.
 			s.sink.Fault(err)
 			s.failed = append(s.failed, s.servers.Target.Fold(r.to))
 		default:
 			return nil, err
 		}
 	}
-	if len(plans) == 0 || !s.sink.Part().Whole() { // an ignored column may be in another part's table
+	if len(plans) == 0 || !s.sink.Part().Whole() { // a named column may be in another part's table
 		return plans, nil
 	}
-	var schemas []*tables.Table
-	for _, p := range plans {
-		schemas = append(schemas, p.source.selection.Table, p.target.selection.Table)
-	}
-	return plans, s.options.Columns.checkIgnored(schemas)
+	return plans, planner.columnNames.checkAllFound()
 }
 
 func (s *scan) compareAll(ctx context.Context, plans []*plan) error {

@@ -126,10 +126,21 @@ type Contents struct {
 
 // Contents lists a database. For one that doesn't exist, the error's number is UnknownDatabase.
 func (s *Server) Contents(ctx context.Context, database string) (Contents, error) {
+	return s.ContentsWhere(ctx, database, func(tables.Name) bool { return true })
+}
+
+// IsEmpty reports whether nothing was found.
+func (c Contents) IsEmpty() bool { return len(c.Tables) == 0 && c.Views+c.Sequences == 0 }
+
+// ContentsWhere is Contents for the names that pass a test.
+func (s *Server) ContentsWhere(ctx context.Context, database string, wanted func(tables.Name) bool) (Contents, error) {
 	rows, err := s.Strings(ctx, SQL("SHOW FULL TABLES FROM ", tables.Quote(database)))
 	var contents Contents
 	for _, row := range rows {
 		name, kind := tables.Name{Database: database, Table: row[0]}, row[1]
+		if !wanted(name) {
+			continue
+		}
 		switch kind {
 		case "BASE TABLE":
 			contents.Tables = append(contents.Tables, name)

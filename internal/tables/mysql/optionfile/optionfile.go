@@ -1,4 +1,4 @@
-// Package optionfile reads the lines of dbsync.ini or my.cnf.
+// Package optionfile reads the lines of dbsync.ini, my.cnf or .mylogin.cnf.
 package optionfile
 
 import (
@@ -36,7 +36,7 @@ func (o Option) IsOn() (bool, error) {
 	return false, fmt.Errorf("%s is on or off, not %q", o.Name, o.Value)
 }
 
-// A dialect is what sets the two kinds of file apart. Both are read here
+// A dialect is what sets the kinds of file apart. All are read here
 // because ini libraries take a value that starts with a backtick, as a
 // condition in SQL may, for a quoted one, and drop the rest.
 type dialect struct {
@@ -51,6 +51,7 @@ var (
 
 	cnfEscapes = strings.NewReplacer(`\b`, "\b", `\t`, "\t", `\n`, "\n", `\r`, "\r", `\\`, `\`, `\s`, " ", `\"`, `"`, `\'`, "'")
 	myCNF      = dialect{comment: "#", quotedEscape: cnfEscapes, bareEscape: cnfEscapes, includes: true}
+	loginCNF   = dialect{comment: "#", quotedEscape: cnfEscapes, bareEscape: cnfEscapes}
 
 	quotedValue = regexp.MustCompile(`^(?:"((?:[^"\\]|\\.)*)"|'([^']*)')\s*(?:[;#].*)?$`)
 	hashComment = regexp.MustCompile(`\s#`)
@@ -93,7 +94,6 @@ func (r *reader) contents(path string) ([]byte, error) {
 }
 
 func (r *reader) read(path string, depth int) ([]Option, error) {
-	d := r.dialect
 	raw, err := r.contents(path)
 	if err != nil {
 		return nil, err
@@ -102,6 +102,11 @@ func (r *reader) read(path string, depth int) ([]Option, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	return r.parse(path, text, depth)
+}
+
+func (r *reader) parse(path, text string, depth int) ([]Option, error) {
+	d := r.dialect
 	var options []Option
 	section := ""
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
@@ -123,7 +128,7 @@ func (r *reader) read(path string, depth int) ([]Option, error) {
 			if !assigned {
 				name, _, _ = strings.Cut(name, d.comment)
 			}
-			value, err = d.value(strings.TrimSpace(value))
+			value, err := d.value(strings.TrimSpace(value))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", place, err)
 			}

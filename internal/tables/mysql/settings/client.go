@@ -32,10 +32,12 @@ type clientGroup map[string]optionfile.Option
 func (g clientGroup) isOn(name string) bool  { return g[name].Value == "1" }
 func (g clientGroup) isOff(name string) bool { return g[name].Value == "0" }
 
-func readClientGroup(options []optionfile.Option, warn func(string)) clientGroup {
+// readClientGroup takes the lines of one file that are in some groups.
+func readClientGroup(options []optionfile.Option, groups []string, warn func(string)) clientGroup {
 	group := clientGroup{}
 	set := func(name string, o optionfile.Option) {
-		if earlier, given := group[name]; given && earlier.Value != o.Value {
+		// One group is there to overrule another.
+		if earlier, given := group[name]; given && earlier.Section == o.Section && earlier.Value != o.Value {
 			warn(earlier.Place + ": " + name + " is ignored, since " + o.Place + " sets it again")
 		}
 		group[name] = o
@@ -46,7 +48,7 @@ func readClientGroup(options []optionfile.Option, warn func(string)) clientGroup
 		} else if slices.Contains(sharedGroups, o.Section) {
 			warn(o.Place + ": this line is ignored, since it is in [" + o.Section + "]; only [client] is read")
 		}
-		if o.Section != "client" {
+		if !slices.Contains(groups, o.Section) {
 			continue
 		}
 		o.Name = strings.TrimPrefix(o.Name, "loose-")
@@ -57,6 +59,7 @@ func readClientGroup(options []optionfile.Option, warn func(string)) clientGroup
 		}
 		switch {
 		case slices.Contains(interactiveKeys, name):
+			group[name] = o
 		case slices.Contains(clientValues, o.Name) && o.Bare && o.Name != "password":
 			warn(o.Place + ": " + o.Name + " is ignored, since it has no value")
 		case slices.Contains(clientValues, o.Name):
@@ -102,7 +105,7 @@ func switched(o optionfile.Option, on bool) optionfile.Option {
 }
 
 // tune applies the keys about the network connection itself.
-func (s *Settings) tune(config *mysql.Config) error {
+func (s side) tune(config *mysql.Config) error {
 	if o, given := s.client["connect-timeout"]; given {
 		seconds, err := strconv.ParseUint(o.Value, 10, 31)
 		if err != nil {

@@ -1,5 +1,5 @@
 // Package settings works out how to connect to a server.
-// What the command was given ranks above my.cnf.
+// What the command was given ranks above .mylogin.cnf, that above my.cnf, and MYSQL_PWD comes last.
 package settings
 
 import (
@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"os/user"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +17,6 @@ import (
 	mysqldriver "github.com/go-sql-driver/mysql"
 
 	"syncpipe/internal/tables/mysql"
-	"syncpipe/internal/tables/mysql/optionfile"
 )
 
 // A Terminal asks the user and warns them.
@@ -45,50 +43,45 @@ type Options struct {
 
 	// DefaultsFile is read in place of ~/.my.cnf.
 	DefaultsFile string
+	// GroupSuffix has [clientSUFFIX] read too.
+	GroupSuffix string
+	// LoginPath names one more group to read in .mylogin.cnf. TargetLoginPath, if set, replaces it for the target.
+	LoginPath, TargetLoginPath string
 	// Charset only draws a warning if it is not UTF-8.
-	Charset                         string
-	SSLMode, SSLCA, SSLCert, SSLKey string
+	Charset string
+	// TLS holds for both sides, except where TargetTLS says otherwise.
+	TLS, TargetTLS TLS
 	// Timeout is how long a server may be silent.
 	Timeout time.Duration
 }
 
 // Settings are the Options together with my.cnf.
 type Settings struct {
-	options  Options
-	client   clientGroup
-	terminal Terminal
-	warned   map[string]bool
+	options        Options
+	source, target side
+	terminal       Terminal
+	warned         map[string]bool
 	// typedPasswords holds the answers by account, so that each is asked for once.
 	typedPasswords map[string]string
 }
 
-// Load reads my.cnf.
+// Load reads my.cnf and .mylogin.cnf.
 func Load(options Options, terminal Terminal) (*Settings, error) {
-	lines, err := readDefaults(options.DefaultsFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the defaults file: %w", err)
-	}
 	s := &Settings{options: options, terminal: terminal, warned: map[string]bool{}, typedPasswords: map[string]string{}}
-	s.client = readClientGroup(lines, s.warn)
+	files, err := readOptionFiles(options, s.warn)
+	if err != nil {
+		return nil, err
+	}
+	newSide := func(loginPath string, own TLS) side {
+		return side{client: files.settingsFor(loginPath, s.warn), loginGroups: files.groups(loginPath), shared: options.TLS, own: own, warn: s.warn}
+	}
+	s.source, s.target = newSide(options.LoginPath, TLS{}), newSide(cmp.Or(options.TargetLoginPath, options.LoginPath), options.TargetTLS)
 	if options.Charset != "" {
 		s.checkCharset("--charset", options.Charset)
-	} else if o, given := s.client["default-character-set"]; given {
+	} else if o, given := s.source.client["default-character-set"]; given {
 		s.checkCharset(o.Place+": "+o.Name, o.Value)
 	}
 	return s, nil
-}
-
-// readDefaults reads the named file, or else ~/.my.cnf if that exists.
-func readDefaults(named string) ([]optionfile.Option, error) {
-	if named != "" {
-		return optionfile.ReadCNF(named)
-	}
-	home, _ := os.UserHomeDir()
-	path := filepath.Join("/", home, ".my.cnf")
-	if _, err := os.Stat(path); err != nil {
-		return nil, nil //nolint:nilerr // the file is optional
-	}
-	return optionfile.ReadCNF(path)
 }
 
 // warn says a thing once, though it may hold for both servers.
@@ -107,28 +100,35 @@ func (s *Settings) checkCharset(setting, charset string) {
 
 // Source returns how to connect to the source.
 func (s *Settings) Source(ctx context.Context, address string) (mysql.Config, error) {
-	return s.config(ctx, address, s.user(), cmp.Or(s.options.Password, s.clientPassword()))
+	return s.config(ctx, s.source, address, s.user(s.source), cmp.Or(s.options.Password, s.source.client.password()))
 }
 
 // Target returns how to connect to the target.
 func (s *Settings) Target(ctx context.Context, address string) (mysql.Config, error) {
 	account, password := s.options.TargetUser, s.options.TargetPassword
+	inFiles, hasOwnLogin := s.target.client, s.options.TargetLoginPath != ""
+	if account == "" && hasOwnLogin && s.target.fromLoginPath("user") {
+		account = inFiles["user"].Value
+	}
+	if hasOwnLogin && s.target.fromLoginPath("password") {
+		password = cmp.Or(password, inFiles.password())
+	}
 	switch account {
 	case "":
-		account, password = s.user(), cmp.Or(password, s.options.Password, s.clientPassword())
-	case s.client["user"].Value:
-		password = cmp.Or(password, s.clientPassword())
+		account, password = s.user(s.target), cmp.Or(password, s.options.Password, inFiles.password())
+	case inFiles["user"].Value:
+		password = cmp.Or(password, inFiles.password())
 	}
 	if s.options.AskTargetAnew {
 		delete(s.typedPasswords, account)
 		s.options.AskTargetAnew = false // the target's replicas take the same password
 	}
-	return s.config(ctx, address, account, password)
+	return s.config(ctx, s.target, address, account, password)
 }
 
 // user falls back on the login name, as the mysql client does.
-func (s *Settings) user() string {
-	if name := cmp.Or(s.options.User, s.client["user"].Value); name != "" {
+func (s *Settings) user(of side) string {
+	if name := cmp.Or(s.options.User, of.client["user"].Value); name != "" {
 		return name
 	}
 	me, err := user.Current()
@@ -138,22 +138,24 @@ func (s *Settings) user() string {
 	return me.Username
 }
 
-func (s *Settings) clientPassword() Password {
-	o, given := s.client["password"]
+func (g clientGroup) password() Password {
+	o, given := g["password"]
 	return Password{Text: o.Value, Given: given, Ask: o.Bare}
 }
 
-func (s *Settings) config(ctx context.Context, address, account string, password Password) (mysql.Config, error) {
-	network, where, err := s.locate(address)
+func (s *Settings) config(ctx context.Context, of side, address, account string, password Password) (mysql.Config, error) {
+	network, where, err := of.locate(address)
 	if err != nil {
 		return mysql.Config{}, err
 	}
 	config := mysqldriver.NewConfig()
 	config.Net, config.Addr = network, where
 	config.ReadTimeout, config.WriteTimeout = s.options.Timeout, s.options.Timeout
-	if err := errors.Join(s.tune(config), s.secure(config)); err != nil {
+	if err := errors.Join(of.tune(config), of.secure(config)); err != nil {
 		return mysql.Config{}, err
 	}
+	of.warnOfOverruledLogin(account, where)
+	password = cmp.Or(password, Password{Text: os.Getenv("MYSQL_PWD")})
 	config.User, config.Passwd = account, password.Text
 	if password.Ask {
 		config.Passwd, err = s.askPassword(ctx, account, address)
@@ -174,7 +176,7 @@ func (s *Settings) askPassword(ctx context.Context, account, address string) (st
 }
 
 // locate reads host, host:port or a socket's path.
-func (s *Settings) locate(address string) (network, where string, err error) {
+func (s side) locate(address string) (network, where string, err error) {
 	namesAccount := strings.Contains(address, "@") && !strings.HasPrefix(address, "/")
 	if namesAccount || strings.Contains(address, "://") {
 		return "", "", errors.New("a server is host, host:port or a socket's path; give the account with -u and -p")

@@ -15,9 +15,8 @@ import (
 )
 
 // secure sets up TLS, with the modes of the mysql client.
-func (s *Settings) secure(config *mysql.Config) error {
-	authority := cmp.Or(s.options.SSLCA, s.client["ssl-ca"].Value)
-	certificate, key := cmp.Or(s.options.SSLCert, s.client["ssl-cert"].Value), cmp.Or(s.options.SSLKey, s.client["ssl-key"].Value)
+func (s side) secure(config *mysql.Config) error {
+	authority, certificate, key := s.tlsFiles()
 	mode := s.sslMode(authority != "", certificate != "" || key != "")
 	plain := mode == "DISABLED" || (mode == "PREFERRED" && config.Net == "unix")
 	s.warnOfUnused(mode, plain)
@@ -44,7 +43,11 @@ func (s *Settings) secure(config *mysql.Config) error {
 	case "VERIFY_IDENTITY":
 		settings.InsecureSkipVerify = false
 	default:
-		return fmt.Errorf("unknown --ssl-mode %q; want DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY", mode)
+		flag := "--ssl-mode"
+		if s.own.Mode != "" {
+			flag = "--target.ssl-mode"
+		}
+		return fmt.Errorf("unknown %s %q; want DISABLED, PREFERRED, REQUIRED, VERIFY_CA or VERIFY_IDENTITY", flag, mode)
 	}
 	config.TLS = settings
 	s.limitVersions(settings)
@@ -52,9 +55,15 @@ func (s *Settings) secure(config *mysql.Config) error {
 }
 
 // sslMode works out the mode. Where settings disagree, skip-ssl gives way.
-func (s *Settings) sslMode(hasAuthority, hasCertificate bool) string {
-	mode := strings.ReplaceAll(strings.ToUpper(cmp.Or(s.options.SSLMode, s.client["ssl-mode"].Value)), "-", "_")
+func (s side) sslMode(hasAuthority, hasCertificate bool) string {
+	mode := strings.ReplaceAll(strings.ToUpper(cmp.Or(s.own.Mode, s.shared.Mode, s.client["ssl-mode"].Value)), "-", "_")
+	// The target's own files would be of no use under some of the modes that both sides share.
+	isShared := s.own.Mode == ""
 	switch {
+	case isShared && s.own.CA != "" && slices.Contains([]string{"DISABLED", "PREFERRED", "REQUIRED"}, mode):
+		return "VERIFY_CA"
+	case isShared && s.own.Cert != "" && mode == "DISABLED":
+		return "REQUIRED"
 	case mode != "":
 		return mode
 	case s.client.isOn("ssl-verify-server-cert"): // MariaDB's spelling
@@ -68,29 +77,32 @@ func (s *Settings) sslMode(hasAuthority, hasCertificate bool) string {
 }
 
 // warnOfUnused names the settings that the mode leaves without effect.
-func (s *Settings) warnOfUnused(mode string, plain bool) {
+func (s side) warnOfUnused(mode string, plain bool) {
 	reason := "the ssl-mode is " + mode
 	if plain && mode != "DISABLED" {
 		reason += ", which uses no TLS on a socket"
 	}
 	verifies := strings.HasPrefix(mode, "VERIFY_")
 	for _, setting := range []struct {
-		name, flag string
-		unused     bool
+		name, flag, ownFlag string
+		unused              bool
 	}{
-		{"ssl-ca", s.options.SSLCA, !verifies},
-		{"ssl-cert", s.options.SSLCert, plain},
-		{"ssl-key", s.options.SSLKey, plain},
-		{"tls-version", "", plain},
-		{"ssl-verify-server-cert", "", s.client.isOn("ssl-verify-server-cert") && mode != "VERIFY_IDENTITY"},
-		{"ssl", "", s.client.isOn("ssl") == (mode == "DISABLED")},
+		{"ssl-ca", s.shared.CA, s.own.CA, !verifies},
+		{"ssl-cert", s.shared.Cert, s.own.Cert, plain},
+		{"ssl-key", s.shared.Key, s.own.Key, plain},
+		{"tls-version", "", "", plain},
+		{"ssl-verify-server-cert", "", "", s.client.isOn("ssl-verify-server-cert") && mode != "VERIFY_IDENTITY"},
+		{"ssl", "", "", s.client.isOn("ssl") == (mode == "DISABLED")},
 	} {
 		o, inFile := s.client[setting.name]
 		switch {
 		case !setting.unused:
+		case setting.ownFlag != "":
+			s.warn(fmt.Sprintf("--target.%s is ignored: %s", setting.name, reason))
+		case s.own != TLS{}: // the setting is then for the source
 		case setting.flag != "":
 			s.warn(fmt.Sprintf("--%s is ignored: %s", setting.name, reason))
-		case inFile && s.options.SSLMode == "": // a flag may overrule a file
+		case inFile && s.shared.Mode == "": // a flag may overrule a file
 			s.warn(fmt.Sprintf("%s: %s is ignored: %s", o.Place, o.Name, reason))
 		}
 	}
@@ -101,7 +113,7 @@ var tlsVersions = map[string]uint16{
 }
 
 // limitVersions follows tls-version, which is also the way to allow an old one.
-func (s *Settings) limitVersions(settings *tls.Config) {
+func (s side) limitVersions(settings *tls.Config) {
 	o, given := s.client["tls-version"]
 	if !given {
 		return
