@@ -208,7 +208,8 @@ func (w *writer) writeUnchanged(ctx context.Context, changes []*change, changed 
 	if !changed.Undone {
 		return nil
 	}
-	return w.write(ctx, notStopped(changes))
+	// The others are checked again, since one may have relied on a row that now stays as it was.
+	return w.writeValid(ctx, notStopped(changes))
 }
 
 // checkReferrersAreKnown runs before the commit. It fails if a foreign key that refers to a written
