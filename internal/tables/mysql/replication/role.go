@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 // A Role is what replication means for one who writes to a server. The zero Role is that of a server that is no replica.
 type Role struct {
 	Replica bool
+	// Trouble says why one of its channels doesn't run, or is "".
+	Trouble string
 	// Logs says that the replica has a binary log, in which a write would be a transaction that its source lacks.
 	Logs bool
 	// StopsIfLogged says that such a transaction would stop replication.
@@ -29,6 +32,9 @@ func ReadRole(ctx context.Context, server *mysql.Server) (Role, error) {
 	}
 	if err != nil || !role.Replica {
 		return Role{}, err
+	}
+	for _, c := range channels {
+		role.Trouble = cmp.Or(role.Trouble, c.trouble())
 	}
 	variables, err := readVariables(ctx, server)
 	role.Logs = variables["log_bin"] == "ON"
@@ -54,18 +60,21 @@ func ReadRole(ctx context.Context, server *mysql.Server) (Role, error) {
 }
 
 // ApplyReceived returns once a replica has applied all that it has received by now, and fails at its timeout.
-// It passes over channels that don't apply anything, and those that the account may not see.
+// It passes over the channels that the account may not see, and those that an error has stopped, which a write may be meant to mend.
 func ApplyReceived(ctx context.Context, server *mysql.Server) error {
 	received := map[string]logPosition{}
 	isBehind := func(c channel) bool {
 		wanted := received[c.name()]
-		return c.isApplying() && wanted.file != "" && !c.applied().reaches(wanted)
+		return c.fields["last_sql_error"] == "" && wanted.file != "" && !c.applied().reaches(wanted)
 	}
 	err := poll(ctx, server.Timeout, pollInterval, func() (bool, error) {
 		channels, _, err := readChannels(ctx, server)
 		for _, c := range channels {
 			if _, known := received[c.name()]; !known {
 				received[c.name()] = c.received()
+			}
+			if isBehind(c) && !c.isApplying() {
+				return false, fmt.Errorf("%s: %s, with changes left to apply that a write could collide with; get it running first", server.Label, c.trouble())
 			}
 		}
 		return !slices.ContainsFunc(channels, isBehind), err

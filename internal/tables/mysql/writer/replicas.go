@@ -183,6 +183,9 @@ func (t *Target) AwaitReplication(ctx context.Context) error {
 	}
 	t.replicas.warnedOfRows.Do(func() {
 		t.replicas.warn(t.server.Label + ` is a replica, and some records have no "seen", so they may overwrite what replication has written since they were made`)
+		if trouble := t.replicas.role.Trouble; trouble != "" {
+			t.replicas.warn(t.server.Label + ": " + trouble + "; a row that is only missing for that reason will stop it again")
+		}
 	})
 	return t.applyReceived(ctx)
 }
