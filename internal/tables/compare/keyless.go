@@ -37,6 +37,9 @@ type keylessJob struct {
 }
 
 func (j *job) compareKeyless(ctx context.Context, targetHasRows bool) error {
+	if j.effort.BlockSize > 0 {
+		j.sink.Warn(j.plan.name + " has no key to cut it into blocks by, so --block-size doesn't limit its queries")
+	}
 	wantsAll := j.Wants(wire.Create) && j.Wants(wire.Delete)
 	if j.Wants(wire.Update) && !wantsAll && targetHasRows {
 		j.sink.Warn(j.plan.name + " has no key, so a changed row is a delete and a create, and --only leaves out at least one of them")

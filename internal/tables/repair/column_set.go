@@ -102,11 +102,12 @@ func (s *columnSet) packKey(key wire.Fields) (tables.Key, error) {
 	var buffer [64]byte
 	packed := buffer[:0]
 	for i, column := range s.keyColumns {
-		if key[i].Form == wire.Null {
+		switch {
+		case key[i].Form == wire.Null:
 			return "", fmt.Errorf("the key's %s is null, which names no one row", column.Quoted())
-		} else if key[i].Form == wire.Encoded {
+		case key[i].Form == wire.Encoded:
 			return "", fmt.Errorf(`the key's %s has a "charset", which only other columns may`, column.Quoted())
-		} else if column.Numeric() && !fit.IsNumber(key[i].Text) {
+		case column.Numeric() && !fit.IsNumber(key[i].Text):
 			return "", fmt.Errorf("the key's %s is not a number", column.Quoted())
 		}
 		packed = tables.AppendPacked(packed, fit.Spelling(column, key[i].Value))
