@@ -8,6 +8,7 @@ import (
 	"syncpipe/cmd/internal/stream"
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/report"
@@ -73,6 +74,9 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return nil, err
 		}
+		if asked, err = c.spellOutXattrRules(rules); err != nil {
+			return nil, err
+		}
 		copier, err := c.openCopier(ctx, env, job, asked, bytes)
 		if err != nil {
 			return nil, err
@@ -89,4 +93,14 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		return target, nil
 	}
 	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open, Bytes: bytes}.Run(ctx, env)
+}
+
+// spellOutXattrRules makes an option of each rule that picks extended attributes, since no copier reads a file of rules.
+func (c *filesCommand) spellOutXattrRules(rules filter.Rules) (*rsyncopts.Parsed, error) {
+	var options []string
+	for _, rule := range rules.XattrRules() {
+		options = append(options, "--filter="+rule)
+	}
+	c.rsyncArgs = append(options, c.rsyncArgs...)
+	return c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply)
 }

@@ -106,6 +106,10 @@ func (r *request) shaping() []string {
 	if r.options.Criteria.OneFileSystem && !r.asked.Criteria.OneFileSystem { // it stood before the --
 		names = append(names, "one-file-system")
 	}
+	picksXattrs := r.options.Transfer.Xattrs && len(r.options.Rules.XattrRules()) > 0
+	if picksXattrs && !slices.Contains(names, rsyncopts.XattrFilter) { // the rule stood before the --, or in a file
+		names = append(names, rsyncopts.XattrFilter)
+	}
 	return names
 }
 

@@ -8,6 +8,7 @@ import (
 	"syncpipe/internal/files/disk"
 	"syncpipe/internal/files/remote"
 	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/tree"
 )
 
 // A Local is the Side on this machine.
@@ -34,7 +35,7 @@ func (l *Local) treesFor(also repair.Extras) (*trees, error) {
 		return known, nil
 	}
 	transfer := also.AddTo(l.Terms.Transfer)
-	if transfer.ACLs && !disk.HasACLs {
+	if transfer.ACLs && !tree.ReadsACLs {
 		return nil, errors.New("the native copier has ACLs only on Linux; use --engine=rsync")
 	}
 	target, err := disk.NewTarget(l.Terms.Target, l.Terms.OwnsRoot, transfer)
@@ -111,7 +112,7 @@ func askTarget(ctx context.Context, target *disk.Target, r *Request, content dis
 	case Remove:
 		a.Outcomes, err = target.Remove(ctx, r.Removals)
 	case SetDirs:
-		err = target.SetDirs(ctx, r.Delivery.Items, r.Delivery.Nanoseconds)
+		err = target.SetDirs(ctx, &r.Delivery)
 	case Put, PutInline, PutAssembled:
 		a.Outcomes, err = target.Put(ctx, r.Delivery, content)
 	case BeginRanges:

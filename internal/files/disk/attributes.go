@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -26,9 +27,17 @@ func (t *Target) setAttributes(n node, have, want *Entry) (changed bool, err err
 		return ownerChanged || xattrsChanged, nil
 	}
 	if err := n.chmod(want.permissions()); err != nil {
-		return false, fmt.Errorf("cannot set the mode: %w", err)
+		return false, explainRefusal("mode", "--no-perms", err)
 	}
 	return true, nil
+}
+
+// explainRefusal names the way round a target that can't keep an attribute, as NFS with root_squash and FAT can't.
+func explainRefusal(attribute, options string, err error) error {
+	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.EINVAL) || isUnsupported(err) {
+		return fmt.Errorf("cannot set the %s; to do without, give both stages -- %s: %w", attribute, options, err)
+	}
+	return fmt.Errorf("cannot set the %s: %w", attribute, err)
 }
 
 // setOwner leaves out what this user may not set, as the finder does.
@@ -52,7 +61,7 @@ func (t *Target) setOwner(n node, have, want *Entry) (changed bool, err error) {
 		return unix.Fchownat(n.dir, n.name, uid, gid, unix.AT_SYMLINK_NOFOLLOW)
 	})
 	if err != nil {
-		return false, fmt.Errorf("cannot set the owner and group: %w", err)
+		return false, explainRefusal("owner and group", "--no-owner --no-group", err)
 	}
 	return true, nil
 }
@@ -97,7 +106,7 @@ func (t *Target) setTime(n node, have, want *Entry) (changed bool, err error) {
 		err = uninterrupted(func() error { return n.setTimes(&times) })
 	}
 	if err != nil {
-		return false, fmt.Errorf("cannot set the time: %w", err)
+		return false, explainRefusal("time", "--no-times", err)
 	}
 	return true, nil
 }

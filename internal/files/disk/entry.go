@@ -84,7 +84,12 @@ type Outcome struct {
 	InSource bool
 	// First is, with NeedsContent, the position of the path that is to be written. Options may leave out those before it.
 	First int
+	// LinkInSource and LinkInTarget are the symbolic links that stood above the entry, if any.
+	LinkInSource, LinkInTarget string
 }
+
+// IsFull reports whether the target has run out of room.
+func (o Outcome) IsFull() bool { return o.Errno == unix.ENOSPC }
 
 // Result returns the outcome as a repair.Copier reports it.
 func (o Outcome) Result() repair.Result {
@@ -112,7 +117,7 @@ func outcomeOf(err error) Outcome {
 	case err == nil:
 		return Outcome{}
 	case errors.Is(err, errVanished):
-		return Outcome{Status: repair.Missing}
+		return Outcome{Status: repair.Missing, LinkInSource: linkIn(err)}
 	case errors.Is(err, errDirNotEmpty):
 		return Outcome{Status: repair.DirNotEmpty}
 	}

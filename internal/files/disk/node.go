@@ -132,14 +132,40 @@ func (c *cursor) enter(dir string) error {
 		}
 		name, _, _ := strings.Cut(below, "/")
 		path := dir[:len(dir)-len(below)+len(name)]
-		fd, err := c.step(node{c.fd, name, noFile})
+		at := node{c.fd, name, noFile}
+		fd, err := c.step(at)
 		if err != nil {
-			return err
+			return explainStep(at, path, err)
 		}
 		release(c.fd)
 		c.fd, c.path = fd, path
 	}
 	return nil
+}
+
+// A linkError says that a symbolic link stands where a directory was to be entered.
+type linkError struct {
+	path  string
+	cause error
+}
+
+func (e linkError) Error() string { return e.path + " is a symbolic link: " + e.cause.Error() }
+func (e linkError) Unwrap() error { return e.cause }
+
+func explainStep(at node, path string, err error) error {
+	if !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, unix.ELOOP) {
+		return err
+	}
+	if entry, statErr := at.stat(); statErr == nil && entry.format() == unix.S_IFLNK {
+		return linkError{path, err}
+	}
+	return err
+}
+
+// linkIn returns the path of the link that an error is about, or "".
+func linkIn(err error) string {
+	link, _ := errors.AsType[linkError](err)
+	return link.path
 }
 
 // stat locates a path, and says what is there.

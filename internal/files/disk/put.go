@@ -1,10 +1,12 @@
 package disk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -17,8 +19,8 @@ import (
 type Item struct {
 	Paths []string
 	Entry Entry
-	// SameContent says that checksums have shown the target to have the file's content at the first path.
-	SameContent bool
+	// SameContentAt is a path at which checksums have shown the target to have the file's content.
+	SameContentAt string
 }
 
 // File returns the item as one to read.
@@ -45,6 +47,8 @@ func firstPaths(items []Item) []string {
 type Delivery struct {
 	Items                           []Item
 	Checksum, Nanoseconds, LoneFile bool
+	// SoleSource says that no other source can have put something else in the place of a directory.
+	SoleSource bool
 }
 
 // A Content is where Put takes the bytes of regular files from. At most one of its ways is set.
@@ -70,9 +74,21 @@ func (t *Target) Put(ctx context.Context, delivery Delivery, content Content) ([
 		offsets[i+1] = offsets[i] + items[i].Entry.Size
 	}
 	outcomes := make([]Outcome, len(items))
+	var full atomic.Pointer[Outcome] // once there is no room, each further file would only fill the target again
 	err := t.pool.run(ctx, firstPaths(items), func(addWorker func()) worker {
 		p := &putter{writer: t.newWriter(delivery.LoneFile), target: t, delivery: &delivery}
-		w := worker{close: p.writer.close, do: func(i int) { outcomes[i] = p.put(i) }}
+		w := worker{close: p.writer.close, do: func(i int) {
+			if failure := full.Load(); failure != nil {
+				outcomes[i] = *failure
+				return
+			}
+			p.linkAbove = ""
+			outcomes[i] = p.put(i)
+			outcomes[i].LinkInTarget = p.linkAbove
+			if outcomes[i].IsFull() {
+				full.Store(&outcomes[i])
+			}
+		}}
 		switch {
 		case content.Local != nil:
 			from := content.Local.Source.newCursor()
@@ -109,6 +125,8 @@ type putter struct {
 	delivery *Delivery
 	// write makes the regular file of an item. It is nil if there is no content.
 	write func(item int, at node, replaces bool) error
+	// linkAbove is a symbolic link that has to make way for a directory of the present item.
+	linkAbove string
 }
 
 // A name is one of an item's paths, and what the target has there.
@@ -197,11 +215,17 @@ func (p *putter) look(path string) (*Entry, error) {
 		old.LinkTarget, err = at.readlink()
 	}
 	if tree.IsGone(err) {
+		if !p.target.keepsLinks() {
+			p.linkAbove = cmp.Or(p.linkAbove, linkIn(err))
+		}
 		return nil, nil
 	}
 	found := old // only an entry that exists is worth a place on the heap
 	return &found, err
 }
+
+// keepsLinks reports whether an option may leave a link in the place of a source's directory.
+func (t *Target) keepsLinks() bool { return t.transfer.Existing || t.transfer.IgnoreExisting }
 
 // passesOver reports whether an option leaves a name as it is.
 func passesOver(transfer *files.Transfer, old, want *Entry) bool {
@@ -224,7 +248,7 @@ func (p *putter) isCurrent(old *Entry, item *Item, path string) bool {
 	switch want.format() {
 	case unix.S_IFREG:
 		if p.delivery.Checksum {
-			return item.SameContent && path == item.Paths[0] && old.Size == want.Size
+			return path == item.SameContentAt && old.Size == want.Size
 		}
 		return old.Size == want.Size && sameTime(old.Mtime, want.Mtime, p.delivery.Nanoseconds)
 	case unix.S_IFLNK:

@@ -10,6 +10,7 @@ import (
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/tree"
 )
 
 type pair struct {
@@ -155,10 +156,10 @@ func TestWhatAKillLeftIsClearedAwayAndNeverFollowed(t *testing.T) {
 
 func TestOwnersAreMappedInACLsToo(t *testing.T) {
 	const header, rule = "\x02\x00\x00\x00", "\x02\x00\x04\x00"
-	entry := Entry{UID: 1, GID: 1, Xattrs: map[string]string{accessACL: header + rule + "\x01\x00\x00\x00" + rule + "\x02\x00\x00\x00"}}
+	entry := Entry{UID: 1, GID: 1, Xattrs: map[string]string{tree.AccessACLName: header + rule + "\x01\x00\x00\x00" + rule + "\x02\x00\x00\x00"}}
 	ids := map[Owner]uint32{{ID: 1}: 9, {ID: 2}: 8, {ID: 1, Group: true}: 7}
 	entry.MapOwners(func(owner Owner) uint32 { return ids[owner] })
-	if want := header + rule + "\x08\x00\x00\x00" + rule + "\x09\x00\x00\x00"; entry.UID != 9 || entry.GID != 7 || entry.Xattrs[accessACL] != want {
+	if want := header + rule + "\x08\x00\x00\x00" + rule + "\x09\x00\x00\x00"; entry.UID != 9 || entry.GID != 7 || entry.Xattrs[tree.AccessACLName] != want {
 		t.Errorf("got %+v", entry)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/tree"
 )
@@ -25,7 +26,7 @@ type Source struct {
 // NewSource returns the source whose paths start at the directory base, which
 // ends in a slash. top is the operand's own path. It touches nothing yet.
 func NewSource(base, top string, transfer files.Transfer) *Source {
-	return &Source{base: base, top: top, xattrs: scopeOf(transfer), pool: newPool()}
+	return &Source{base: base, top: top, xattrs: scopeOf(transfer, filter.Sender), pool: newPool()}
 }
 
 func (s *Source) newCursor() *cursor { return newCursor(s.base) }
@@ -61,7 +62,7 @@ func readError(err error) error {
 	case err == nil:
 		return nil
 	case tree.IsGone(err):
-		return errVanished
+		return fmt.Errorf("%w: %w", errVanished, err)
 	}
 	return sourceError{fmt.Errorf("cannot read the source: %w", err)}
 }

@@ -7,13 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// HasACLs says whether this system's ACLs can be copied.
-const HasACLs = false
-
 const dirHandleFlags = unix.O_RDONLY | unix.O_DIRECTORY
-
-// errNoXattr is what reading a missing attribute fails with.
-const errNoXattr = unix.ENOATTR
 
 func hasUnnamedFiles(int) bool { return false }
 
@@ -55,22 +49,6 @@ func (n node) mknod(mode uint32, device uint64) error {
 		}
 		return unix.Mknod(n.name, mode, int(device))
 	})
-}
-
-func (n node) listXattrs(into []byte) (length int, err error) {
-	err = n.inDir(func() (err error) {
-		length, err = unix.Llistxattr(n.name, into)
-		return err
-	})
-	return length, err
-}
-
-func (n node) getXattr(name string, into []byte) (length int, err error) {
-	err = n.inDir(func() (err error) {
-		length, err = unix.Lgetxattr(n.name, name, into)
-		return err
-	})
-	return length, err
 }
 
 func (n node) setXattr(name string, value []byte) error {

@@ -9,14 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// HasACLs says whether this system's ACLs can be copied.
-const HasACLs = true
-
 // dirHandleFlags open a directory without the right to list it.
 const dirHandleFlags = unix.O_PATH | unix.O_DIRECTORY
-
-// errNoXattr is what reading a missing attribute fails with.
-const errNoXattr = unix.ENODATA
 
 // procPath is a path to an open file, for the calls that take no descriptor.
 func procPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
@@ -102,20 +96,6 @@ func (n node) setTimes(times *[2]unix.Timespec) error {
 
 func (n node) mknod(mode uint32, device uint64) error {
 	return unix.Mknodat(n.dir, n.name, mode, int(device))
-}
-
-func (n node) listXattrs(into []byte) (int, error) {
-	if n.file != noFile {
-		return unix.Flistxattr(n.file, into)
-	}
-	return unix.Llistxattr(n.path(), into)
-}
-
-func (n node) getXattr(name string, into []byte) (int, error) {
-	if n.file != noFile {
-		return unix.Fgetxattr(n.file, name, into)
-	}
-	return unix.Lgetxattr(n.path(), name, into)
 }
 
 func (n node) setXattr(name string, value []byte) error {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/repair"
 	"syncpipe/internal/files/tree"
 )
@@ -37,7 +38,7 @@ type Target struct {
 // NewTarget returns the target at a path. It touches nothing yet.
 func NewTarget(path string, ownsRoot bool, transfer files.Transfer) (*Target, error) {
 	user, err := tree.CurrentUser()
-	xattrs := scopeOf(transfer)
+	xattrs := scopeOf(transfer, filter.Receiver)
 	xattrs.userOnly = !user.IsRoot()
 	return &Target{path: path, transfer: transfer, ownsRoot: ownsRoot, user: user, xattrs: xattrs, pool: newPool()}, err
 }
@@ -151,10 +152,10 @@ func (w *writer) remove(removal repair.Removal) Outcome {
 }
 
 // SetDirs gives each directory that the target has all the attributes of its item. One that fails doesn't stop the others.
-func (t *Target) SetDirs(ctx context.Context, dirs []Item, nanoseconds bool) error {
+func (t *Target) SetDirs(ctx context.Context, delivery *Delivery) error {
 	// A directory that its owner can't search hides those below it, so such ones go last, from the bottom up.
 	var searchable, closed []Item
-	for _, dir := range dirs {
+	for _, dir := range delivery.Items {
 		if dir.Entry.Mode&unix.S_IXUSR != 0 {
 			searchable = append(searchable, dir)
 		} else {
@@ -162,7 +163,7 @@ func (t *Target) SetDirs(ctx context.Context, dirs []Item, nanoseconds bool) err
 		}
 	}
 	errs := make([]error, len(searchable))
-	err := t.pool.each(ctx, firstPaths(searchable), t.newCursor, func(c *cursor, i int) { errs[i] = t.setDir(c, &searchable[i], nanoseconds) })
+	err := t.pool.each(ctx, firstPaths(searchable), t.newCursor, func(c *cursor, i int) { errs[i] = t.setDir(c, &searchable[i], delivery) })
 	if err != nil {
 		return err
 	}
@@ -170,7 +171,7 @@ func (t *Target) SetDirs(ctx context.Context, dirs []Item, nanoseconds bool) err
 	defer c.close()
 	slices.SortFunc(closed, func(a, b Item) int { return cmp.Compare(len(b.Paths[0]), len(a.Paths[0])) })
 	for i := range closed {
-		errs = append(errs, t.setDir(c, &closed[i], nanoseconds))
+		errs = append(errs, t.setDir(c, &closed[i], delivery))
 	}
 	set := map[string]bool{}
 	for _, dir := range searchable {
@@ -179,8 +180,11 @@ func (t *Target) SetDirs(ctx context.Context, dirs []Item, nanoseconds bool) err
 	return cmp.Or(cmp.Or(errs...), t.syncDirs(ctx, t.root(), set))
 }
 
-func (t *Target) setDir(c *cursor, dir *Item, nanoseconds bool) error {
+func (t *Target) setDir(c *cursor, dir *Item, delivery *Delivery) error {
 	at, have, err := c.stat(dir.Paths[0])
+	if err == nil && have.format() == unix.S_IFLNK && delivery.SoleSource && !t.keepsLinks() {
+		return fmt.Errorf("%s is a symbolic link in the target, so what was copied into that directory is not there; run the pipeline again", dir.Paths[0])
+	}
 	if tree.IsGone(err) || err == nil && have.format() != unix.S_IFDIR {
 		return nil
 	}
@@ -189,7 +193,7 @@ func (t *Target) setDir(c *cursor, dir *Item, nanoseconds bool) error {
 	}
 	if err == nil {
 		_, err = t.setTime(at, &have, &dir.Entry)
-		if sameTime(have.Mtime, dir.Entry.Mtime, nanoseconds) {
+		if sameTime(have.Mtime, dir.Entry.Mtime, delivery.Nanoseconds) {
 			err = nil // the fraction of a second is not worth a failure
 		}
 	}

@@ -96,6 +96,16 @@ func (r *Rules) Empty() bool { return len(r.list) == 0 }
 // HasDirMerge reports whether files in the trees may add rules.
 func (r *Rules) HasDirMerge() bool { return r.hasDirMerge }
 
+// XattrRules spells the rules that pick extended attributes, each as --filter takes it.
+func (r *Rules) XattrRules() (rules []string) {
+	for i := range r.list {
+		if r.list[i].xattr {
+			rules = append(rules, r.list[i].String())
+		}
+	}
+	return rules
+}
+
 // NeedsTree reports whether a View makes use of its Tree.
 func (r *Rules) NeedsTree() bool { return r.hasDirMerge || r.hasAbsolute }
 
@@ -126,16 +136,28 @@ func (r *Rules) Excludes(path string, isDir bool) bool {
 
 // CopiesXattr reports whether an extended attribute counts on a side. asRoot says whether root writes to the target.
 func (r *Rules) CopiesXattr(name string, side Side, asRoot bool) bool {
+	if !r.hasXattr {
+		return CopiesXattr(name, side, asRoot)
+	}
+	// The receiver also drops from the source's what its own rules exclude.
+	return !isFakeSuper(name, side) && r.decide(&question{path: name, side: side, xattr: true}, "") != excluded &&
+		r.decide(&question{path: name, side: Receiver, xattr: true}, "") != excluded
+}
+
+// CopiesXattr is Rules.CopiesXattr where no rule picks extended attributes.
+func CopiesXattr(name string, side Side, asRoot bool) bool {
 	switch {
-	case side == Sender && strings.HasPrefix(name, "user.rsync.%"): // what --fake-super keeps
+	case isFakeSuper(name, side):
 		return false
-	case r.hasXattr: // the receiver also drops from the source's what its own rules exclude
-		return r.decide(&question{path: name, side: side, xattr: true}, "") != excluded &&
-			r.decide(&question{path: name, side: Receiver, xattr: true}, "") != excluded
 	case !hasNamespaces:
 		return true
 	case asRoot:
 		return !strings.HasPrefix(name, "system.")
 	}
 	return strings.HasPrefix(name, "user.")
+}
+
+// isFakeSuper reports whether an attribute is one that --fake-super keeps, which rsync doesn't send.
+func isFakeSuper(name string, side Side) bool {
+	return side == Sender && strings.HasPrefix(name, "user.rsync.%")
 }

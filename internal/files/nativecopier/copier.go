@@ -20,6 +20,7 @@ import (
 	"syncpipe/internal/files/disk"
 	"syncpipe/internal/files/remote"
 	"syncpipe/internal/files/repair"
+	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
@@ -66,7 +67,7 @@ func Cannot(job *files.Job, transfer files.Transfer, hasRemoteBin bool) string {
 		return "a side is remote, and there is no --remote-bin"
 	case !transfer.Perms:
 		return "only rsync copies without --perms"
-	case transfer.ACLs && !disk.HasACLs:
+	case transfer.ACLs && !tree.ReadsACLs:
 		return "only rsync copies this system's ACLs"
 	}
 	return ""
@@ -300,7 +301,7 @@ func (c *Copier) SetDirs(ctx context.Context, request repair.DirsRequest) error 
 		return err
 	}
 	for some := range slices.Chunk(dirs, c.entriesPerRequest(request.Also)) {
-		delivery := disk.Delivery{Items: some, Nanoseconds: request.Nanoseconds}
+		delivery := disk.Delivery{Items: some, Nanoseconds: request.Nanoseconds, SoleSource: len(c.options.Job.Sources) == 1}
 		if _, err := c.target.Ask(ctx, &copyside.Request{Op: copyside.SetDirs, Also: request.Also, Delivery: delivery}); err != nil {
 			firstErr = err
 		}

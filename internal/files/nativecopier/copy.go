@@ -3,6 +3,7 @@ package nativecopier
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/copyside"
@@ -19,6 +20,8 @@ type copyCall struct {
 	items   []disk.Item
 	// outcomes has one for each item.
 	outcomes []disk.Outcome
+	// full is the outcome of a file that the target had no room for.
+	full atomic.Pointer[disk.Outcome]
 }
 
 // Copy implements repair.Copier.
@@ -34,7 +37,17 @@ func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.C
 	call := &copyCall{copier: c, request: &request}
 	itemOf := call.makeItems(found)
 	report := repair.CopyReport{ChangedDirs: changedDirs(paths, found)}
-	if err := call.deliver(ctx); err != nil {
+	for i := range found {
+		noteLinks(&report, found[i].Outcome)
+	}
+	err = call.offer(ctx)
+	for _, outcome := range call.outcomes {
+		noteLinks(&report, outcome)
+	}
+	if err == nil {
+		err = call.sendContents(ctx)
+	}
+	if err != nil {
 		return report, err
 	}
 	report.Results = make([]repair.Result, len(request.Entries))
@@ -54,6 +67,15 @@ func (c *Copier) Copy(ctx context.Context, request repair.CopyRequest) (repair.C
 		report.Results[i] = worst.Result()
 	}
 	return report, nil
+}
+
+func noteLinks(report *repair.CopyReport, outcome disk.Outcome) {
+	if outcome.LinkInSource != "" {
+		report.LinksInSource = append(report.LinksInSource, outcome.LinkInSource)
+	}
+	if outcome.LinkInTarget != "" {
+		report.LinksInTarget = append(report.LinksInTarget, outcome.LinkInTarget)
+	}
 }
 
 // byWeight orders the statuses. Of those of a record's paths, the last in this order is the record's.
@@ -118,9 +140,9 @@ func changedDirs(paths []string, found []disk.Found) []string {
 	return dirs
 }
 
-// deliver gives each item its outcome. On one machine the first step does all.
+// offer gives each item an outcome. On one machine that is all.
 // Between two, it tells which files the target needs the content of.
-func (call *copyCall) deliver(ctx context.Context) error {
+func (call *copyCall) offer(ctx context.Context) error {
 	c := call.copier
 	if err := c.translateOwners(ctx, call.request.Also, call.items); err != nil {
 		return err
@@ -137,7 +159,7 @@ func (call *copyCall) deliver(ctx context.Context) error {
 		}
 		call.outcomes = append(call.outcomes, answer.Outcomes...)
 	}
-	return call.sendContents(ctx)
+	return nil
 }
 
 // newRequest returns a request with what all those of the call have in common.

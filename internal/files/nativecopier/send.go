@@ -32,7 +32,7 @@ func (call *copyCall) sendContents(ctx context.Context) error {
 	var bundleSize int64
 	sendBundle := func() {
 		if indexes := bundle; len(indexes) > 0 {
-			group.Go(func() error { return call.sendSmall(ctx, indexes) })
+			group.Go(func() error { return call.unlessFull(indexes, func() error { return call.sendSmall(ctx, indexes) }) })
 		}
 		bundle, bundleSize = nil, 0
 	}
@@ -43,7 +43,7 @@ func (call *copyCall) sendContents(ctx context.Context) error {
 		case entry.Type() != wire.Regular:
 			call.outcomes[i] = disk.Outcome{Status: repair.Failed, Message: "the far side asked for the content of what is no file"}
 		case entry.Size > smallFile:
-			group.Go(func() error { return call.sendLarge(ctx, i) })
+			group.Go(func() error { return call.unlessFull([]int{i}, func() error { return call.sendLarge(ctx, i) }) })
 		default:
 			if bundleSize+entry.Size > maxBundle || len(bundle) == call.copier.entriesPerRequest(call.request.Also) {
 				sendBundle()
@@ -53,6 +53,23 @@ func (call *copyCall) sendContents(ctx context.Context) error {
 	}
 	sendBundle()
 	return group.Wait()
+}
+
+// unlessFull runs send for the items at these indexes, or fails them if an earlier one has found no room.
+func (call *copyCall) unlessFull(indexes []int, send func() error) error {
+	if failure := call.full.Load(); failure != nil {
+		for _, i := range indexes {
+			call.outcomes[i] = *failure
+		}
+		return nil
+	}
+	err := send()
+	for _, i := range indexes {
+		if call.outcomes[i].IsFull() {
+			call.full.Store(&call.outcomes[i])
+		}
+	}
+	return err
 }
 
 func (c *Copier) takePayload()    { c.payloads <- struct{}{} }

@@ -136,6 +136,8 @@ type CopyReport struct {
 	// ChangedDirs are the directories that were copied or written in. They
 	// must be given even with an error, since the work may be half done.
 	ChangedDirs []string
+	// LinksInSource and LinksInTarget are the symbolic links that stood above an entry, if the Copier can tell.
+	LinksInSource, LinksInTarget []string
 }
 
 // A Removal is an entry that LookInTarget has found.

@@ -27,6 +27,9 @@ func (r *round) copy(ctx context.Context, tasks []*task) error {
 			nanoseconds: slices.Contains(task.record.Why, wire.WhyNanoseconds),
 			extras:      extrasOf(task.record),
 		}
+		if task.afterDelete { // a delete doesn't name the finder's options
+			kind.extras = r.extras.get()
+		}
 		byKind[kind] = append(byKind[kind], task)
 	}
 	for kind, tasks := range byKind {
@@ -49,7 +52,7 @@ func (r *round) copyOneKind(ctx context.Context, kind copyKind, tasks []*task) e
 	}
 	results, err := r.copyAloneIfFirst(ctx, request, tasks)
 	if err == nil && results == nil {
-		results, err = r.copyBesideOthers(ctx, request)
+		results, err = r.copyBesideOthers(ctx, request, tasks)
 	}
 	if err != nil {
 		return err
@@ -64,11 +67,12 @@ func (r *round) copyOneKind(ctx context.Context, kind copyKind, tasks []*task) e
 	return cmp.Or(r.listChanges(changed), checkSpace(results))
 }
 
-func (r *round) copyBesideOthers(ctx context.Context, request CopyRequest) ([]Result, error) {
+func (r *round) copyBesideOthers(ctx context.Context, request CopyRequest, tasks []*task) ([]Result, error) {
 	if err := r.makeRoot(ctx); err != nil {
 		return nil, err
 	}
 	report, err := r.copier.Copy(ctx, request)
+	r.strayLinks.note(r.sources[request.From].operand, tasks, report)
 	return report.Results, cmp.Or(r.changedDirs.addAll(report.ChangedDirs), err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/wire"
 )
 
@@ -23,9 +24,11 @@ func (e Extras) AddTo(t files.Transfer) files.Transfer {
 
 // extrasOf returns what the finder compared, or found wrong. A copy without it would leave the difference.
 func extrasOf(record wire.File) Extras {
+	// Without the finder's rules, a copy would also remove the attributes that they protect.
+	onlySomeXattrs := slices.Contains(record.With, rsyncopts.XattrFilter)
 	return Extras{
 		ACLs:       slices.Contains(record.With, "acls") || slices.Contains(record.Why, wire.WhyACL),
-		Xattrs:     slices.Contains(record.With, "xattrs") || slices.Contains(record.Why, wire.WhyXattr),
+		Xattrs:     !onlySomeXattrs && (slices.Contains(record.With, "xattrs") || slices.Contains(record.Why, wire.WhyXattr)),
 		NumericIDs: slices.Contains(record.With, "numeric-ids"),
 		Sparse:     slices.Contains(record.With, "sparse"),
 	}

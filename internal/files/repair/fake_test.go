@@ -40,6 +40,16 @@ func (t fakeTree) holdsSomething(dir string) bool {
 	return false
 }
 
+// spelling returns a path as the tree has it, whatever the case of its letters, or "".
+func (t fakeTree) spelling(path string) string {
+	for spelled := range t {
+		if strings.EqualFold(spelled, path) {
+			return spelled
+		}
+	}
+	return ""
+}
+
 // A fakeCopier works on two trees in memory, for a job with one source.
 type fakeCopier struct {
 	mu             sync.Mutex
@@ -50,6 +60,8 @@ type fakeCopier struct {
 	errors map[string][]error
 	// unreadable is a path of the source that can't be looked at.
 	unreadable string
+	// caseBlind makes the target take all spellings of a path for one.
+	caseBlind bool
 	// log has a line for each change, in order.
 	log []string
 }
@@ -86,6 +98,8 @@ func (c *fakeCopier) LookInSource(_ context.Context, query SourceQuery) (map[str
 	for _, path := range query.Paths {
 		if fileType, ok := c.source[path]; ok {
 			found[path] = SourceEntry{Path: path, Type: fileType}
+		} else if spelled := c.source.spelling(path); query.IgnoreCase && spelled != "" {
+			found[path] = SourceEntry{Path: spelled, Type: c.source[spelled]}
 		}
 	}
 	return found, nil
@@ -96,7 +110,11 @@ func (c *fakeCopier) LookInTarget(_ context.Context, paths []string) (map[string
 	defer c.mu.Unlock()
 	found := map[string]TargetEntry{}
 	for _, path := range paths {
-		if fileType, ok := c.target[path]; ok {
+		spelled := path
+		if c.caseBlind {
+			spelled = c.target.spelling(path)
+		}
+		if fileType, ok := c.target[spelled]; ok {
 			found[path] = TargetEntry{State: Present, IsDir: fileType == wire.Dir, NotEmpty: c.target.holdsSomething(path)}
 		}
 	}
@@ -167,7 +185,7 @@ func (c *fakeCopier) Remove(_ context.Context, removals []Removal) ([]Result, er
 		delete(c.target, path)
 		c.log = append(c.log, "remove "+path)
 	}
-	return results, nil
+	return results, c.nextError("Remove")
 }
 
 func (c *fakeCopier) SetDirs(_ context.Context, request DirsRequest) error {

@@ -32,14 +32,27 @@ var falseReasons = map[string][]wire.Reason{
 
 // A mismatch warns, once for each option, where the records show that only one stage was given it.
 type mismatch struct {
-	job    *files.Job
-	given  []string
+	job   *files.Job
+	given []string
+	// unkept has, for each attribute that apply leaves alone, the option that would keep it.
+	unkept map[wire.Reason]string
 	log    *slog.Logger
 	warned sync.Map // by option
 }
 
 func newMismatch(options Options) *mismatch {
-	return &mismatch{job: options.Job, given: options.Asked.Shaping(), log: options.Log}
+	m := &mismatch{job: options.Job, given: options.Asked.Shaping(), unkept: map[wire.Reason]string{}, log: options.Log}
+	addUnless := func(isKept bool, reason wire.Reason, option string) {
+		if !isKept {
+			m.unkept[reason] = option
+		}
+	}
+	transfer := options.Asked.Transfer
+	addUnless(transfer.Times, wire.WhyMtime, "times")
+	addUnless(transfer.Perms || options.Asked.Options.Has("executability"), wire.WhyMode, "perms")
+	addUnless(transfer.Owner || slices.Contains(m.given, "chown") || slices.Contains(m.given, "usermap"), wire.WhyOwner, "owner")
+	addUnless(transfer.Group || slices.Contains(m.given, "chown") || slices.Contains(m.given, "groupmap"), wire.WhyGroup, "group")
+	return m
 }
 
 // check takes a task that copies.
@@ -48,6 +61,11 @@ func (m *mismatch) check(task *task) {
 	for _, option := range record.With {
 		if rsyncopts.Shapes(option) && !slices.Contains(carried, option) && !slices.Contains(m.given, option) {
 			m.warn(option, fmt.Sprintf("the finder was given --%s and apply was not, so the copy won't be what it asks for; give both the same rsync options", option))
+		}
+	}
+	for _, reason := range record.Why {
+		if option := m.unkept[reason]; option != "" {
+			m.warn(option, fmt.Sprintf("apply copies without --%s, so the finder will report %s again and again; give both the same rsync options", option, task.path()))
 		}
 	}
 	for _, option := range m.given {

@@ -3,6 +3,7 @@ package repair
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
@@ -20,7 +21,8 @@ func (r *round) remove(ctx context.Context, deletes []*task) error {
 	if len(deletes) == 0 {
 		return nil
 	}
-	asked := pathsOf(deletes)
+	paths := pathsOf(deletes)
+	asked := slices.Clone(paths)
 	for _, task := range deletes {
 		asked = append(asked, respellings(task.path())...)
 	}
@@ -28,6 +30,7 @@ func (r *round) remove(ctx context.Context, deletes []*task) error {
 	if err != nil {
 		return err
 	}
+	deletes, owed := r.owedCopies.resume(deletes, inTarget)
 	deletes = r.keepRemovable(deletes, inTarget)
 
 	deletes, backInSource, err := r.recheckSources(ctx, deletes, inTarget)
@@ -41,7 +44,11 @@ func (r *round) remove(ctx context.Context, deletes []*task) error {
 	if err := r.removeEntries(ctx, deletes, inTarget); err != nil {
 		return err
 	}
-	return r.copy(ctx, append(backInSource, respelled...))
+	if err := r.copy(ctx, slices.Concat(backInSource, respelled, owed)); err != nil {
+		return err
+	}
+	r.owedCopies.settle(paths)
+	return nil
 }
 
 // holdFilesAboveOthers puts off each delete whose record says that it is no

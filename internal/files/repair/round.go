@@ -25,6 +25,8 @@ type round struct {
 
 	changedDirs *changedDirs
 	keptDirs    keptDirs
+	owedCopies  owedCopies
+	strayLinks  strayLinks
 	// nanoseconds is set once a record has asked for exact times.
 	nanoseconds atomic.Bool
 	// extras are those that any record has asked for.

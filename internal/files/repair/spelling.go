@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -83,10 +84,9 @@ func (r *round) guardOtherSpellings(ctx context.Context, deletes []*task, inTarg
 			pair := firstDifference(suspect.path(), entry.Path)
 			onlyLastNameDiffers := pair.target == suspect.path()
 			if onlyLastNameDiffers && !inTarget[suspect.path()].IsDir {
-				copies = append(copies, &task{
-					record: wire.File{Op: wire.Update, From: source.from, Type: entry.Type}, paths: []string{entry.Path},
-					late: suspect.late, afterDelete: true, outcome: suspect.outcome,
-				})
+				owed := owedCopy{from: source.from, entry: entry}
+				r.owedCopies.add(suspect.path(), owed)
+				copies = append(copies, owed.after(suspect))
 				continue
 			}
 			if _, asked := targetHasBoth[pair]; !asked {
@@ -103,6 +103,48 @@ func (r *round) guardOtherSpellings(ctx context.Context, deletes []*task, inTarg
 		}
 	}
 	return slices.DeleteFunc(deletes, func(task *task) bool { return refused[task] }), copies, nil
+}
+
+// An owedCopy is the source's file that must follow the delete of its other spelling.
+type owedCopy struct {
+	from  int
+	entry SourceEntry
+}
+
+// after returns the task of the copy, whose outcome is that of the delete.
+func (o owedCopy) after(deleted *task) *task {
+	return &task{
+		record: wire.File{Op: wire.Update, From: o.from, Type: o.entry.Type}, paths: []string{o.entry.Path},
+		late: deleted.late, afterDelete: true, outcome: deleted.outcome,
+	}
+}
+
+// owedCopies outlast a try that breaks off between the delete and the copy.
+// The next one finds nothing to delete, and would else leave the target without the file.
+type owedCopies struct {
+	byDeletedPath sync.Map
+}
+
+func (o *owedCopies) add(deletedPath string, owed owedCopy) { o.byDeletedPath.Store(deletedPath, owed) }
+
+// resume takes out the deletes that an earlier try has done, and returns their copies.
+func (o *owedCopies) resume(deletes []*task, inTarget map[string]TargetEntry) (rest, copies []*task) {
+	for _, task := range deletes {
+		value, _ := o.byDeletedPath.Load(task.path())
+		owed, isOwed := value.(owedCopy)
+		if isOwed && inTarget[task.path()].State == Absent {
+			copies = append(copies, owed.after(task))
+		} else {
+			rest = append(rest, task)
+		}
+	}
+	return rest, copies
+}
+
+func (o *owedCopies) settle(deletedPaths []string) {
+	for _, path := range deletedPaths {
+		o.byDeletedPath.Delete(path)
+	}
 }
 
 // spellings are one path as each side spells it.

@@ -81,6 +81,7 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 // Settle implements applier.Target. After an error the round stays open, so
 // that another try still knows which directories to set.
 func (t *Target) Settle(ctx context.Context) error {
+	t.round.strayLinks.warn(t.round.options.Job.Target, t.round.options.Log)
 	if err := t.round.checkVanished(ctx); err != nil {
 		return classify(err)
 	}

@@ -16,7 +16,7 @@ type task struct {
 	paths  []string // its path and hard links, cleaned
 	// late says that the record was held, and that no other batch is running.
 	late bool
-	// afterDelete marks the copy that follows a delete. Another try of the record would find nothing to delete, and skip the copy.
+	// afterDelete marks the copy of a file whose other spelling has been deleted.
 	afterDelete bool
 	// outcome is its place among the batch's. If it is never set, the record counts as applied.
 	outcome *applier.Outcome
@@ -51,7 +51,7 @@ func (t *task) hold(reason error) {
 func (r *round) readBatch(batch applier.Batch, outcomes []applier.Outcome) []*task {
 	tasks := make([]*task, 0, len(batch.Records))
 	for i, raw := range batch.Records {
-		record, err := raw.File()
+		record, err := decode(raw)
 		var paths []string
 		if err == nil {
 			paths, err = r.checkedPaths(record)

@@ -88,6 +88,9 @@ func (c *Copier) SetDirs(ctx context.Context, request repair.DirsRequest) error 
 // copyArgs returns the options of a run that copies, less those with the traits in except.
 func (c *Copier) copyArgs(also repair.Extras, except rsyncopts.Trait) []string {
 	args, given := c.asked.CopyArgs(except), c.asked.Transfer
+	if c.job.Target.Remote() {
+		args = append(args, c.asked.FarXattrArgs()...)
+	}
 	if also.ACLs && !given.ACLs {
 		args = append(args, "--acls")
 	}

@@ -135,15 +135,18 @@ func (p *Parsed) NeedsRsyncToCopy() string {
 	if o, found := p.firstBeyond(rsyncCopies, "xattrs"); found {
 		return "only rsync copies with " + o
 	}
+	if i := slices.IndexFunc(p.Options, Option.picksXattrs); i >= 0 {
+		return "only rsync copies with " + p.Options[i].String()
+	}
 	return ""
 }
 
-// firstBeyond spells the first option that has the trait, that picks extended attributes,
+// firstBeyond spells the first option that has the trait,
 // or that is one of those which mean more when they are given twice.
 func (p *Parsed) firstBeyond(trait Trait, strongerTwice ...string) (string, bool) {
 	for i, o := range p.Options {
 		switch {
-		case o.is(trait), o.picksXattrs():
+		case o.is(trait):
 			return o.String(), true
 		case slices.Contains(strongerTwice, o.Name) && p.Options[:i].Has(o.Name):
 			return o.String() + " given twice", true
@@ -151,6 +154,9 @@ func (p *Parsed) firstBeyond(trait Trait, strongerTwice ...string) (string, bool
 	}
 	return "", false
 }
+
+// XattrFilter stands in a Shaping for the filter rules that pick extended attributes.
+const XattrFilter = "filter"
 
 // Shaping returns the long names of the options in force that decide what a right copy looks like, sorted.
 func (p *Parsed) Shaping() []string {
@@ -160,9 +166,12 @@ func (p *Parsed) Shaping() []string {
 			names = append(names, name)
 		}
 	}
+	if p.Transfer.Xattrs && slices.ContainsFunc(p.Options, Option.picksXattrs) {
+		names = append(names, XattrFilter)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // Shapes reports whether Shaping could return a name.
-func Shapes(name string) bool { return rowsByName[name].traits&shapes != 0 }
+func Shapes(name string) bool { return rowsByName[name].traits&shapes != 0 || name == XattrFilter }

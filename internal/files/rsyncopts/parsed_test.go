@@ -77,7 +77,7 @@ func TestWhichEngineAnOptionNeeds(t *testing.T) {
 		"-m":               {"--prune-empty-dirs", ""},
 		"--no-r -d":        {"--recursive", ""},
 		"-XX":              {"twice", "twice"},
-		"-f-x_user.*":      {"--filter", "--filter"},
+		"-f-x_user.*":      {"", "--filter"},
 		"--newer-thing":    {"--newer-thing", "--newer-thing"},
 	} {
 		parsed := parse(t, line)

@@ -40,7 +40,7 @@ var (
 
 func (o Option) picksXattrs() bool { return o.Name == "filter" && xattrRule.MatchString(o.Value) }
 
-// rulesOf returns the rules that pick files, in the order in which rsync tries them.
+// rulesOf returns the rules in the order in which rsync tries them.
 func rulesOf(options Options) []Rule {
 	var rules []Rule
 	shorthands := []string{"dir-merge /.rsync-filter", "- .rsync-filter"} // for the first -F and the second
@@ -52,7 +52,7 @@ func rulesOf(options Options) []Rule {
 			rules = append(rules, Rule{Kind: kind, Text: o.Value, NulSeparated: options[:i].Has("from0")})
 		case kind == Filter && dirMergeRule.MatchString(o.Value): // its files are read after all options
 			rules = append(rules, Rule{Kind: kind, Text: o.Value, NulSeparated: options.Has("from0")})
-		case kind == Filter && !o.picksXattrs():
+		case kind == Filter:
 			rules = append(rules, Rule{Kind: kind, Text: o.Value})
 		case o.Name == "F" && len(shorthands) > 0:
 			rules = append(rules, Rule{Kind: Filter, Text: shorthands[0], NulSeparated: options.Has("from0")})

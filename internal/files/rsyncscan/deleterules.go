@@ -29,6 +29,8 @@ type deleteRules struct {
 	judge func() (*exclusions.Judge, error)
 	// asksProtection says that a merge file of the source may protect what rsync would delete.
 	asksProtection bool
+	// staying has the directories that hold a protected entry. rsync names a directory after all that it holds.
+	staying sync.Map
 }
 
 // newDeleteRules returns the deleteRules of one source, which pass records on to report.
@@ -58,11 +60,15 @@ func allRules(flags filter.Rules, asked *rsyncopts.Parsed) (filter.Rules, error)
 	return filter.Parse(append(options, asked.FilterOptions()...), asked.Transfer.DeleteExcluded, nil)
 }
 
-// Found drops the delete of an entry that is protected.
+// Found drops the delete of an entry that is protected, and of the directories above it.
 func (d *deleteRules) Found(difference wire.Difference) error {
 	record, isFile := difference.(wire.File)
 	if !isFile || record.Op != wire.Delete || !d.asksProtection {
 		return d.Report.Found(difference)
+	}
+	if _, stays := d.staying.LoadAndDelete(string(record.Path)); stays {
+		d.staying.Store(files.Parent(string(record.Path)), true)
+		return nil
 	}
 	judge, err := d.judge()
 	if err != nil {
@@ -74,6 +80,7 @@ func (d *deleteRules) Found(difference wire.Difference) error {
 		return nil
 	}
 	if protection.Always || slices.ContainsFunc(protection.Unless, d.mayLack) {
+		d.staying.Store(files.Parent(string(record.Path)), true)
 		return nil
 	}
 	return d.Report.Found(record)

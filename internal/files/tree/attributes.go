@@ -39,36 +39,62 @@ type AttributeQuery struct {
 
 // Attributes reads those of an entry. It follows no link.
 func (d *Dir) Attributes(name string, query AttributeQuery) (Attributes, error) {
-	return AttributesAt(d.fd, d.pathTo(name), query)
+	isWantedACL := func(xattr string) bool { return query.ACLs && IsACL(xattr) }
+	xattrs, err := XattrsAt(d.fd, d.pathTo(name), func(xattr string) bool {
+		return isWantedACL(xattr) || query.Xattrs != nil && query.Xattrs(xattr)
+	})
+	found := Attributes{Xattrs: xattrs[:0]}
+	for _, xattr := range xattrs {
+		switch {
+		case !isWantedACL(xattr.Name):
+			found.Xattrs = append(found.Xattrs, xattr)
+		case xattr.Name == AccessACLName:
+			found.Access = DecodeACL(xattr.Value)
+		default:
+			found.Default = DecodeACL(xattr.Value)
+		}
+	}
+	return found, err
 }
 
-// AttributesAt is Dir.Attributes for any descriptor of a directory. An entry
-// without any costs one system call, and so does a file system without any.
-func AttributesAt(dirFD int, name string, query AttributeQuery) (Attributes, error) {
-	list, err := readSized(func(into []byte) (int, error) { return listXattrs(dirFD, name, into) })
-	if list == "" || err != nil {
-		return Attributes{}, ignoreUnsupported(err)
+// IsACL reports whether an extended attribute holds an ACL.
+func IsACL(xattr string) bool { return xattr == AccessACLName || xattr == DefaultACLName }
+
+// XattrsAt returns the wanted extended attributes of a name in an open directory, sorted. It follows
+// no link. An entry without any costs one system call, and so does a file system without any.
+func XattrsAt(dirFD int, name string, wanted func(xattr string) bool) ([]Xattr, error) {
+	list := func(into []byte) (int, error) { return listXattrs(dirFD, name, into) }
+	get := func(xattr string, into []byte) (int, error) { return getXattr(dirFD, name, xattr, into) }
+	return readXattrs(list, get, wanted)
+}
+
+// XattrsOf is XattrsAt for an open file.
+func XattrsOf(fd int, wanted func(xattr string) bool) ([]Xattr, error) {
+	list := func(into []byte) (int, error) { return unix.Flistxattr(fd, into) }
+	get := func(xattr string, into []byte) (int, error) { return unix.Fgetxattr(fd, xattr, into) }
+	return readXattrs(list, get, wanted)
+}
+
+func readXattrs(list func(into []byte) (int, error), get func(xattr string, into []byte) (int, error), wanted func(string) bool) ([]Xattr, error) {
+	names, err := readSized(list)
+	if names == "" || err != nil {
+		return nil, ignoreUnsupported(err)
 	}
-	var found Attributes
-	for xattr := range strings.SplitSeq(strings.TrimSuffix(list, "\x00"), "\x00") {
-		isACL := query.ACLs && (xattr == AccessACLName || xattr == DefaultACLName)
-		if !isACL && (query.Xattrs == nil || !query.Xattrs(xattr)) {
+	var found []Xattr
+	for name := range strings.SplitSeq(strings.TrimSuffix(names, "\x00"), "\x00") {
+		if !wanted(name) {
 			continue
 		}
-		value, err := readSized(func(into []byte) (int, error) { return getXattr(dirFD, name, xattr, into) })
+		value, err := readSized(func(into []byte) (int, error) { return get(name, into) })
 		switch {
 		case errors.Is(err, errNoXattr): // it has been removed since
 		case err != nil:
-			return Attributes{}, err
-		case !isACL:
-			found.Xattrs = append(found.Xattrs, Xattr{xattr, value})
-		case xattr == AccessACLName:
-			found.Access = decodeACL(value)
+			return nil, err
 		default:
-			found.Default = decodeACL(value)
+			found = append(found, Xattr{name, value})
 		}
 	}
-	slices.SortFunc(found.Xattrs, func(a, b Xattr) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(found, func(a, b Xattr) int { return strings.Compare(a.Name, b.Name) })
 	return found, nil
 }
 
@@ -148,7 +174,8 @@ const (
 	aclEntrySize  = 8
 )
 
-func decodeACL(value string) ACL {
+// DecodeACL reads the value of an ACL's extended attribute.
+func DecodeACL(value string) ACL {
 	var acl ACL
 	for rest := []byte(value[min(aclHeaderSize, len(value)):]); len(rest) >= aclEntrySize; rest = rest[aclEntrySize:] {
 		acl = append(acl, ACLEntry{
