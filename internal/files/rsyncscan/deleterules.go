@@ -3,7 +3,6 @@ package rsyncscan
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -30,7 +29,10 @@ type deleteRules struct {
 	// asksProtection says that a merge file of the source may protect what rsync would delete.
 	asksProtection bool
 	// staying has the directories that hold a protected entry. rsync names a directory after all that it holds.
-	staying sync.Map
+	staying map[string]bool
+	// lookUpRemote is nil for a local source. remoteDirs keeps its answers, by path.
+	lookUpRemote func(path string) (map[string]secondlook.Entry, error)
+	remoteDirs   map[string]bool
 }
 
 // newDeleteRules returns the deleteRules of one source, which pass records on to report.
@@ -45,7 +47,13 @@ func newDeleteRules(ctx context.Context, options scan.Options, asked *rsyncopts.
 	// A remote source's files cost a run of rsync each, so they are read only if rsync would heed them.
 	isCheapOrNeeded := !options.Job.Sources[from].Remote() || asked.Options.Has("delete-after")
 	mayMerge := options.Rules.HasDirMerge() || len(asked.Options.Named("filter", "F", "cvs-exclude")) > 0
-	return &deleteRules{Report: report, from: from, source: options.Job.Sources[from], judge: judge, asksProtection: mayMerge && isCheapOrNeeded}
+	d := &deleteRules{Report: report, from: from, source: options.Job.Sources[from], judge: judge, asksProtection: mayMerge && isCheapOrNeeded}
+	d.staying, d.remoteDirs = map[string]bool{}, map[string]bool{}
+	if d.source.Remote() {
+		lookup := lookupFor(d.source, client, asked.Options)
+		d.lookUpRemote = func(path string) (map[string]secondlook.Entry, error) { return lookup(ctx, []string{path}) }
+	}
+	return d
 }
 
 // allRules returns the rules that stood before the --, followed by those after it.
@@ -66,33 +74,54 @@ func (d *deleteRules) Found(difference wire.Difference) error {
 	if !isFile || record.Op != wire.Delete || !d.asksProtection {
 		return d.Report.Found(difference)
 	}
-	if _, stays := d.staying.LoadAndDelete(string(record.Path)); stays {
-		d.staying.Store(files.Parent(string(record.Path)), true)
+	if d.staying[string(record.Path)] {
+		delete(d.staying, string(record.Path))
+		d.staying[files.Parent(string(record.Path))] = true
 		return nil
 	}
 	judge, err := d.judge()
 	if err != nil {
 		return err
 	}
-	protection, err := judge.Protects(d.from, string(record.Path), record.Type == wire.Dir)
+	isProtected, err := d.protects(judge, record)
 	if err != nil {
 		d.Fault(fmt.Errorf("no proof that %s may be deleted: %w", record.Path, err))
-		return nil
 	}
-	if protection.Always || slices.ContainsFunc(protection.Unless, d.mayLack) {
-		d.staying.Store(files.Parent(string(record.Path)), true)
+	if err != nil || isProtected {
+		d.staying[files.Parent(string(record.Path))] = true
 		return nil
 	}
 	return d.Report.Found(record)
 }
 
-// mayLack reports whether the source may lack a directory. A remote one isn't asked, which keeps the entry.
-func (d *deleteRules) mayLack(dir string) bool {
-	if d.source.Remote() {
-		return true
+func (d *deleteRules) protects(judge *exclusions.Judge, record wire.File) (bool, error) {
+	protection, err := judge.Protects(d.from, string(record.Path), record.Type == wire.Dir)
+	if err != nil || protection.Always {
+		return true, err
 	}
-	entry, err := tree.Lstat(d.source.Base.Join(dir).Path)
-	return err != nil || !entry.IsDir()
+	for _, dir := range protection.Unless {
+		inSource, err := d.sourceHasDir(dir)
+		if err != nil || !inSource {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func (d *deleteRules) sourceHasDir(dir string) (bool, error) {
+	if d.lookUpRemote == nil {
+		entry, err := tree.Lstat(d.source.Base.Join(dir).Path)
+		return err == nil && entry.IsDir(), nil
+	}
+	if isDir, known := d.remoteDirs[dir]; known {
+		return isDir, nil
+	}
+	found, err := d.lookUpRemote(dir)
+	if err != nil {
+		return false, err
+	}
+	d.remoteDirs[dir] = found[dir].Type == wire.Dir
+	return d.remoteDirs[dir], nil
 }
 
 // hides implements secondlook.Options.Hides.
