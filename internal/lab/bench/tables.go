@@ -183,10 +183,13 @@ func (p *pair) comparison(ctx context.Context, n int, ours contender, peers ...c
 var (
 	labelPattern = regexp.MustCompile(`row-\d{8}`)
 	wrongAmount  = regexp.MustCompile(`-\d+\.\d\d`)
+	// oldValues is where an update tells what the target has.
+	oldValues = regexp.MustCompile(`"old":\{[^}]*\}`)
 )
 
 // namesExactly checks that records or statements, one a line, carry just these sorted labels, and the source's values.
 func namesExactly(stdout []byte, labels []string) error {
+	stdout = oldValues.ReplaceAll(stdout, nil)
 	if amount := wrongAmount.Find(stdout); amount != nil {
 		return fmt.Errorf("printed the target's amount %s", amount)
 	}
