@@ -136,7 +136,7 @@ func (s *search) among(channels []channel) (*Link, []channel) {
 	}
 	link := s.newLink(indirect)
 	if !s.haveGTIDs() {
-		link.unknowable = fmt.Errorf("%s replicates from the source through %s, and without GTIDs its lag can't be measured; compare each server with the next",
+		link.unmeasurable = fmt.Sprintf("%s replicates from the source through %s, and without GTIDs its lag can't be measured; compare each server with the next",
 			s.target.Label, indirect[0].upstream())
 	}
 	return link, indirect
@@ -187,8 +187,8 @@ func (s *search) warnOfElsewhere(channels []channel) {
 
 // reportState names filters, and channels that don't run.
 func (s *search) reportState(ctx context.Context, link *Link, channels []channel) error {
-	if link.unknowable != nil {
-		s.report.Warn(link.unknowable.Error())
+	if link.unmeasurable != "" {
+		s.report.Warn(link.unmeasurable)
 		return nil
 	}
 	for _, c := range channels {

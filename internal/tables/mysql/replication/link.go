@@ -20,8 +20,8 @@ type Link struct {
 	direct bool
 	// origin is the source's name in its own GTIDs.
 	origin string
-	// unknowable says why the target's progress can't be measured, if it can't.
-	unknowable error
+	// unmeasurable says why the target's progress can't be measured, or is "".
+	unmeasurable string
 
 	mu sync.Mutex
 	// missed is the position for which a wait has timed out, until the target reaches it.
@@ -31,8 +31,8 @@ type Link struct {
 // CatchUp returns once the target has applied all that the source has logged by now. It fails if
 // replication stops, or the target's timeout passes. While it waits it calls meanwhile, if that is not nil.
 func (l *Link) CatchUp(ctx context.Context, meanwhile func() error) error {
-	if l.unknowable != nil {
-		return l.unknowable
+	if l.unmeasurable != "" {
+		return errors.New(l.unmeasurable)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
