@@ -125,6 +125,9 @@ func ReplicaAddresses(ctx context.Context, server *mysql.Server) ([]string, erro
 				return nil, err
 			}
 		}
+		if strings.Contains(host, "/") { // it would be taken for the path of a socket
+			return nil, fmt.Errorf("a replica of %s reports %q, which is no host", server.Label, host)
+		}
 		addresses = append(addresses, net.JoinHostPort(host, replica["port"]))
 	}
 	return addresses, nil
