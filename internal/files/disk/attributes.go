@@ -32,10 +32,20 @@ func (t *Target) setAttributes(n node, have, want *Entry) (changed bool, err err
 	return true, nil
 }
 
+// A refusalError fails the record, but as with rsync the entry is still copied.
+type refusalError struct {
+	error
+}
+
+func (e refusalError) Unwrap() error { return e.error }
+
+// spoilsCopy reports whether an error keeps a new entry from getting its name.
+func spoilsCopy(err error) bool { return err != nil && !errors.As(err, new(refusalError)) }
+
 // explainRefusal names the way round a target that can't keep an attribute, as NFS with root_squash and FAT can't.
 func explainRefusal(attribute, options string, err error) error {
 	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.EINVAL) || isUnsupported(err) {
-		return fmt.Errorf("cannot set the %s; to do without, give both stages -- %s: %w", attribute, options, err)
+		return refusalError{fmt.Errorf("cannot set the %s; to do without, give both stages -- %s: %w", attribute, options, err)}
 	}
 	return fmt.Errorf("cannot set the %s: %w", attribute, err)
 }
@@ -121,6 +131,9 @@ func (t *Target) finish(n node, want *Entry) error {
 		return errBusy
 	}
 	if _, err := t.setAttributes(n, &have, want); err != nil {
+		if want.format() == unix.S_IFREG {
+			_ = n.chmod(0o600) // the source's mode is meant for another owner and group
+		}
 		return err
 	}
 	_, err = t.setTime(n, &have, want)

@@ -160,10 +160,9 @@ func (p *putter) put(i int) Outcome {
 	default:
 		err = p.create(i, names[0])
 	}
-	if err == nil && len(names) > 1 {
-		var linked bool
-		linked, err = p.link(names[0], names[1:])
-		changed = changed || linked
+	if !spoilsCopy(err) && len(names) > 1 {
+		linked, linkErr := p.link(names[0], names[1:])
+		changed, err = changed || linked, cmp.Or(linkErr, err)
 	}
 	switch {
 	case errors.Is(err, errKept):
@@ -318,11 +317,12 @@ func (p *putter) create(i int, n name) error {
 	if err != nil {
 		return fmt.Errorf("cannot create the %s: %w", want.Type(), err)
 	}
-	if err := p.target.finish(temporary, want); err != nil {
+	err = p.target.finish(temporary, want)
+	if spoilsCopy(err) {
 		p.writer.discard(temporary)
 		return err
 	}
-	return p.writer.moveInPlace(temporary, at)
+	return cmp.Or(p.writer.moveInPlace(temporary, at), err)
 }
 
 // link makes the other names hard links of the first.

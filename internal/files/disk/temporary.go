@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -102,8 +103,9 @@ func (w *writer) writeFile(at node, replaces bool, want *Entry, fill func(fd int
 	if err := fill(fd); err != nil {
 		return err
 	}
-	if err := w.target.seal(node{at.dir, "", fd}, want); err != nil {
-		return err
+	sealErr := w.target.seal(node{at.dir, "", fd}, want)
+	if spoilsCopy(sealErr) {
+		return sealErr
 	}
 	link := func(to node) error { return linkUnnamed(fd, to) }
 	if !replaces {
@@ -119,7 +121,7 @@ func (w *writer) writeFile(at node, replaces bool, want *Entry, fill func(fd int
 	if err != nil {
 		return fmt.Errorf("cannot create the file: %w", err)
 	}
-	return nil
+	return sealErr
 }
 
 func lacksHardLinks(err error) bool { return isUnsupported(err) || errors.Is(err, unix.EPERM) }
@@ -162,11 +164,11 @@ func (w *writer) publish(temporary, at node, want *Entry) error {
 	if errors.Is(err, errBusy) { // the name is the other's by now
 		return err
 	}
-	if err != nil {
+	if spoilsCopy(err) {
 		w.discard(temporary)
 		return err
 	}
-	return w.moveInPlace(temporary, at)
+	return cmp.Or(w.moveInPlace(temporary, at), err)
 }
 
 // flush closes a second descriptor of a file. Network storage reports a failed
@@ -183,8 +185,9 @@ func duplicate(fd int) (int, error) { return unix.FcntlInt(uintptr(fd), unix.F_D
 
 // seal does all that is left to do to an open file before it gets its name.
 func (t *Target) seal(file node, want *Entry) error {
-	if err := t.finish(file, want); err != nil || !t.transfer.Fsync {
+	err := t.finish(file, want)
+	if spoilsCopy(err) || !t.transfer.Fsync {
 		return err
 	}
-	return writeError(uninterrupted(func() error { return unix.Fsync(file.file) }))
+	return cmp.Or(writeError(uninterrupted(func() error { return unix.Fsync(file.file) })), err)
 }

@@ -87,13 +87,14 @@ func (d *deleteRules) Found(difference wire.Difference) error {
 	if err != nil {
 		d.Fault(fmt.Errorf("no proof that %s may be deleted: %w", record.Path, err))
 	}
-	if err != nil || isProtected {
+	if isProtected {
 		d.staying[files.Parent(string(record.Path))] = true
 		return nil
 	}
 	return d.Report.Found(record)
 }
 
+// protects takes an entry for protected if it fails to tell.
 func (d *deleteRules) protects(judge *exclusions.Judge, record wire.File) (bool, error) {
 	protection, err := judge.Protects(d.from, string(record.Path), record.Type == wire.Dir)
 	if err != nil || protection.Always {
