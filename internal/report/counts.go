@@ -45,10 +45,12 @@ func (t *Tally) Add(op wire.Op) { t.of(op).Add(1) }
 // AddRecord is Add for a record that may define a table or an object.
 func (t *Tally) AddRecord(head wire.Head) {
 	t.Add(head.Op)
-	if head.Kind == wire.KindTable {
+	switch head.Kind {
+	case wire.KindTable:
 		t.tables.Add(1)
-	} else if head.Kind == wire.KindObject {
+	case wire.KindObject:
 		t.objects[slices.Index(wire.Ops[:], head.Op)].Add(1)
+	default:
 	}
 }
 

@@ -2,12 +2,9 @@ package fit
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
-	"syncpipe/internal/canonjson"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/wire"
 )
@@ -19,24 +16,15 @@ func IsStored(c *tables.Column, sent, stored wire.Value) bool {
 		return sent.Form == stored.Form
 	case sent.Text == stored.Text:
 		return true
-	case c.Class == tables.JSON:
-		return bytes.Equal(canonicalJSON(sent.Text), canonicalJSON(stored.Text))
-	case c.IsSet():
-		return slices.Equal(sortedMembers(sent.Text), sortedMembers(stored.Text))
+	case c.Class == tables.JSON || c.IsSet():
+		same := tables.Pair{Own: c, Other: c}
+		return bytes.Equal(same.Canonical([]byte(sent.Text)), same.Canonical([]byte(stored.Text)))
 	case c.Class == tables.Float:
 		return floatText(c, sent.Text) == floatText(c, stored.Text)
 	case c.Class == tables.Text && !utf8.ValidString(sent.Text):
 		return true // such bytes go in as they are and come back converted, so nothing can be said
 	}
 	return Spelling(c, sent) == Spelling(c, stored)
-}
-
-func canonicalJSON(document string) []byte {
-	return canonjson.NewEncoder(canonjson.Options{LastDuplicateWins: true}).Encode([]byte(document))
-}
-
-func sortedMembers(set string) []string {
-	return slices.Compact(slices.Sorted(strings.SplitSeq(set, ",")))
 }
 
 // floatText has as many digits as the column keeps, and takes -0 for 0.
