@@ -29,6 +29,7 @@ type mysqlCommand struct {
 
 type mysqlRepairFlags struct {
 	Create             bool `help:"Create the tables that table records define."`
+	Schema             bool `help:"Carry out the object records of tblhash --schema: views, routines, indexes, counters and so on. Implies --create."`
 	Cascade            bool `xor:"references" help:"Delete a row that others still refer to, and let the foreign keys act on those."`
 	NoForeignKeyChecks bool `xor:"references" help:"Ignore foreign keys: nothing is checked, and nothing cascades."`
 }
@@ -86,6 +87,7 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 func (c *mysqlCommand) repairOptions() repair.Options {
 	return repair.Options{
 		Create:             c.Repair.Create,
+		Schema:             c.Repair.Schema,
 		Cascade:            c.Repair.Cascade,
 		NoForeignKeyChecks: c.Repair.NoForeignKeyChecks,
 		LimitsDeletes:      c.Apply.MaxDelete != nil,

@@ -31,6 +31,7 @@ func (*command) Examples() string {
   tblhash -u dba db1 db2 shop.orders -p
   tblhash db1 db2 shop.orders | batch -n 1000 | apply mysql --delete db2
   tblhash db1 db2 'shop.*' | batch -n 1000 | apply mysql --create db2
+  tblhash --schema db1 db2 'shop.*' | batch -n 1000 | apply mysql --schema db2
   tblhash db1 db2 shop.orders --where 'id > 5000' -I seen_at > plan.ndjson
 
 Usage: tblhash [flags] SOURCE TARGET TABLE...
@@ -55,6 +56,9 @@ func (c *command) TakeRest(words []string) error {
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
+	if c.Compare.Schema && (env.Given("split") || env.Given("part")) {
+		return errors.New("--schema can't go with --split or --part, since one part's triggers would act on the next one's rows; run it on the whole job when the parts are done")
+	}
 	return stream.Find(ctx, env, c.FinderFlags, wire.Lines, func(sink *finder.Sink) error {
 		accounts, err := c.Connect.Load(settings.Terminal{AskSecret: env.AskSecret, Warn: sink.Warn})
 		if err != nil {

@@ -19,6 +19,7 @@ type Compare struct {
 	Where            string   `narrows:"" group:"What to compare:" placeholder:"SQL" help:"Take only the rows that meet this condition, on both sides."`
 	TargetWhere      string   `narrows:"" name:"target.where" group:"What to compare:" placeholder:"SQL" help:"The condition on the target, if another."`
 	TargetTable      string   `narrows:"" name:"target.table" group:"What to compare:" placeholder:"DB.TABLE" help:"The table's name on the target, if another; DB.* for another database."`
+	Schema           bool     `group:"What to compare:" help:"Also compare definitions: columns, indexes, counters, views, routines, triggers and so on."`
 
 	Jobs         cli.Count      `short:"j" default:"4" group:"How hard:" placeholder:"JOBS" help:"Compare this many blocks at a time (default: ${default})."`
 	BlockSize    cli.Count      `short:"b" group:"How hard:" placeholder:"ROWS" help:"The most rows in a block (default: what a server hashes in half a second, up to 50,000)."`
@@ -43,6 +44,7 @@ func (c Compare) Options(operands []string) compare.Options {
 			Compared:    c.Comparison,
 			NotCompared: c.IgnoreComparison,
 		},
+		Schema:       c.Schema,
 		Jobs:         int(c.Jobs),
 		BlockSize:    int(c.BlockSize),
 		TransferSize: int(c.TransferSize),

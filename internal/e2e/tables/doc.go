@@ -25,6 +25,7 @@
 //	$DB_USER, $DB_PASSWORD         an account with all privileges, which $HOME/.my.cnf holds
 //	mysql-source, mysql-target     on PATH: the command-line client, logged in and using $DB
 //	$SOURCE_CLIENT, $TARGET_CLIENT the path of that client
+//	mysqldump-source, -target      the same for the server's own dump of $DB
 //	[source:F], [target:F]         conditions; F is mariadb, mysql (any release), 5.7, 8.4 or 9.6
 //	[given]                        the servers are existing ones, whose sockets are unknown
 //

@@ -129,6 +129,10 @@ const clientScript = `#!/bin/sh
 MYSQL_PWD=$DB_PASSWORD exec '%s' --no-defaults --protocol=tcp -h '%s' -P %s -u "$DB_USER" -D "$DB" "$@"
 `
 
+const dumpScript = `#!/bin/sh
+MYSQL_PWD=$DB_PASSWORD exec '%s' --no-defaults --protocol=tcp -h '%s' -P %s -u "$DB_USER" "$@" --databases "$DB"
+`
+
 // open creates the scenario's database, and tells the script how to reach it.
 func (s *side) open(database, home string, setenv func(name, value string)) error {
 	setenv(strings.ToUpper(s.role), s.server.Addr)
@@ -142,7 +146,9 @@ func (s *side) open(database, home string, setenv func(name, value string)) erro
 		return err
 	}
 	setenv(strings.ToUpper(s.role)+"_CLIENT", client)
+	dump := filepath.Join(filepath.Dir(client), "mysqldump")
 	return errors.Join(
+		lab.WriteProgram(filepath.Join(home, "mysqldump-"+s.role), fmt.Sprintf(dumpScript, dump, host, port)),
 		lab.WriteProgram(filepath.Join(home, "mysql-"+s.role), fmt.Sprintf(clientScript, client, host, port)),
 		execSQL(s.server, "CREATE DATABASE "+database),
 	)

@@ -3,11 +3,14 @@ package compare
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/report"
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/compare/schemadiff"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/tables/mysql/catalog"
 )
 
 // coverage names in the summary what the operands reach but the scan doesn't compare.
@@ -81,7 +84,39 @@ func (c *coverage) noteExtraTables(database string, extra []tables.Name) {
 	}
 }
 
-// noteOtherObjects names what a database of the source holds beside its tables' present rows.
+// noteDefinitions names what --schema would compare of the tables. It costs one query for each database.
+func (c *coverage) noteDefinitions(ctx context.Context, source *mysql.Server, databases []schemadiff.Database) error {
+	for _, database := range databases {
+		var names []string
+		for _, table := range database.Tables {
+			names = append(names, source.Fold(tables.Name{Table: table.From}).Table)
+		}
+		if len(names) == 0 {
+			continue
+		}
+		counts, err := catalog.New(source).Count(ctx, source.Fold(tables.Name{Database: database.From}).Database, names)
+		if err != nil && !mysql.IsRefusal(err) { // a broken table is told when its turn comes
+			return err
+		}
+		var parts []string
+		note := func(count int64, one, many string) {
+			if count > 0 {
+				parts = append(parts, report.Plural(count, one, many))
+			}
+		}
+		note(counts.Columns, "column", "columns")
+		note(counts.Indexes, "index", "indexes")
+		note(counts.ForeignKeys, "foreign key", "foreign keys")
+		note(counts.Checks, "check", "checks")
+		note(counts.Partitions, "partition", "partitions")
+		note(counts.Counters, "counter", "counters")
+		note(counts.Triggers, "trigger", "triggers")
+		c.sink.NotCompared(fmt.Sprintf("the schema of %s (%s)", database.From, strings.Join(append(parts, "see --schema"), ", ")))
+	}
+	return nil
+}
+
+// noteOtherObjects names what --schema would compare of a database beside its tables.
 func (c *coverage) noteOtherObjects(ctx context.Context, source *mysql.Server, database string, contents mysql.Contents) error {
 	routines, events, err := source.CountPrograms(ctx, database)
 	if mysql.IsRefusal(err) { // as with system tables that await an upgrade
@@ -94,10 +129,15 @@ func (c *coverage) noteOtherObjects(ctx context.Context, source *mysql.Server, d
 			c.sink.NotCompared(report.Plural(count, one, many) + " of " + database)
 		}
 	}
-	note(contents.Views, "view", "views")
-	note(contents.Sequences, "sequence", "sequences")
+	note(int64(len(contents.Views)), "view", "views")
+	note(int64(len(contents.Sequences)), "sequence", "sequences")
 	note(routines, "routine", "routines")
 	note(events, "event", "events")
-	note(contents.Versioned, "versioned table's history", "versioned tables' history")
 	return nil
+}
+
+func (c *coverage) noteHistory(database string, contents mysql.Contents) {
+	if contents.Versioned > 0 {
+		c.sink.NotCompared(report.Plural(contents.Versioned, "versioned table's history", "versioned tables' history") + " of " + database)
+	}
 }

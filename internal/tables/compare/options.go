@@ -17,6 +17,8 @@ type Options struct {
 	// Where is the user's condition for both sides. TargetWhere, if set, replaces it on the target.
 	Where, TargetWhere string
 	Columns            ColumnOptions
+	// Schema also compares definitions, and the objects that belong with the tables.
+	Schema bool
 
 	// Jobs is how many blocks are compared at a time.
 	Jobs int

@@ -25,12 +25,14 @@ type router struct {
 	servers    Servers
 	coverage   *coverage
 	exclusions *exclusions
+	// listings are the operands with a wildcard that routes has expanded.
+	listings []listing
 }
 
 func isWildcard(operand string) bool { return strings.HasSuffix(operand, ".*") }
 
 // routes names each table once, and parents before their children.
-func (r router) routes(ctx context.Context) ([]route, error) {
+func (r *router) routes(ctx context.Context) ([]route, error) {
 	source, target := r.servers.Source, r.servers.Target
 	operands, err := r.expandDatabases(ctx)
 	if err != nil {
@@ -57,13 +59,13 @@ func (r router) routes(ctx context.Context) ([]route, error) {
 		}
 	}
 	r.exclusions.tell(r.coverage.sink)
-	if len(routes) == 0 {
+	if len(routes) == 0 && !r.options.Schema {
 		return nil, errors.New("--exclude leaves no table to compare")
 	}
 	return routes, sortParentsFirst(ctx, source, routes)
 }
 
-func (r router) routesOf(ctx context.Context, operand string) ([]route, error) {
+func (r *router) routesOf(ctx context.Context, operand string) ([]route, error) {
 	from, err := tables.ParseName(operand)
 	if err != nil {
 		return nil, err
@@ -88,7 +90,7 @@ func (r router) routesOf(ctx context.Context, operand string) ([]route, error) {
 	return []route{{from: from, to: to}}, nil
 }
 
-func (r router) nameInTarget(from tables.Name, wildcard bool) (tables.Name, error) {
+func (r *router) nameInTarget(from tables.Name, wildcard bool) (tables.Name, error) {
 	if r.options.TargetTable == "" {
 		return from, nil
 	}
@@ -105,33 +107,40 @@ func (r router) nameInTarget(from tables.Name, wildcard bool) (tables.Name, erro
 }
 
 // routesOfDatabase expands db.*, and tells the coverage what that leaves out.
-func (r router) routesOfDatabase(ctx context.Context, from, to string) ([]route, error) {
+func (r *router) routesOfDatabase(ctx context.Context, from, to string) ([]route, error) {
 	source := r.servers.Source
 	inSource, err := source.Contents(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	if len(inSource.Tables) == 0 {
+	if len(inSource.Tables) == 0 && !r.options.Schema {
 		return nil, fmt.Errorf("%s has no tables in %s that this account may see", source.Label, from)
 	}
-	routes, err := r.routesOfListing(ctx, inSource.Tables, to, func(tables.Name) bool { return true })
-	if err != nil {
-		return nil, err
+	routes, err := r.routesOfListing(ctx, listing{from: from, to: to, whole: true, matches: func(tables.Name) bool { return true }}, inSource)
+	r.coverage.noteHistory(from, inSource)
+	if err != nil || r.options.Schema {
+		return routes, err
 	}
 	return routes, r.coverage.noteOtherObjects(ctx, source, from, inSource)
 }
 
-// routesOfListing takes some tables of one database, and the test that has chosen them. It
-// tells the coverage of the tables that would pass the test but are only in the target, or hidden.
-func (r router) routesOfListing(ctx context.Context, names []tables.Name, to string, matches func(tables.Name) bool) ([]route, error) {
-	source, target, from := r.servers.Source, r.servers.Target, names[0].Database
-	inTarget, err := target.ContentsWhere(ctx, to, matches)
+// routesOfListing takes what a wildcard has matched in the source. It
+// tells the coverage of the tables that would match but are only in the target, or hidden.
+func (r *router) routesOfListing(ctx context.Context, l listing, inSource mysql.Contents) ([]route, error) {
+	source, target, from, to := r.servers.Source, r.servers.Target, l.from, l.to
+	r.listings = append(r.listings, l)
+	if r.options.Schema { // so that a pattern which leaves out only these counts as one that has matched
+		for _, name := range slices.Concat(inSource.Views, inSource.Sequences) {
+			r.exclusions.exclude(tables.Name{Database: from, Table: name})
+		}
+	}
+	inTarget, err := target.ContentsWhere(ctx, to, l.matches)
 	if err != nil && mysql.ErrorNumber(err) != mysql.UnknownDatabase {
 		return nil, err
 	}
 	var routes []route
 	routed := map[tables.Name]bool{}
-	for _, name := range names {
+	for _, name := range inSource.Tables {
 		next := route{from: name, to: tables.Name{Database: to, Table: name.Table}, fromWildcard: true}
 		routes = append(routes, next)
 		routed[target.Fold(next.to)] = true
@@ -148,7 +157,7 @@ func (r router) routesOfListing(ctx context.Context, names []tables.Name, to str
 
 // sortParentsFirst lets apply insert most rows as they come.
 func sortParentsFirst(ctx context.Context, source *mysql.Server, routes []route) error {
-	if len(routes) == 1 {
+	if len(routes) <= 1 {
 		return nil
 	}
 	database := routes[0].from.Database

@@ -30,6 +30,8 @@ type scan struct {
 	// link is nil unless the target replicates from the source.
 	link *replication.Link
 
+	// afterRows are the object records that come last.
+	afterRows []wire.Object
 	// failed are the tables that were not fully compared, under the target's folded names.
 	failed []tables.Name
 }
@@ -51,7 +53,10 @@ func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sin
 	if sink.Splitting() > 0 {
 		return s.split(ctx, plans)
 	}
-	return s.compareAll(ctx, plans)
+	if err := s.compareAll(ctx, plans); err != nil {
+		return err
+	}
+	return s.printObjects(s.afterRows)
 }
 
 func (s *scan) loop() finder.Loop[*job] {
@@ -67,11 +72,15 @@ func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	routes, err := router{options: s.options, servers: s.servers, coverage: s.coverage, exclusions: excluded}.routes(ctx)
+	router := &router{options: s.options, servers: s.servers, coverage: s.coverage, exclusions: excluded}
+	routes, err := router.routes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if err := errors.Join(s.servers.checkDistinct(ctx, routes), s.servers.checkHash(ctx, s.options.Hash)); err != nil {
+		return nil, err
+	}
+	if err := s.compareDefinitions(ctx, databasesOf(routes, router.listings, excluded)); err != nil {
 		return nil, err
 	}
 	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage, link: s.link}
@@ -183,7 +192,7 @@ func (s *scan) printDefinitions(plans []*plan) error {
 		if !p.isNew() {
 			continue
 		}
-		if err := s.sink.Found(wire.Table{Table: p.name, Definition: wire.Bytes(p.definition)}); err != nil {
+		if err := s.sink.Found(s.tableRecord(p)); err != nil {
 			return err
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // A name may itself hold * or ?. So an operand is a pattern only where the source has nothing of exactly that name.
 
 // expandDatabases returns the operands with one for each database that a wildcard stands for.
-func (r router) expandDatabases(ctx context.Context) ([]string, error) {
+func (r *router) expandDatabases(ctx context.Context) ([]string, error) {
 	var operands []string
 	for _, operand := range r.options.Tables {
 		if _, err := tables.ParseName(operand); err != nil {
@@ -32,7 +32,7 @@ func (r router) expandDatabases(ctx context.Context) ([]string, error) {
 	return operands, nil
 }
 
-func (r router) operandsFor(ctx context.Context, operand string, pattern tables.Pattern) ([]string, error) {
+func (r *router) operandsFor(ctx context.Context, operand string, pattern tables.Pattern) ([]string, error) {
 	source := r.servers.Source
 	databases, err := databasesMatching(ctx, source, pattern.Database)
 	if err != nil || slices.Contains(databases, string(pattern.Database)) {
@@ -44,7 +44,7 @@ func (r router) operandsFor(ctx context.Context, operand string, pattern tables.
 		switch {
 		case err != nil:
 			return nil, err
-		case len(contents.Tables) > 0:
+		case len(contents.Tables) > 0, r.options.Schema && (pattern.Table == "*" || !contents.IsEmpty()):
 			operands = append(operands, tables.Quote(database)+"."+string(pattern.Table))
 		case pattern.Table == "*" || !contents.IsEmpty():
 			r.coverage.sink.NotCompared(fmt.Sprintf("database %s, where %s matches no table", database, operand))
@@ -67,7 +67,7 @@ func databasesMatching(ctx context.Context, server *mysql.Server, glob tables.Gl
 }
 
 // noteOtherDatabases names those that a wildcard may be meant for, beside the ones found in the source.
-func (r router) noteOtherDatabases(ctx context.Context, glob tables.Glob, inSource []string) error {
+func (r *router) noteOtherDatabases(ctx context.Context, glob tables.Glob, inSource []string) error {
 	seesAll, err := r.coverage.seesAll(ctx, r.servers.Source, "")
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (r router) noteOtherDatabases(ctx context.Context, glob tables.Glob, inSour
 }
 
 // namesSomeTables reports whether an operand other than db.* is a pattern.
-func (r router) namesSomeTables(ctx context.Context, from tables.Name, pattern tables.Pattern) (bool, error) {
+func (r *router) namesSomeTables(ctx context.Context, from tables.Name, pattern tables.Pattern) (bool, error) {
 	if pattern.Table == "*" || !pattern.Table.IsWild() {
 		return false, nil
 	}
@@ -102,7 +102,7 @@ func (r router) namesSomeTables(ctx context.Context, from tables.Name, pattern t
 }
 
 // routesOfPattern expands an operand such as db.log_*, and tells the coverage what that leaves out.
-func (r router) routesOfPattern(ctx context.Context, from, to string, glob tables.Glob) ([]route, error) {
+func (r *router) routesOfPattern(ctx context.Context, from, to string, glob tables.Glob) ([]route, error) {
 	source, operand := r.servers.Source, from+"."+string(glob)
 	pattern := tables.Pattern{Database: "*", Table: glob}
 	matches := func(name tables.Name) bool { return pattern.Matches(name, source.Fold) }
@@ -110,14 +110,14 @@ func (r router) routesOfPattern(ctx context.Context, from, to string, glob table
 	if err != nil {
 		return nil, err
 	}
-	if len(inSource.Tables) == 0 {
+	if inSource.IsEmpty() || len(inSource.Tables) == 0 && !r.options.Schema {
 		return nil, noMatchError(source, operand)
 	}
-	if others := inSource.Views + inSource.Sequences; others > 0 {
+	if others := int64(len(inSource.Views) + len(inSource.Sequences)); others > 0 && !r.options.Schema {
 		r.coverage.sink.NotCompared(report.Plural(others, "view or sequence", "views or sequences") + " of " + operand)
 	}
 	if inSource.Versioned > 0 {
 		r.coverage.sink.NotCompared("the history of the versioned tables of " + operand)
 	}
-	return r.routesOfListing(ctx, inSource.Tables, to, matches)
+	return r.routesOfListing(ctx, listing{from: from, to: to, matches: matches}, inSource)
 }

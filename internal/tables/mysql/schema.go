@@ -121,7 +121,7 @@ type Contents struct {
 	Tables []tables.Name
 	// Versioned counts those of Tables that keep a history.
 	Versioned        int64
-	Views, Sequences int64
+	Views, Sequences []string
 }
 
 // Contents lists a database. For one that doesn't exist, the error's number is UnknownDatabase.
@@ -130,7 +130,7 @@ func (s *Server) Contents(ctx context.Context, database string) (Contents, error
 }
 
 // IsEmpty reports whether nothing was found.
-func (c Contents) IsEmpty() bool { return len(c.Tables) == 0 && c.Views+c.Sequences == 0 }
+func (c Contents) IsEmpty() bool { return len(c.Tables)+len(c.Views)+len(c.Sequences) == 0 }
 
 // ContentsWhere is Contents for the names that pass a test.
 func (s *Server) ContentsWhere(ctx context.Context, database string, wanted func(tables.Name) bool) (Contents, error) {
@@ -148,9 +148,9 @@ func (s *Server) ContentsWhere(ctx context.Context, database string, wanted func
 			contents.Tables = append(contents.Tables, name)
 			contents.Versioned++
 		case "SEQUENCE":
-			contents.Sequences++
+			contents.Sequences = append(contents.Sequences, name.Table)
 		default:
-			contents.Views++
+			contents.Views = append(contents.Views, name.Table)
 		}
 	}
 	return contents, err

@@ -13,17 +13,21 @@ import (
 
 var errExists = errors.New("already there")
 
-// create carries out a table record.
-func (t *Target) create(ctx context.Context, rec wire.Record) (applier.Outcome, error) {
-	// The catalog expires even if the table exists already: an earlier try may have made it, and lost the answer.
+// define carries out a table or an object record.
+func (t *Target) define(ctx context.Context, rec wire.Record) (applier.Outcome, error) {
+	// The catalog expires even if there was nothing to do: an earlier try may have done it, and lost the answer.
 	defer t.catalogs.Expire()
-	err := t.createTable(ctx, rec)
+	carryOut := t.createTable
+	if rec.Kind == wire.KindObject {
+		carryOut = t.applyObject
+	}
+	err := carryOut(ctx, rec)
 	if err == nil {
 		return applier.Outcome{}, nil
 	}
 	switch tables.CauseOf(err) {
 	case tables.Duplicate:
-		return applier.Skip(errExists.Error()), nil
+		return applier.Skip(err.Error()), nil
 	case tables.Locked:
 		return applier.Retry(err), nil
 	case tables.Invalid:
@@ -43,7 +47,7 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 		return err
 	case schema != nil:
 		return tables.WithCause(tables.Duplicate, errExists)
-	case !t.options.Create:
+	case !t.options.Create && !t.options.Schema:
 		return tables.WithCause(tables.Invalid, fmt.Errorf("the target has no table %s; pass --create to make it", name))
 	}
 	notes, err := t.store.CreateTable(ctx, name, definition)

@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Create makes the tables that table records define.
 	Create bool
+	// Schema carries out object records, and implies Create.
+	Schema bool
 	// Cascade lets foreign keys act on rows that no record names.
 	Cascade bool
 	// NoForeignKeyChecks ignores foreign keys.
@@ -48,6 +50,8 @@ type Store interface {
 
 	// CreateTable returns a note on each change that it had to make to the definition.
 	CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error)
+	// ApplyObject returns notes for the user, even beside an error. The cause Duplicate says that there was nothing to do.
+	ApplyObject(ctx context.Context, object wire.Object, checkKeys bool) (notes []string, err error)
 
 	// AwaitReplication returns once a replica has applied what it has received. Any other server has nothing to wait for.
 	AwaitReplication(ctx context.Context) error
@@ -94,8 +98,8 @@ var errNotYet = errors.New("not deleted: a row that others may refer to is delet
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
-	if batch.Records[0].Kind == wire.KindTable { // a table record is always a batch of its own
-		outcome, err := t.create(ctx, batch.Records[0])
+	if kind := batch.Records[0].Kind; kind == wire.KindTable || kind == wire.KindObject { // each is a batch of its own
+		outcome, err := t.define(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, forApplier(err)
 	}
 	changes, err := t.decodeBatch(ctx, batch.Records)

@@ -73,7 +73,7 @@ func TestTranslation(t *testing.T) {
 		{mariaDB, "a text COLLATE utf8mb4_0900_ai_ci", "a text COLLATE utf8mb4_uca1400_nopad_ai_ci", 1},
 		{mariaDB, "a text COLLATE utf8mb4_0900_bin", "a text COLLATE utf8mb4_nopad_bin", 1},
 		{mariaDB, "a int /*!80023 INVISIBLE */", "a int INVISIBLE", 0},
-		{mariaDB, "a point NOT NULL /*!80003 SRID 4326 */", "a point NOT NULL", 0},
+		{mariaDB, "a point NOT NULL /*!80003 SRID 4326 */", "a point NOT NULL", 1},
 		{mariaDB, "a int GENERATED ALWAYS AS (1) STORED NOT NULL", "a int GENERATED ALWAYS AS (1) STORED", 0},
 		{mysql8, "a text COLLATE utf8mb4_uca1400_ai_ci", "a text COLLATE utf8mb4_0900_ai_ci", 1},
 		{mysql8, "`a` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL CHECK (json_valid(`a`))", "`a` json DEFAULT NULL", 0},

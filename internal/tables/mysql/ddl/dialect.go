@@ -2,16 +2,23 @@ package ddl
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql/ddl/sqltext"
 )
 
-// The releases of MySQL that have brought a feature.
+// The releases that have brought a feature.
 const (
+	mySQL8                  = 80000
 	expressionDefaultsSince = 80013
+	checksSince             = 80016
 	invisibleColumnsSince   = 80023
+
+	mariaDBIgnoredIndexesSince    = 100600
+	mariaDBDescendingIndexesSince = 100800
 )
 
 // A Dialect is the server that is to run a definition.
@@ -22,29 +29,56 @@ type Dialect struct {
 	Knows func(collation string) bool
 }
 
+// IsMySQL8 reports whether the server is MySQL 8.0 or later.
+func (to Dialect) IsMySQL8() bool { return !to.MariaDB && to.Version >= mySQL8 }
+
 // Translate rewrites what the server wouldn't take, and returns a note on each
 // change that makes the table behave otherwise.
 func (d *Definition) Translate(to Dialect) []string {
 	t := &translator{to: to}
-	for i, item := range d.items {
+	var items, checks []sqltext.Tokens
+	for _, item := range d.items {
+		item = to.Expression(item)
+		switch kindOf(item) {
+		case Check:
+			checks = append(checks, item)
+			continue
+		case Index:
+			item = t.index(item)
+		}
 		item = t.replaceCollations(t.dropSkipped(item))
 		if isColumn(item) && to.MariaDB {
 			item = t.columnForMariaDB(item)
 		} else if isColumn(item) {
-			item = t.columnForMySQL(item)
+			// MySQL lets a column's check name no other column.
+			var check sqltext.Tokens
+			if item, check = cutCheck(t.columnForMySQL(item)); check != nil {
+				checks = append(checks, check)
+			}
 		}
-		d.items[i] = item
+		items = append(items, item)
 	}
-	d.options = t.replaceCollations(t.dropSkipped(d.options))
-	if !to.MariaDB {
-		d.options = d.options.withoutOption("PAGE_CHECKSUM").withoutOption("TRANSACTIONAL")
-		if i := d.options.find("ENGINE", "=", "Aria"); i >= 0 {
-			t.note("the engine Aria becomes InnoDB")
-			d.options[i+2].text = "InnoDB"
-			d.options = d.options.withoutOption("ROW_FORMAT")
-		}
-	}
+	d.items = append(items, t.checks(checks)...)
+	d.options = t.options(d.options)
 	return t.notes
+}
+
+// Expression rewrites the functions that a server prints for SQL that both engines take.
+func (to Dialect) Expression(list sqltext.Tokens) sqltext.Tokens {
+	if to.IsMySQL8() {
+		return list
+	}
+	for i := len(list) - 1; i >= 0; i-- {
+		end := list.After(i + 1)
+		if !list.HasAt(i, "regexp_like", "(") || end < i+3 {
+			continue
+		}
+		if arguments := list[i+2 : end-1].Split(); len(arguments) == 2 {
+			open, shut := sqltext.Words("("), sqltext.Words(")")
+			list = slices.Concat(list[:i], open, arguments[0], sqltext.Words("regexp ("), arguments[1], shut, shut, list[end:])
+		}
+	}
+	return list
 }
 
 type translator struct {
@@ -59,118 +93,151 @@ func (t *translator) note(format string, args ...any) {
 }
 
 // dropSkipped drops the tokens of the versioned comments that the server would skip.
-func (t *translator) dropSkipped(list tokens) tokens {
+func (t *translator) dropSkipped(list sqltext.Tokens) sqltext.Tokens {
 	inColumn := isColumn(list)
-	return slices.DeleteFunc(list, func(tok token) bool {
+	if inColumn && list.Find("SRID") >= 0 && !t.to.IsMySQL8() {
+		t.note("column %s loses its SRID, which the target can't express", list[0].Text)
+	}
+	return slices.DeleteFunc(list, func(tok sqltext.Token) bool {
 		switch {
-		case tok.since > t.to.Version:
+		case tok.Since > t.to.Version:
 			return true
 		case !t.to.MariaDB:
-			return tok.mariaDBOnly
-		case inColumn && tok.is("INVISIBLE"): // MariaDB would skip it, though it has invisible columns
+			return tok.MariaDBOnly
+		case inColumn && tok.Is("INVISIBLE"): // MariaDB would skip it, though it has invisible columns
 			return false
 		}
-		isForNewerMySQL := tok.since >= 50700 && tok.since <= 99999 // MariaDB skips all of those
+		isForNewerMySQL := tok.Since >= 50700 && tok.Since <= 99999 // MariaDB skips all of those
 		return isForNewerMySQL
 	})
 }
 
-// replaceCollations puts in the nearest that the server has for each collation that it lacks.
-func (t *translator) replaceCollations(list tokens) tokens {
-	for i := range list {
-		if list[i].is("utf8mb3", "_utf8mb3") && !t.to.Knows("utf8mb3_bin") { // older servers call it utf8
-			list[i].text = strings.TrimSuffix(list[i].text, "mb3")
+// options translates those of the table.
+func (t *translator) options(options sqltext.Tokens) sqltext.Tokens {
+	options = t.pinCollation(t.replaceCollations(t.dropSkipped(options)))
+	if options.Find("PARTITION", "BY") >= 0 { // MySQL 8 prints this tablespace for partitions, and then refuses it
+		options = withoutTablespace(options, "innodb_system")
+	}
+	compression := []string{"COMPRESSION"}
+	if !t.to.MariaDB {
+		// MariaDB prints these as they were typed, or in backticks.
+		compression = []string{"PAGE_COMPRESSED", "`PAGE_COMPRESSED`", "PAGE_COMPRESSION_LEVEL", "`PAGE_COMPRESSION_LEVEL`"}
+		options = options.WithoutOption("PAGE_CHECKSUM").WithoutOption("TRANSACTIONAL")
+		if i := options.Find("ENGINE", "=", "Aria"); i >= 0 {
+			t.note("the engine Aria becomes InnoDB")
+			options[i+2].Text = "InnoDB"
+			options = options.WithoutOption("ROW_FORMAT")
 		}
-		name := strings.ToLower(list[i].text)
-		if !list.isCollationAt(i) || t.to.Knows(name) {
+	}
+	for _, name := range compression {
+		if options.Find(name, "=") >= 0 {
+			t.note("the other engine's page compression is left out")
+			options = options.WithoutOption(name)
+		}
+	}
+	return options
+}
+
+// withoutTablespace removes each mention of one from a table's options, also from those of its partitions.
+func withoutTablespace(options sqltext.Tokens, name string) sqltext.Tokens {
+	for i := len(options) - 1; i >= 0; i-- {
+		if options.HasAt(i, "TABLESPACE", "=", tables.Quote(name)) {
+			options = slices.Delete(options, i, i+3)
+		} else if options.HasAt(i, "TABLESPACE", tables.Quote(name)) {
+			options = slices.Delete(options, i, i+2)
+		}
+	}
+	return options
+}
+
+func (t *translator) index(index sqltext.Tokens) sqltext.Tokens {
+	hidden, hasDescending := "INVISIBLE", t.to.Version >= mySQL8
+	canHide := hasDescending
+	if t.to.MariaDB {
+		hidden, canHide, hasDescending = "IGNORED", t.to.Version >= mariaDBIgnoredIndexesSince, t.to.Version >= mariaDBDescendingIndexesSince
+	}
+	if index.Find("INVISIBLE") >= 0 || index.Find("IGNORED") >= 0 {
+		index = index.Without("INVISIBLE").Without("IGNORED")
+		if canHide {
+			index = append(index, sqltext.Words(hidden)...)
+		}
+	}
+	return slices.DeleteFunc(index, func(tok sqltext.Token) bool { return tok.Is("DESC") && !hasDescending })
+}
+
+// mariaDBCheckName is what MariaDB calls a check without a name, in every table. MySQL wants each name once in a database.
+var mariaDBCheckName = regexp.MustCompile(`^CONSTRAINT_\d+$`)
+
+// checks returns those that the server can have.
+func (t *translator) checks(checks []sqltext.Tokens) []sqltext.Tokens {
+	var kept []sqltext.Tokens
+	for _, check := range checks {
+		switch {
+		case !t.to.MariaDB && t.to.Version < checksSince:
+			t.note("checks are left out, since the target has none")
 			continue
+		case t.to.MariaDB && check.Find("NOT", "ENFORCED") >= 0:
+			t.note("a check that is NOT ENFORCED is left out, since the target would enforce it")
+			continue
+		case !t.to.MariaDB && mariaDBCheckName.MatchString(nameOf(check)):
+			check = unnamed(check)
 		}
-		candidates := nearest(name)
-		if known := slices.IndexFunc(candidates, t.to.Knows); known >= 0 {
-			list[i].text = candidates[known]
-			t.note("the target has no collation %s, so it gets %s", name, list[i].text)
-		}
+		kept = append(kept, t.replaceCollations(t.dropSkipped(check)))
 	}
-	return list
+	return kept
 }
 
-// isCollationAt reports whether the token at i follows COLLATE or COLLATE=.
-func (list tokens) isCollationAt(i int) bool {
-	if list.at(i - 1).is("=") {
-		return list.at(i - 2).is("COLLATE")
-	}
-	return list.at(i-1).is("COLLATE") && !list[i].is("=")
-}
-
-// nearest lists stand-ins for a collation, the most alike first. Each keeps
-// letter case apart if the original does.
-func nearest(collation string) []string {
-	charset, rest, _ := strings.Cut(collation, "_")
-	sensitivity := rest[max(len(rest)-len("ai_ci"), 0):] // to accents and case, if the name ends so
-	suffixes := []string{rest, "uca1400_nopad_" + sensitivity, "0900_" + sensitivity}
-	if strings.HasSuffix(rest, "_ci") {
-		suffixes = append(suffixes, "unicode_520_ci", "general_ci")
-	} else {
-		suffixes = append(suffixes, "nopad_bin", "0900_bin", "bin")
-	}
-	var names []string
-	for _, suffix := range suffixes {
-		names = append(names, charset+"_"+suffix, strings.TrimSuffix(charset, "mb3")+"_"+suffix)
-	}
-	return names
-}
-
-func (t *translator) columnForMariaDB(column tokens) tokens {
-	if column.find("AS") >= 0 {
-		return column.without("NOT", "NULL") // it takes no such word on a generated column
+func (t *translator) columnForMariaDB(column sqltext.Tokens) sqltext.Tokens {
+	if column.Find("AS") >= 0 {
+		return column.Without("NOT", "NULL") // it takes no such word on a generated column
 	}
 	return column
 }
 
 var typesForMySQL = map[string]string{"uuid": "char(36)", "inet6": "varchar(45)", "inet4": "varchar(15)"}
 
-func (t *translator) columnForMySQL(column tokens) tokens {
-	if plain, ok := typesForMySQL[strings.ToLower(column[1].text)]; ok {
-		t.note("the type %s of column %s becomes %s", column[1].text, column[0].text, plain)
-		column = slices.Replace(column, 1, 2, words(plain)...)
+func (t *translator) columnForMySQL(column sqltext.Tokens) sqltext.Tokens {
+	if plain, ok := typesForMySQL[strings.ToLower(column[1].Text)]; ok {
+		t.note("the type %s of column %s becomes %s", column[1].Text, column[0].Text, plain)
+		column = slices.Replace(column, 1, 2, sqltext.Words(plain)...)
 	}
-	// MariaDB spells JSON as a LONGTEXT with a check.
-	if at := column.find("CHECK", "(", "json_valid", "(", column[0].text, ")", ")"); at >= 0 && column[1].is("longtext") {
-		column = slices.Delete(column, at, column.after(at+1)).withoutClause("CHARACTER", "SET").withoutClause("COLLATE")
-		column[1].text = "json"
+	if isMariaDBJSON(column) {
+		column, _ = cutCheck(column)
+		column = column.WithoutClause("CHARACTER", "SET").WithoutClause("COLLATE")
+		column[1].Text = "json"
 	}
 	if t.to.Version < invisibleColumnsSince {
-		column = column.without("INVISIBLE")
+		column = column.Without("INVISIBLE")
 	}
-	return t.defaultForMySQL(column)
+	return t.defaultForMySQL(t.pinCollation(column))
 }
 
 // defaultForMySQL puts a default in the parentheses that MySQL wants round a
 // function, and round any default of a large column.
-func (t *translator) defaultForMySQL(column tokens) tokens {
-	start := column.find("DEFAULT") + 1
-	value, columnType := column.at(start), column[1]
+func (t *translator) defaultForMySQL(column sqltext.Tokens) sqltext.Tokens {
+	start := column.Find("DEFAULT") + 1
+	value, columnType := column.At(start), column[1]
 	// MySQL takes CURRENT_TIMESTAMP without parentheses, except for a DATE.
-	isBareTimestamp := value.is("current_timestamp") && !columnType.is("date")
-	if start == 0 || value.is("NULL") || isBareTimestamp {
+	isBareTimestamp := value.Is("current_timestamp") && !columnType.Is("date")
+	if start == 0 || value.Is("NULL") || isBareTimestamp {
 		return column
 	}
-	end := column.after(start)
-	isCall := column.at(end).is("(")
-	isPrefixedString := strings.HasPrefix(column.at(end).text, "'") // as in x'00'
+	end := column.After(start)
+	isCall := column.At(end).Is("(")
+	isPrefixedString := strings.HasPrefix(column.At(end).Text, "'") // as in x'00'
 	if isCall || isPrefixedString {
-		end = column.after(end)
+		end = column.After(end)
 	}
-	enclosed := value.is("(")
-	isExpression := enclosed || isCall || tables.NewColumn("", columnType.text, "").Large()
+	enclosed := value.Is("(")
+	isExpression := enclosed || isCall || tables.NewColumn("", columnType.Text, "").Large()
 	switch {
 	case !isExpression:
 		return column
 	case t.to.Version < expressionDefaultsSince:
-		t.note("column %s loses its default, which the target can't express", column[0].text)
+		t.note("column %s loses its default, which the target can't express", column[0].Text)
 		return slices.Delete(column, start-1, end)
 	case enclosed:
 		return column
 	}
-	return slices.Concat(column[:start], words("("), column[start:end], words(")"), column[end:])
+	return slices.Concat(column[:start], sqltext.Words("("), column[start:end], sqltext.Words(")"), column[end:])
 }

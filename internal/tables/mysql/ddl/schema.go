@@ -1,11 +1,11 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql/ddl/sqltext"
 )
 
 // Table returns enough of the schema to write rows for a table that isn't there yet.
@@ -13,14 +13,14 @@ func (d *Definition) Table(database string) *tables.Table {
 	t := &tables.Table{Name: tables.Name{Database: database, Table: d.name}, Transactional: true}
 	var indexes [][]string
 	for _, item := range d.items {
-		unique := item.find("PRIMARY", "KEY") >= 0 || item.find("UNIQUE") >= 0
+		unique := item.Find("PRIMARY", "KEY") >= 0 || item.Find("UNIQUE") >= 0
 		if isColumn(item) {
 			t.Columns = append(t.Columns, d.column(item))
 		}
 		if unique && isColumn(item) {
-			indexes = append(indexes, []string{tables.Unquote(item[0].text)})
+			indexes = append(indexes, []string{item[0].Name()})
 		} else if unique {
-			indexes = append(indexes, item.names())
+			indexes = append(indexes, namesIn(item))
 		}
 	}
 	for _, names := range indexes {
@@ -35,61 +35,33 @@ func (d *Definition) Table(database string) *tables.Table {
 	return t
 }
 
-func (d *Definition) column(item tokens) *tables.Column {
-	collation, named := item.collation()
+func (d *Definition) column(item sqltext.Tokens) *tables.Column {
+	collation, named := namedCollation(item)
 	if !named {
-		collation, _ = d.options.collation()
+		collation, _ = namedCollation(d.options)
 	}
-	c := tables.NewColumn(tables.Unquote(item[0].text), strings.TrimSpace(item[1:typeEnd(item)].String()), collation)
-	c.Nullable = item.find("NOT", "NULL") < 0
-	c.Generated = item.find("AS") >= 0
-	c.Stamped = item.find("ON", "UPDATE") >= 0
+	c := tables.NewColumn(item[0].Name(), strings.TrimSpace(item[1:typeEnd(item)].String()), collation)
+	c.Nullable = item.Find("NOT", "NULL") < 0
+	c.Generated = item.Find("AS") >= 0
+	c.Stamped = item.Find("ON", "UPDATE") >= 0
 	return c
-}
-
-// defaultCollations are what a definition means where it names only a character set.
-var defaultCollations = map[string]string{
-	"ascii": "ascii_general_ci", "latin1": "latin1_swedish_ci",
-	"utf8": "utf8_general_ci", "utf8mb3": "utf8mb3_general_ci", "utf8mb4": "utf8mb4_general_ci",
-}
-
-// collation returns the one that a column or a table's options name, or "" if it isn't known.
-func (list tokens) collation() (collation string, named bool) {
-	if collation := list.valueAfter("COLLATE"); collation != "" {
-		return collation, true
-	}
-	charset := cmp.Or(list.valueAfter("CHARSET"), list.valueAfter("CHARACTER", "SET"))
-	return defaultCollations[charset], charset != ""
-}
-
-// valueAfter returns what follows some words and an optional equals sign, in lower case.
-func (list tokens) valueAfter(words ...string) string {
-	at := list.find(words...)
-	if at < 0 {
-		return ""
-	}
-	at += len(words)
-	if list.at(at).is("=") {
-		at++
-	}
-	return strings.ToLower(tables.Unquote(list.at(at).text))
 }
 
 // ForeignKeys returns those that the table would have in a database.
 func (d *Definition) ForeignKeys(database string) []*tables.ForeignKey {
 	var keys []*tables.ForeignKey
 	for _, item := range d.items {
-		at := item.find("REFERENCES")
+		at := item.Find("REFERENCES")
 		if at < 0 || isColumn(item) {
 			continue
 		}
 		key := &tables.ForeignKey{
 			Child:        tables.Name{Database: database, Table: d.name},
-			Parent:       tables.Name{Database: database, Table: tables.Unquote(item.at(at + 1).text)},
-			ChildColumns: item.names(), ParentColumns: item[at:].names(),
+			Parent:       tables.Name{Database: database, Table: item.At(at + 1).Name()},
+			ChildColumns: namesIn(item), ParentColumns: namesIn(item[at:]),
 		}
-		if item.at(at + 2).is(".") {
-			key.Parent = tables.Name{Database: key.Parent.Table, Table: tables.Unquote(item.at(at + 3).text)}
+		if item.At(at + 2).Is(".") {
+			key.Parent = tables.Name{Database: key.Parent.Table, Table: item.At(at + 3).Name()}
 		}
 		if len(key.ChildColumns) > 0 && len(key.ChildColumns) == len(key.ParentColumns) {
 			keys = append(keys, key)
@@ -98,16 +70,16 @@ func (d *Definition) ForeignKeys(database string) []*tables.ForeignKey {
 	return keys
 }
 
-// names returns the first word of each item in the first parentheses.
-func (list tokens) names() []string {
-	open := list.find("(")
+// namesIn returns the first word of each item in the first parentheses.
+func namesIn(list sqltext.Tokens) []string {
+	open := list.Find("(")
 	if open < 0 {
 		return nil
 	}
 	var names []string
-	for i, end := open+1, list.after(open)-1; i < end; i = list.after(i) {
-		if i == open+1 || list[i-1].is(",") {
-			names = append(names, tables.Unquote(list[i].text))
+	for i, end := open+1, list.After(open)-1; i < end; i = list.After(i) {
+		if i == open+1 || list[i-1].Is(",") {
+			names = append(names, list[i].Name())
 		}
 	}
 	return names

@@ -3,10 +3,14 @@ package writer
 import (
 	"context"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/tables/mysql/ddl"
+	"syncpipe/internal/tables/mysql/definer"
+	"syncpipe/internal/wire"
 )
 
 // CreateTable makes a table, and returns what it had to change in the definition.
@@ -15,63 +19,77 @@ func (t *Target) CreateTable(ctx context.Context, name tables.Name, definition *
 	if err := t.beforeDefinition(ctx); err != nil {
 		return nil, err
 	}
-	notes, err = t.adapt(ctx, name, definition)
+	return t.definer.CreateTable(ctx, name, definition)
+}
+
+// ApplyObject carries out an object record. If there is nothing to do, the error's cause is Duplicate.
+func (t *Target) ApplyObject(ctx context.Context, object wire.Object, checkKeys bool) (notes []string, err error) {
+	if err := t.beforeDefinition(ctx); err != nil {
+		return nil, err
+	}
+	return t.definer.ApplyObject(ctx, object, checkKeys)
+}
+
+// Run implements definer.Runner.
+func (t *Target) Run(ctx context.Context, step definer.Step) error {
+	session, err := t.server.Session(ctx)
+	if err != nil {
+		return t.server.Wrap(err)
+	}
+	defer session.Discard()
+	// While a definition waits for a table, every other statement on that table waits behind it.
+	statements := append([]*mysql.Statement{mysql.SQL("SET lock_wait_timeout=", strconv.Itoa(t.lockWait))}, step.Setup...)
+	for _, statement := range append(statements, mysql.SQL(step.SQL)) {
+		if err := statement.Exec(ctx, session.Link()); err != nil {
+			return t.server.Wrap(err)
+		}
+	}
+	return nil
+}
+
+// CreateTable prints a CREATE TABLE, and returns what it had to change in the definition.
+func (s *Script) CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error) {
+	notes, err = s.definer.CreateTable(ctx, name, definition)
 	if err != nil {
 		return nil, err
 	}
-	err = t.define(ctx, mysql.SQL(definition.SQL(name.Database)))
-	if mysql.ErrorNumber(err) == mysql.TableExists {
-		return nil, tables.WithCause(tables.Duplicate, err)
-	} else if err != nil {
-		return nil, mysql.Classify(fmt.Errorf("cannot create %s: %w", name, t.server.Wrap(err)))
+	s.planned[s.FoldName(name)] = definition
+	for _, key := range definition.ForeignKeys(name.Database) {
+		key.Child, key.Parent = s.FoldName(key.Child), s.FoldName(key.Parent)
+		s.plannedKeys = append(s.plannedKeys, key)
 	}
-	return notes, nil
+	return notes, s.failure()
 }
 
-// adapt makes a definition one for this server and this name.
-func (t *Target) adapt(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error) {
-	// Asked first, so that a dry run fails as the real one would.
-	_, err = t.server.Strings(ctx, mysql.SQL("SHOW TABLES FROM ", tables.Quote(name.Database), " LIKE ''"))
-	if mysql.ErrorNumber(err) == mysql.UnknownDatabase {
-		err = fmt.Errorf("%w; create the database first, for --create makes only tables", err)
-	}
+// ApplyObject prints the statements for an object record.
+func (s *Script) ApplyObject(ctx context.Context, object wire.Object, checkKeys bool) (notes []string, err error) {
+	notes, err = s.definer.ApplyObject(ctx, object, checkKeys)
 	if err != nil {
-		return nil, mysql.Classify(err)
+		return notes, err
 	}
-	definition.Rename(name.Table)
-	// Translate takes no errors, so the first is kept in err, and ends the asking.
-	known := map[string]bool{}
-	knows := func(collation string) bool {
-		if _, asked := known[collation]; !asked && err == nil {
-			known[collation], err = t.hasCollation(ctx, collation)
+	return notes, s.failure()
+}
+
+// Run implements definer.Runner.
+func (s *Script) Run(_ context.Context, step definer.Step) error {
+	if step.Unscriptable != "" {
+		return tables.WithCause(tables.Invalid,
+			fmt.Errorf("a script can't hold it safely, since %s; apply this record without --dry-run", step.Unscriptable))
+	}
+	s.commit() // else the statement would, unguarded
+	s.start()
+	for _, statement := range step.Setup {
+		s.write(statement.Script())
+	}
+	if strings.Contains(step.SQL, ";") {
+		delimiter := ";;"
+		for strings.Contains(step.SQL, delimiter) {
+			delimiter += ";"
 		}
-		return known[collation]
+		s.write([]byte("DELIMITER " + delimiter + "\n" + step.SQL + delimiter + "\nDELIMITER ;\n"))
+	} else {
+		s.print(step.SQL)
 	}
-	notes = definition.Translate(ddl.Dialect{MariaDB: t.server.MariaDB, Version: t.server.Version, Knows: knows})
-	return notes, mysql.Classify(err)
-}
-
-// hasCollation tries one out, for MariaDB lists only some under their full names.
-func (t *Target) hasCollation(ctx context.Context, collation string) (bool, error) {
-	_, err := t.server.Strings(ctx, mysql.SQL("SELECT '' COLLATE ", tables.Quote(collation)))
-	switch mysql.ErrorNumber(err) {
-	case mysql.UnknownCollation:
-		return false, nil
-	case mysql.CollationMismatch: // it is of another character set
-		return true, nil
-	}
-	return err == nil, err
-}
-
-// define runs a CREATE TABLE, which may refer to a table that comes after it.
-func (t *Target) define(ctx context.Context, statement *mysql.Statement) error {
-	session, err := t.server.Session(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.Release() // every transaction sets foreign_key_checks anew
-	if err := mysql.SQL("SET foreign_key_checks=0").Exec(ctx, session.Link()); err != nil {
-		return err
-	}
-	return statement.Exec(ctx, session.Link())
+	s.started = len(step.Setup) == 0 // what comes next needs the usual settings again
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/tables/mysql/ddl"
+	"syncpipe/internal/tables/mysql/definer"
 	"syncpipe/internal/wire"
 )
 
@@ -27,6 +28,7 @@ type Script struct {
 	err error
 
 	overlay *overlay
+	definer *definer.Definer
 	// planned holds the tables that the script creates, under folded names.
 	planned     map[tables.Name]*ddl.Definition
 	plannedKeys []*tables.ForeignKey
@@ -39,7 +41,9 @@ type Script struct {
 
 // NewScript takes over a Target.
 func NewScript(target *Target, out io.Writer) *Script {
-	return &Script{target: target, out: out, overlay: newOverlay(), planned: map[tables.Name]*ddl.Definition{}}
+	s := &Script{target: target, out: out, overlay: newOverlay(), planned: map[tables.Name]*ddl.Definition{}}
+	s.definer = definer.NewDryRun(target.server, s)
+	return s
 }
 
 // Close ends the connections, and frees the disk space.
@@ -90,23 +94,6 @@ func (s *Script) Relations(ctx context.Context) (*tables.Relations, error) {
 		return nil, err
 	}
 	return tables.NewRelations(slices.Concat(relations.All, s.plannedKeys)), nil
-}
-
-// CreateTable prints a CREATE TABLE, and returns what it had to change in the definition.
-func (s *Script) CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error) {
-	notes, err = s.target.adapt(ctx, name, definition)
-	if err != nil {
-		return nil, err
-	}
-	s.commit() // else the CREATE TABLE would, unguarded
-	s.start()
-	s.write(mysql.SQL(definition.SQL(name.Database)).Script())
-	s.planned[s.FoldName(name)] = definition
-	for _, key := range definition.ForeignKeys(name.Database) {
-		key.Child, key.Parent = s.FoldName(key.Child), s.FoldName(key.Parent)
-		s.plannedKeys = append(s.plannedKeys, key)
-	}
-	return notes, s.failure()
 }
 
 // Settle ends the script's transaction.

@@ -11,11 +11,13 @@ import (
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/tables/mysql/definer"
 )
 
 // A Target is a server that is being repaired. Its errors have a tables.Cause.
 type Target struct {
 	server   *mysql.Server
+	definer  *definer.Definer
 	inserts  preparedInserts
 	keys     foreignKeyCache
 	grants   atomic.Pointer[mysql.Grants]
@@ -45,6 +47,7 @@ func OpenTarget(ctx context.Context, config mysql.Config, workers int, options R
 		t.Close()
 		return nil, err
 	}
+	t.definer = definer.New(server, t)
 	facts, err := server.Strings(ctx, mysql.SQL("SELECT @@log_bin AND @@binlog_format='STATEMENT', @@innodb_lock_wait_timeout"))
 	if err != nil {
 		t.Close()
