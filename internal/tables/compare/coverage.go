@@ -86,33 +86,34 @@ func (c *coverage) noteExtraTables(database string, extra []tables.Name) {
 
 // noteDefinitions names what --schema would compare of the tables. It costs one query for each database.
 func (c *coverage) noteDefinitions(ctx context.Context, source *mysql.Server, databases []schemadiff.Database) error {
+	var counts catalog.Counts
+	var tableCount int64
 	for _, database := range databases {
 		var names []string
 		for _, table := range database.Tables {
 			names = append(names, source.Fold(tables.Name{Table: table.From}).Table)
 		}
-		if len(names) == 0 {
-			continue
-		}
-		counts, err := catalog.New(source).Count(ctx, source.Fold(tables.Name{Database: database.From}).Database, names)
+		tableCount += int64(len(names))
+		err := catalog.New(source).Count(ctx, source.Fold(tables.Name{Database: database.From}).Database, names, &counts)
 		if err != nil && !mysql.IsRefusal(err) { // a broken table is told when its turn comes
 			return err
 		}
-		var parts []string
-		note := func(count int64, one, many string) {
-			if count > 0 {
-				parts = append(parts, report.Plural(count, one, many))
-			}
-		}
-		note(counts.Columns, "column", "columns")
-		note(counts.Indexes, "index", "indexes")
-		note(counts.ForeignKeys, "foreign key", "foreign keys")
-		note(counts.Checks, "check", "checks")
-		note(counts.Partitions, "partition", "partitions")
-		note(counts.Counters, "counter", "counters")
-		note(counts.Triggers, "trigger", "triggers")
-		c.sink.NotCompared(fmt.Sprintf("the schema of %s (%s)", database.From, strings.Join(append(parts, "see --schema"), ", ")))
 	}
+	var parts []string
+	note := func(count int64, one, many string) {
+		if count > 0 {
+			parts = append(parts, report.Plural(count, one, many))
+		}
+	}
+	note(counts.Columns, "column", "columns")
+	note(counts.Indexes, "index", "indexes")
+	note(counts.ForeignKeys, "foreign key", "foreign keys")
+	note(counts.Checks, "check", "checks")
+	note(counts.Partitions, "partition", "partitions")
+	note(counts.Counters, "counter", "counters")
+	note(counts.Triggers, "trigger", "triggers")
+	parts = append(parts, "see --schema")
+	c.sink.NotCompared(fmt.Sprintf("the schema of %s (%s)", report.Plural(tableCount, "table", "tables"), strings.Join(parts, ", ")))
 	return nil
 }
 

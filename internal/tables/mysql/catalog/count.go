@@ -12,9 +12,8 @@ type Counts struct {
 	Columns, Indexes, ForeignKeys, Checks, Partitions, Counters, Triggers int64
 }
 
-// Count counts for these tables of a database, in one query.
-func (c *Catalog) Count(ctx context.Context, database string, names []string) (Counts, error) {
-	var counts Counts
+// Count adds to the counts those of one or more tables of a database, in one query.
+func (c *Catalog) Count(ctx context.Context, database string, names []string, counts *Counts) error {
 	const schema, table = "TABLE_SCHEMA", "TABLE_NAME"
 	questions := []struct {
 		answer                               *int64
@@ -39,10 +38,11 @@ func (c *Catalog) Count(ctx context.Context, database string, names []string) (C
 	}
 	rows, err := c.server.Strings(ctx, query)
 	if err != nil {
-		return counts, err
+		return err
 	}
 	for i, q := range questions {
-		*q.answer, _ = strconv.ParseInt(rows[0][i], 10, 64) // the sum of no rows is NULL
+		count, _ := strconv.ParseInt(rows[0][i], 10, 64) // the sum of no rows is NULL
+		*q.answer += count
 	}
-	return counts, nil
+	return nil
 }
