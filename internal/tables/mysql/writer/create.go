@@ -27,6 +27,7 @@ func (t *Target) ApplyObject(ctx context.Context, object wire.Object, checkKeys 
 	if err := t.beforeDefinition(ctx); err != nil {
 		return nil, err
 	}
+	t.warnOfEvent(object)
 	return t.definer.ApplyObject(ctx, object, checkKeys)
 }
 
@@ -63,6 +64,7 @@ func (s *Script) CreateTable(ctx context.Context, name tables.Name, definition *
 
 // ApplyObject prints the statements for an object record.
 func (s *Script) ApplyObject(ctx context.Context, object wire.Object, checkKeys bool) (notes []string, err error) {
+	s.target.warnOfEvent(object)
 	notes, err = s.definer.ApplyObject(ctx, object, checkKeys)
 	if err != nil {
 		return notes, err

@@ -8,8 +8,10 @@ import (
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/tables/mysql/ddl/stored"
 	"syncpipe/internal/tables/mysql/reader"
 	"syncpipe/internal/tables/mysql/replication"
+	"syncpipe/internal/wire"
 )
 
 // ReplicaOptions say how to treat the replication into and out of a target.
@@ -196,6 +198,14 @@ func (t *Target) beforeDefinition(ctx context.Context) error {
 		return err
 	}
 	return t.applyReceived(ctx)
+}
+
+// warnOfEvent tells what replication does to an event, and a record doesn't.
+func (t *Target) warnOfEvent(object wire.Object) {
+	if t.replicas.role.Replica && object.Type == string(stored.Event) && object.Op != wire.Delete {
+		t.replicas.warn(fmt.Sprintf("event %s: %s is a replica, where an enabled event runs beside the source's; stop that with ALTER EVENT ... DISABLE ON SLAVE, under sql_log_bin=0",
+			object.Name, t.server.Label))
+	}
 }
 
 func (t *Target) applyReceived(ctx context.Context) error {
