@@ -63,17 +63,24 @@ func (d *Definition) Translate(to Dialect) []string {
 	return t.notes
 }
 
-// Expression rewrites the functions that a server prints for SQL that both engines take.
+// garbledAfterCharset finds what MariaDB stores wrongly in a string that has its character set before it.
+var garbledAfterCharset = regexp.MustCompile(`\\|[^ -~]`)
+
+// Expression rewrites what MySQL 8 prints for SQL that both engines take.
 func (to Dialect) Expression(list sqltext.Tokens) sqltext.Tokens {
 	if to.IsMySQL8() {
 		return list
 	}
 	for i := len(list) - 1; i >= 0; i-- {
-		end := list.After(i + 1)
-		if !list.HasAt(i, "regexp_like", "(") || end < i+3 {
+		if to.MariaDB && list[i].Is("_utf8mb4") && list.At(i+1).IsString() && garbledAfterCharset.MatchString(list[i+1].Text) {
+			list[i+1].Space = list[i].Space
+			list = slices.Delete(list, i, i+1)
+		}
+		if !list.HasAt(i, "regexp_like", "(") {
 			continue
 		}
-		if arguments := list[i+2 : end-1].Split(); len(arguments) == 2 {
+		end := list.After(i + 1)
+		if arguments := list[i+2 : max(end-1, i+2)].Split(); len(arguments) == 2 {
 			open, shut := sqltext.Words("("), sqltext.Words(")")
 			list = slices.Concat(list[:i], open, arguments[0], sqltext.Words("regexp ("), arguments[1], shut, shut, list[end:])
 		}

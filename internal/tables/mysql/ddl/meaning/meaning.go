@@ -80,7 +80,7 @@ func (r Rules) read(list sqltext.Tokens) []node {
 			nodes = append(nodes, node{text: leaf(t)})
 		}
 	}
-	return simplifyTests(unwrap(r.rewriteCalls(nodes)))
+	return resolveSortKeys(simplifyTests(unwrap(r.rewriteCalls(nodes))))
 }
 
 // compounds are the operators of more than one token.

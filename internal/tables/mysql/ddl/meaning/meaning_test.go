@@ -27,7 +27,9 @@ func TestWhatTheEnginesPrintForOneExpressionIsTheSame(t *testing.T) {
 		"where `a` in (select 1) is false":           "where !(`a` in (select 1))",
 		"upper(convert(`a` using utf8mb4))":          "ucase(`a`)",
 		"(case when (`a` > 1) then true end) AS `x`": "case when `a` > 1 then 1 end AS `x`",
-		"CURRENT_TIMESTAMP":                          "current_timestamp()",
+		"-(-(`a`))": "- -`a`",
+		"select `t`.`a` AS `a`,count(0) AS `n` from `t` group by `t`.`a` order by `n` desc": "select `t`.`a` AS `a`,count(0) AS `n` from `t` group by 1 order by 2 desc",
+		"CURRENT_TIMESTAMP": "current_timestamp()",
 	} {
 		if a, b := of(t, mySQL), of(t, mariaDB); a != b {
 			t.Errorf("%s and %s differ:\n%s\n%s", mySQL, mariaDB, a, b)
@@ -37,11 +39,12 @@ func TestWhatTheEnginesPrintForOneExpressionIsTheSame(t *testing.T) {
 
 func TestAnotherMeaningDiffers(t *testing.T) {
 	for a, b := range map[string]string{
-		"`a` and (`b` or `c`)":      "`a` and `b` or `c`",
-		"`a` - (`b` - `c`)":         "`a` - `b` - `c`",
-		"not (`a` and `b`)":         "not `a` and `b`",
-		"(not `a`) = 1":             "not `a` = 1",
-		"select `a` <> 0":           "select `a`",
+		"`a` and (`b` or `c`)": "`a` and `b` or `c`",
+		"`a` - (`b` - `c`)":    "`a` - `b` - `c`",
+		"not (`a` and `b`)":    "not `a` and `b`",
+		"(not `a`) = 1":        "not `a` = 1",
+		"select `a` <> 0":      "select `a`",
+		"select 1 AS `a`,2 AS `b` from `t` order by 1": "select 1 AS `a`,2 AS `b` from `t` order by 2",
 		"`a` is true":               "`a` is false",
 		"`a` = 'x'":                 "`a` = 'X'",
 		"`a` = '1'":                 "`a` = 1",

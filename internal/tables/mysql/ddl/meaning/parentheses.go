@@ -103,6 +103,6 @@ func isNeedless(before node, inner []node, after node) bool {
 		return false
 	}
 	left, own, right := binding[before.text], looseness(inner), binding[after.text]
-	mayRegroup := own == left && own <= bindsNot
+	mayRegroup := own == left && (own <= bindsNot || own == bindsSign)
 	return (own > left || mayRegroup) && own >= right
 }

@@ -46,6 +46,9 @@ func Scan(sql string) (Tokens, error) {
 		rest = rest[len(parts[0]):]
 		next.Space, next.Text = next.Space+parts[1], parts[2]
 		switch text := next.Text; {
+		case text == "--" && rest != "" && rest[0] > ' ': // MariaDB prints -(-n) so; with a space between, no edit can make it a comment
+			next.Text = "-"
+			list, rest, next.Space = append(list, next), " -"+rest, ""
 		case slices.Contains(straySigns, text):
 			return nil, fmt.Errorf("it has a stray %s", text)
 		case text == "*/":
