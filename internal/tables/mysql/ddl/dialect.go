@@ -58,7 +58,7 @@ func (d *Definition) Translate(to Dialect) []string {
 		}
 		items = append(items, item)
 	}
-	d.items = append(items, t.checks(checks)...)
+	d.items = slices.Concat(items, t.checks(checks))
 	d.options = t.options(d.options)
 	return t.notes
 }

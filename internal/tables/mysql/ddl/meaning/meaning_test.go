@@ -29,6 +29,7 @@ func TestWhatTheEnginesPrintForOneExpressionIsTheSame(t *testing.T) {
 		"(case when (`a` > 1) then true end) AS `x`": "case when `a` > 1 then 1 end AS `x`",
 		"-(-(`a`))": "- -`a`",
 		"select `t`.`a` AS `a`,count(0) AS `n` from `t` group by `t`.`a` order by `n` desc": "select `t`.`a` AS `a`,count(0) AS `n` from `t` group by 1 order by 2 desc",
+		"(not(`a`))":        "`a` = 0",
 		"CURRENT_TIMESTAMP": "current_timestamp()",
 	} {
 		if a, b := of(t, mySQL), of(t, mariaDB); a != b {

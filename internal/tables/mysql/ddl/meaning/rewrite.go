@@ -79,6 +79,9 @@ func simplifyTest(test []node, isCondition bool) []node {
 	if at(test, 0).is("0") && at(test, 1).is("=", "<>") && looseness(test[2:]) > bindsComparison {
 		test = slices.Concat(test[2:], []node{test[1], test[0]})
 	}
+	if at(test, 0).is("not") && !at(test, 1).is("exists") && looseness(test[1:]) > bindsComparison {
+		test = slices.Concat(test[1:], []node{{text: "="}, {text: "0"}})
+	}
 	operator := len(test) - 2
 	isFalse := at(test, operator).is("is") && at(test, operator+1).is("false") && at(at(test, operator-1).inner, 0).is("select")
 	switch {
