@@ -95,7 +95,7 @@ func (c *Catalog) Stored(ctx context.Context, kind stored.Kind, name tables.Name
 	if row == nil {
 		return nil, err
 	}
-	// The name comes first. Then there are sql_mode, but for a view; an event's time zone; the statement; and the two settings for text.
+	// The name comes first. Then there are sql_mode, but for a view; an event's time zone; the statement; and the settings for text.
 	var settings stored.Settings
 	row = row[1:]
 	if kind != stored.View {
@@ -105,6 +105,9 @@ func (c *Catalog) Stored(ctx context.Context, kind stored.Kind, name tables.Name
 		settings.TimeZone, row = row[0], row[1:]
 	}
 	settings.Charset, settings.Collation = row[1], row[2]
+	if kind.IsRoutine() {
+		settings.DatabaseCollation = row[3]
+	}
 	if row[0] == "" {
 		return nil, c.unusable(errors.New("the account may not read its definition; that takes " + c.routinePrivilege()))
 	}

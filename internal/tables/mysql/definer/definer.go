@@ -50,7 +50,7 @@ type Definer struct {
 
 // planned is what a script has defined so far, and the server doesn't show. Databases are under their folded names.
 type planned struct {
-	databases  map[tables.Name]bool
+	databases  map[tables.Name]*ddl.Database
 	checkNames map[tables.Name][]string
 }
 
@@ -62,7 +62,7 @@ func New(server *mysql.Server, runner Runner) *Definer {
 // NewDryRun returns a Definer whose runner leaves the server as it is.
 func NewDryRun(server *mysql.Server, runner Runner) *Definer {
 	d := New(server, runner)
-	d.planned = &planned{databases: map[tables.Name]bool{}, checkNames: map[tables.Name][]string{}}
+	d.planned = &planned{databases: map[tables.Name]*ddl.Database{}, checkNames: map[tables.Name][]string{}}
 	return d
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/tables/mysql/ddl"
 	"syncpipe/internal/tables/mysql/ddl/stored"
 	"syncpipe/internal/wire"
 )
@@ -51,7 +52,7 @@ func (d *Definer) applyStored(ctx context.Context, kind stored.Kind, record wire
 	} else if err != nil {
 		return notes, err
 	}
-	if isRoutine := kind == stored.Function || kind == stored.Procedure; isRoutine && existing != nil && !d.server.MariaDB {
+	if kind.IsRoutine() && existing != nil && !d.server.MariaDB {
 		notes = append(notes, "MySQL drops a routine to replace it, so any grants on this one alone must be given again")
 	}
 	return append(notes, d.noteRewriting(ctx, name, object)...), nil
@@ -113,7 +114,7 @@ func (d *Definer) replace(ctx context.Context, name tables.Name, object, old *st
 			return err
 		}
 	}
-	refusal := d.runner.Run(ctx, step)
+	refusal := d.runInDatabase(ctx, name.Database, object.Settings.DatabaseCollation, step)
 	if !mysql.IsRefusal(refusal) {
 		return refusal
 	}
@@ -132,7 +133,31 @@ func (d *Definer) create(ctx context.Context, database string, object *stored.Ob
 	if err != nil {
 		return err
 	}
-	return d.runner.Run(ctx, step)
+	return d.runInDatabase(ctx, database, object.Settings.DatabaseCollation, step)
+}
+
+// runInDatabase gives the database a default collation for the length of a step, unless that is "".
+// No statement can say otherwise which one a routine's parameters and variables are to have.
+func (d *Definer) runInDatabase(ctx context.Context, name, collation string, step Step) error {
+	if collation == "" {
+		return d.runner.Run(ctx, step)
+	}
+	usual, err := d.database(ctx, name)
+	if err != nil {
+		return err
+	} else if usual == nil || ddl.UsualName(usual.Collation) == ddl.UsualName(collation) {
+		return d.runner.Run(ctx, step)
+	}
+	meanwhile := *usual
+	meanwhile.Collation = collation
+	if err := d.runner.Run(ctx, Step{SQL: meanwhile.SQL(usual), Unscriptable: step.Unscriptable}); err != nil {
+		return err
+	}
+	refusal := d.runner.Run(ctx, step)
+	if err := d.runner.Run(ctx, Step{SQL: usual.SQL(&meanwhile)}); err != nil {
+		return refusef("the database is left with the collation %s in place of %s; run the job again: %w", collation, usual.Collation, err)
+	}
+	return refusal
 }
 
 // withASCIITrailBytes are the character sets in which a character's second byte can look like a backslash or a backtick.

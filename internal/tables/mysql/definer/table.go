@@ -42,7 +42,7 @@ func (d *Definer) createTable(ctx context.Context, name tables.Name, definition 
 
 // checkDatabase asks first, so that a dry run fails as the real one would.
 func (d *Definer) checkDatabase(ctx context.Context, database string) error {
-	if d.planned != nil && d.planned.databases[d.databaseID(database)] {
+	if d.planned != nil && d.planned.databases[d.databaseID(database)] != nil {
 		return nil
 	}
 	_, err := d.server.Strings(ctx, mysql.SQL("SHOW TABLES FROM ", tables.Quote(database), " LIKE ''"))
@@ -157,6 +157,14 @@ func (d *Definer) addConstraint(ctx context.Context, object wire.Object, checkKe
 	return notes, d.runOnTable(ctx, constraint.AddTo(name), checkKeys)
 }
 
+// database returns one as it is by now, or nil.
+func (d *Definer) database(ctx context.Context, name string) (*ddl.Database, error) {
+	if d.planned != nil && d.planned.databases[d.databaseID(name)] != nil {
+		return d.planned.databases[d.databaseID(name)], nil
+	}
+	return d.catalog.Database(ctx, name)
+}
+
 // applyDatabase makes a database, or changes its defaults. The tables that it has keep theirs.
 func (d *Definer) applyDatabase(ctx context.Context, object wire.Object) ([]string, error) {
 	sql, err := readDefinition(object)
@@ -173,15 +181,14 @@ func (d *Definer) applyDatabase(ctx context.Context, object wire.Object) ([]stri
 	if err != nil {
 		return nil, err
 	}
-	existing, err := d.catalog.Database(ctx, database.Name)
-	isPlanned := d.planned != nil && d.planned.databases[d.databaseID(database.Name)]
+	existing, err := d.database(ctx, database.Name)
 	switch {
 	case err != nil:
 		return nil, err
-	case isPlanned, existing != nil && (object.Op == wire.Create || len(database.Changes(existing)) == 0):
+	case existing != nil && (object.Op == wire.Create || len(database.Changes(existing)) == 0):
 		return nil, errAlreadyThere
 	case d.planned != nil:
-		d.planned.databases[d.databaseID(database.Name)] = true
+		d.planned.databases[d.databaseID(database.Name)] = database
 	}
 	return notes, d.runner.Run(ctx, Step{SQL: database.SQL(existing)})
 }

@@ -55,6 +55,7 @@ func (o *Object) aspects(rules meaning.Rules) []aspect {
 		shown("sql_mode", o.Settings.modesMeaning()),
 		shown("character_set_client", ddl.UsualName(o.Settings.Charset)),
 		shown("collation_connection", ddl.UsualName(o.Settings.Collation)),
+		shown("collation_database", ddl.UsualName(o.Settings.DatabaseCollation)),
 	})
 }
 

@@ -30,6 +30,9 @@ var Kinds = []Kind{Function, Procedure, View, Trigger, Event}
 // Keyword is the kind as a statement names it.
 func (k Kind) Keyword() string { return strings.ToUpper(string(k)) }
 
+// IsRoutine reports whether it is a function or a procedure.
+func (k Kind) IsRoutine() bool { return k == Function || k == Procedure }
+
 // An Object is one CREATE statement, with the settings under which it was run.
 type Object struct {
 	Kind     Kind

@@ -14,6 +14,8 @@ type Settings struct {
 	Charset   string  `json:"character_set_client,omitzero"`
 	Collation string  `json:"collation_connection,omitzero"`
 	TimeZone  string  `json:"time_zone,omitzero"`
+	// DatabaseCollation is the default that a routine's database had, which its parameters and variables keep.
+	DatabaseCollation string `json:"collation_database,omitzero"`
 	// Follows or Precedes names another trigger for the same event.
 	Follows  string `json:"follows,omitzero"`
 	Precedes string `json:"precedes,omitzero"`
@@ -62,5 +64,10 @@ func (s *Settings) translate(to ddl.Dialect) (notes []string) {
 	if s.Collation != "" {
 		s.Collation, notes = to.Collation(s.Collation)
 	}
-	return notes
+	if s.DatabaseCollation != "" {
+		var ofDatabase []string
+		s.DatabaseCollation, ofDatabase = to.Collation(s.DatabaseCollation)
+		notes = append(notes, ofDatabase...)
+	}
+	return slices.Compact(notes)
 }
