@@ -111,8 +111,8 @@ func (tr *trial) avoidKnownDepartures() {
 	}
 	maps.DeleteFunc(tr.basis, func(name string, e tree.Entry) bool {
 		have, inTarget := tr.target[name]
-		mayBeRelinked := tr.has("--link-dest") && have.Mode.IsRegular() && len(have.Content) == len(e.Content)
-		return inTarget && e.Mode.IsRegular() && (mayBeRelinked || tr.has("--compare-dest"))
+		mayBeRight := inTarget && have.Mode.IsRegular() && len(have.Content) == len(e.Content)
+		return mayBeRight && e.Mode.IsRegular() && (tr.has("--link-dest") || tr.has("--compare-dest"))
 	})
 }
 

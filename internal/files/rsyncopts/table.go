@@ -187,8 +187,7 @@ var table = []row{
 	// With these two, a dry run shows no difference for a file that the target still lacks.
 	{names: "link-dest", traits: takesValue | howToCopy | Basis | shapes},
 	{names: "copy-dest", traits: takesValue | howToCopy | Basis},
-	{names: "compare-dest", traits: takesValue | throughRsync | Basis | shapes,
-		caveat: "is for an empty target: an old copy there, of a file that the other directory has right, is neither reported nor removed"},
+	{names: "compare-dest", traits: takesValue | throughRsync | Basis | shapes},
 	{names: "compress z", traits: everywhere},
 	{names: "compress-choice zc", traits: takesValue | inScan | howToCopy},
 	{names: "compress-level zl", traits: takesValue | inScan | howToCopy},

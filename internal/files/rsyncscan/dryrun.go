@@ -10,6 +10,7 @@ import (
 	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/secondlook"
+	"syncpipe/internal/spill"
 	"syncpipe/internal/wire"
 )
 
@@ -23,6 +24,9 @@ type dryRun struct {
 	call    rsync.Call
 	deletes *secondlook.Deletes
 	links   *linkScan // nil without --hard-links
+	// staleNotes is nil without --compare-dest. It holds an empty note under each
+	// path that has been reported, and then a record under each that differs in the target.
+	staleNotes *spill.Sorter
 
 	// heldRecords are those that come before any sign that the source holds
 	// something, for it may be a missing mount. It is nil from that sign on.
@@ -45,6 +49,10 @@ func (r *dryRun) run(ctx context.Context) error {
 		r.links = newLinkScan(r.client, r.call, r.source, r.from, r.report)
 		defer r.links.close()
 	}
+	if slices.ContainsFunc(r.call.Args, isCompareDest) {
+		r.staleNotes = spill.NewSorter(scan.SpillMemory)
+		defer r.staleNotes.Close()
+	}
 	if err := r.runRsync(ctx); err != nil {
 		return err
 	}
@@ -62,6 +70,11 @@ func (r *dryRun) run(ctx context.Context) error {
 	for _, path := range r.dirsInTheWay {
 		// rsync prints no item where a directory that holds excluded entries is in the way.
 		if err := r.foundChange(wire.File{Op: wire.Update, Path: wire.Bytes(path), Why: []wire.Reason{wire.WhyType}, From: r.from}); err != nil {
+			return err
+		}
+	}
+	if r.staleNotes != nil {
+		if err := r.findStaleCopies(ctx); err != nil {
 			return err
 		}
 	}
@@ -175,13 +188,22 @@ func (r *dryRun) takeListed(item rsync.Item) error {
 	if item.Linked && r.links != nil {
 		r.links.sourceHasLinks = true
 	}
-	record := wire.File{Op: wire.Update, Path: wire.Bytes(item.Path), Type: item.Type, Size: item.Size, Why: r.reasons(item), From: r.from}
-	if item.New {
-		record.Op = wire.Create
-	} else if len(record.Why) == 0 {
+	record, differs := r.recordOf(item)
+	if !differs {
 		return nil
 	}
+	if err := r.noteReported(item.Path); err != nil {
+		return err
+	}
 	return r.foundChange(record)
+}
+
+func (r *dryRun) recordOf(item rsync.Item) (record wire.File, differs bool) {
+	record = wire.File{Op: wire.Update, Path: wire.Bytes(item.Path), Type: item.Type, Size: item.Size, Why: r.reasons(item), From: r.from}
+	if item.New {
+		record.Op = wire.Create
+	}
+	return record, item.New || len(record.Why) > 0
 }
 
 // reasons returns rsync's, with a difference in time named as the walker would name it.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/hardlinks"
@@ -112,7 +111,7 @@ func (l *linkScan) learnLeaders(ctx context.Context) error {
 	call.To = l.client.Empty()
 	// With these options, rsync would not list everything for an empty target.
 	call.Args = slices.DeleteFunc(slices.Clone(call.Args), func(arg string) bool {
-		return arg == "--existing" || strings.HasPrefix(arg, "--compare-dest=")
+		return arg == "--existing" || isCompareDest(arg)
 	})
 	call.Args = append(call.Args, "--no-checksum")
 	call.Item = func(item rsync.Item) error {
