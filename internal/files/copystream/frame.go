@@ -20,6 +20,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"syncpipe/internal/files/copyside"
+	"syncpipe/internal/files/disk"
 	"syncpipe/internal/files/remote/duplex"
 )
 
@@ -34,7 +35,7 @@ const (
 	frameHeaderSize = 9
 	maxMessage      = 16 << 20
 	// maxOpen is how many requests of one stream may await their answers.
-	maxOpen = 32
+	maxOpen = 128
 	// beatsPerTimeout is how many signs of life are sent within a timeout.
 	beatsPerTimeout = 5
 )
@@ -124,6 +125,9 @@ func (w *frameWriter) run(ctx context.Context, queue <-chan *message, timeout ti
 		if err := w.write(m); err != nil {
 			return err
 		}
+		if m != nil && m.Answer != nil { // a request's payload stays its caller's
+			disk.Recycle(m.payload)
+		}
 	}
 }
 
@@ -160,7 +164,7 @@ func (r *frameReader) read() (*message, error) {
 	if err := r.decoder.Decode(m); err != nil {
 		return nil, garbled(errors.New(err.Error())) // gob's io.EOF is not the input's
 	}
-	m.payload = make([]byte, payloadSize)
+	m.payload = disk.NewBuffer(int(payloadSize))
 	if _, err := io.ReadFull(r.in, m.payload); err != nil {
 		return nil, io.EOF
 	}

@@ -11,6 +11,7 @@ import (
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/copyside"
+	"syncpipe/internal/files/disk"
 	"syncpipe/internal/files/remote"
 	"syncpipe/internal/files/remote/duplex"
 )
@@ -102,6 +103,7 @@ func answerAll(ctx context.Context, frames *frameReader, side *copyside.Local, a
 				reply.Answer, reply.payload = answer, answer.Payload
 				answer.Payload = nil
 			}
+			disk.Recycle(m.payload)
 			answers <- reply
 			<-open
 		}()

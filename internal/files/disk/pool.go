@@ -22,6 +22,8 @@ const (
 	maxWorkers     = 256
 	// More than maxLargeFiles at a time would only make a disk seek.
 	maxLargeFiles = 8
+	// maxRanges bounds the memory for ranges that are being hashed or written, however many have been asked for.
+	maxRanges = 8
 )
 
 // A pool spreads entries over workers: one for each core while the storage is
@@ -31,9 +33,19 @@ type pool struct {
 	running atomic.Int32
 	// large has a place for each large file that may be read at a time.
 	large chan struct{}
+	// ranges has one for each range.
+	ranges chan struct{}
 }
 
-func newPool() *pool { return &pool{large: make(chan struct{}, maxLargeFiles)} }
+func newPool() *pool {
+	return &pool{large: make(chan struct{}, maxLargeFiles), ranges: make(chan struct{}, maxRanges)}
+}
+
+// awaitRange waits until one more range may be worked on.
+func (p *pool) awaitRange() (done func()) {
+	p.ranges <- struct{}{}
+	return func() { <-p.ranges }
+}
 
 // awaitLarge waits until one more large file may be read.
 func (p *pool) awaitLarge() (done func()) {

@@ -87,7 +87,7 @@ func (p *Patch) Fits(r *Range, size int) bool {
 func (s *Source) ReadRange(r Range, hashes []byte) (Patch, []byte, Outcome) {
 	c := s.newCursor()
 	defer c.close()
-	data := make([]byte, r.Length())
+	data := NewBuffer(r.Length())
 	patch := Patch{Sent: make([]byte, (r.blocks()+7)/8)}
 	err := withFile(c, r.File, func(fd int) error {
 		if r.HasHoles {
@@ -109,9 +109,17 @@ func (s *Source) ReadRange(r Range, hashes []byte) (Patch, []byte, Outcome) {
 			continue
 		}
 		patch.Sent[i/8] |= 1 << (i % 8)
-		size += copy(data[size:], block)
+		if isInPlace := size == i*r.blockSize(); !isInPlace {
+			copy(data[size:], block)
+		}
+		size += len(block)
 	}
-	return patch, data[:size], Outcome{}
+	if size > len(data)/2 {
+		return patch, data[:size], Outcome{}
+	}
+	// A few blocks shouldn't hold a whole range's memory while they travel.
+	defer Recycle(data)
+	return patch, bytes.Clone(data[:size]), Outcome{}
 }
 
 // BeginRanges makes sure that a file's temporary file is there, and has its size.
@@ -185,6 +193,7 @@ func openTemporary(at node) (temporary node, entry Entry, err error) {
 
 // withRange runs use on a range's open temporary file.
 func (t *Target) withRange(r *Range, use func(at node, temporary int) error) Outcome {
+	defer t.pool.awaitRange()()
 	w := t.newWriter(r.LoneFile)
 	defer w.close()
 	at, err := w.locate(r.File.Path)
@@ -199,35 +208,44 @@ func (t *Target) withRange(r *Range, use func(at node, temporary int) error) Out
 	return outcomeOf(errors.Join(err, writeError(unix.Close(temporary.file))))
 }
 
-// readBasis also reports whether the bytes are those of the temporary file.
-func readBasis(r *Range, at node, temporary int) (data []byte, inPlace bool, err error) {
-	data = make([]byte, r.Length())
+// readBasis fills data, and reports whether the bytes are those of the temporary file.
+func readBasis(r *Range, at node, temporary int, data []byte) (inPlace bool, err error) {
 	if r.Basis.Resumed {
-		if _, err := readAt(temporary, data, r.Offset); err != nil {
-			return nil, false, fmt.Errorf("cannot read its temporary file: %w", err)
+		if err := readPadded(temporary, data, r.Offset); err != nil {
+			return false, fmt.Errorf("cannot read its temporary file: %w", err)
 		}
 		if !isZero(data) {
-			return data, true, nil
+			return true, nil
 		}
 	}
 	if !r.Basis.Old {
-		return data, false, nil
+		clear(data)
+		return false, nil
 	}
 	old, _, err := openRegular(at, unix.O_RDONLY)
 	if err == nil {
 		defer release(old)
-		_, err = readAt(old, data, r.Offset)
+		err = readPadded(old, data, r.Offset)
 	}
 	if err != nil {
-		return nil, false, fmt.Errorf("cannot read the target's older copy: %w", err)
+		return false, fmt.Errorf("cannot read the target's older copy: %w", err)
 	}
-	return data, false, nil
+	return false, nil
+}
+
+// readPadded fills a buffer, with zeros past the end of the file.
+func readPadded(fd int, buffer []byte, offset int64) error {
+	n, err := readAt(fd, buffer, offset)
+	clear(buffer[n:])
+	return err
 }
 
 // HashRange returns a hash of each block of a range's basis, or none if that is all zeros.
 func (t *Target) HashRange(r Range) (hashes []byte, outcome Outcome) {
 	outcome = t.withRange(&r, func(at node, temporary int) error {
-		data, _, err := readBasis(&r, at, temporary)
+		data := NewBuffer(r.Length())
+		defer Recycle(data)
+		_, err := readBasis(&r, at, temporary, data)
 		if err != nil || isZero(data) {
 			return err
 		}
@@ -244,7 +262,9 @@ func (t *Target) WriteRange(r Range, patch Patch, blocks []byte) Outcome {
 	return t.withRange(&r, func(at node, temporary int) (err error) {
 		data, inPlace := blocks, r.Basis.Resumed
 		if len(blocks) < r.Length() || r.Basis.Resumed {
-			if data, inPlace, err = readBasis(&r, at, temporary); err != nil || inPlace && len(blocks) == 0 {
+			data = NewBuffer(r.Length())
+			defer Recycle(data)
+			if inPlace, err = readBasis(&r, at, temporary, data); err != nil || inPlace && len(blocks) == 0 {
 				return err
 			}
 			rest := bytes.NewBuffer(blocks)

@@ -30,7 +30,8 @@ func (p *pool) sumFile(ctx context.Context, fd int, size int64) (Sum, error) {
 		defer p.awaitLarge()()
 	}
 	var sum Sum
-	buffer := make([]byte, min(size, RangeSize))
+	buffer := NewBuffer(int(min(size, RangeSize)))
+	defer Recycle(buffer)
 	for offset := nextData(fd, 0); offset < size; offset = nextData(fd, offset+RangeSize) {
 		offset -= offset % RangeSize
 		n, err := readAt(fd, buffer, offset)

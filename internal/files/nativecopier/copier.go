@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"syncpipe/internal/files"
@@ -42,8 +43,8 @@ type Copier struct {
 	// far is the one of them that is on another machine, or nil.
 	far    *copystream.Client
 	owners ownerMap
-	// payloads has a place for each payload that may be under way between the machines.
-	payloads chan struct{}
+	// payloadBytes counts the memory of the payloads under way between the machines, and openRanges the ranges.
+	payloadBytes, openRanges *semaphore.Weighted
 }
 
 var _ repair.Copier = (*Copier)(nil)
@@ -85,7 +86,7 @@ func Open(options Options) *Copier {
 		sources.Sources = append(sources.Sources, copyside.Operand{Base: source.Base.Path, Top: source.Top})
 		target.OwnsRoot = target.OwnsRoot || source.Top == files.Root || source.ImpliesRoot
 	}
-	c := &Copier{options: options, payloads: make(chan struct{}, maxPayloads)}
+	c := &Copier{options: options, payloadBytes: semaphore.NewWeighted(maxPayloadBytes), openRanges: semaphore.NewWeighted(maxOpenRanges)}
 	throttle := newThrottle(options.Transfer.BytesPerSecond)
 	connect := func(at files.Place, terms copyside.Terms) copyside.Side {
 		c.far = copystream.NewClient(copystream.Options{At: at, Settings: options.Remote, Terms: terms, Throttle: throttle, Log: options.Log})

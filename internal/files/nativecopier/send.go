@@ -15,8 +15,13 @@ import (
 )
 
 const (
-	// maxPayloads bounds the memory, and at 50 ms a round trip allows over 200 MB a second.
-	maxPayloads = 12
+	// maxPayloads full ones fill the windows of all the streams, and at 50 ms a round trip allow over 300 MB a second.
+	maxPayloads     = 16
+	maxPayloadBytes = maxPayloads * copyside.MaxPayload
+	// A range that the target has nearly right takes two round trips and hardly any memory, so many more may be open.
+	maxOpenRanges = 128
+	// bundleWeight is the memory that a bundle is taken to need, with its attributes and their encoding.
+	bundleWeight = 3 * maxBundle
 	// A file of more than smallFile bytes travels in ranges, and so can build on an older copy.
 	smallFile = 256 << 10
 	// maxBundle is how many bytes of small files share a payload. Their attributes take memory too.
@@ -72,14 +77,13 @@ func (call *copyCall) unlessFull(indexes []int, send func() error) error {
 	return err
 }
 
-func (c *Copier) takePayload()    { c.payloads <- struct{}{} }
-func (c *Copier) releasePayload() { <-c.payloads }
-
 // sendSmall sends the items at these indexes in one payload.
 func (call *copyCall) sendSmall(ctx context.Context, indexes []int) error {
 	c := call.copier
-	c.takePayload()
-	defer c.releasePayload()
+	if c.payloadBytes.Acquire(ctx, bundleWeight) != nil {
+		return context.Cause(ctx)
+	}
+	defer c.payloadBytes.Release(bundleWeight)
 	read := call.newRequest(copyside.ReadFiles)
 	for _, i := range indexes {
 		read.Files = append(read.Files, call.items[i].File())
@@ -179,20 +183,22 @@ func (f *largeFile) sendRanges(ctx context.Context) error {
 	c := f.call.copier
 	// Ranges under way are left to finish after a failure, so that none is written after the clearing up.
 	group, failed := errgroup.WithContext(ctx)
+	if f.first.Basis == (disk.Basis{}) {
+		group.SetLimit(maxPayloads) // more would only wait, or run ahead into a hole that could be skipped
+	}
 	size := f.first.File.Version.Size
-	for r := f.first; r.Offset < size && failed.Err() == nil; r.Offset += disk.RangeSize {
-		c.takePayload()
+	for r := f.first; r.Offset < size; r.Offset += disk.RangeSize {
 		if dataAt := f.skipHole(r.Offset); dataAt > r.Offset {
 			c.options.Progress(min(dataAt, size) - r.Offset)
 			r.Offset = dataAt
 		}
+		if r.Offset >= size || c.openRanges.Acquire(failed, 1) != nil {
+			break
+		}
 		next := r
 		group.Go(func() error {
-			defer c.releasePayload()
-			if next.Offset >= size {
-				return nil
-			}
-			return f.sendRange(ctx, next)
+			defer c.openRanges.Release(1)
+			return f.sendRange(ctx, failed, next)
 		})
 	}
 	return errors.Join(group.Wait(), context.Cause(ctx))
@@ -208,7 +214,9 @@ func (f *largeFile) skipHole(offset int64) int64 {
 	return max(offset, f.nextData-f.nextData%disk.RangeSize)
 }
 
-func (f *largeFile) sendRange(ctx context.Context, r disk.Range) error {
+// sendRange gives up waiting for memory once failed has ended.
+func (f *largeFile) sendRange(ctx, failed context.Context, r disk.Range) error {
+	c := f.call.copier
 	var hashes []byte
 	if r.Basis != (disk.Basis{}) {
 		basis, err := f.ask(ctx, copyside.HashRange, r, disk.Patch{}, nil)
@@ -217,9 +225,18 @@ func (f *largeFile) sendRange(ctx context.Context, r disk.Range) error {
 		}
 		hashes = basis.Payload
 	}
+	held := int64(copyside.MaxPayload)
+	if c.payloadBytes.Acquire(failed, held) != nil {
+		return context.Cause(failed)
+	}
+	defer func() { c.payloadBytes.Release(held) }()
 	read, err := f.ask(ctx, copyside.ReadRange, r, disk.Patch{}, hashes)
 	if err != nil {
 		return err
+	}
+	if unused := held - int64(cap(read.Payload)); unused > 0 {
+		held -= unused
+		c.payloadBytes.Release(unused)
 	}
 	f.mu.Lock()
 	f.sum.Add(read.Patch.Sum)
@@ -228,7 +245,8 @@ func (f *largeFile) sendRange(ctx context.Context, r disk.Range) error {
 	if _, err := f.ask(ctx, copyside.WriteRange, r, read.Patch, read.Payload); err != nil {
 		return err
 	}
-	f.call.copier.options.Progress(int64(r.Length()))
+	disk.Recycle(read.Payload) // not after a failure, when a stream may still be sending it
+	c.options.Progress(int64(r.Length()))
 	return nil
 }
 
