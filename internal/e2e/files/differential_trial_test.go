@@ -86,9 +86,6 @@ func (d dice) trial(r course) trial {
 
 // avoidKnownDepartures keeps a trial from the cases that docs/reliability.md lists.
 func (tr *trial) avoidKnownDepartures() {
-	if tr.has("--existing") && tr.target == nil {
-		tr.target = tree.Tree{".": tr.source["."]}
-	}
 	if tr.has("--backup") {
 		tr.drop("--delete-excluded")
 	}

@@ -103,9 +103,24 @@ func (r *dryRun) runRsync(ctx context.Context) error {
 	}
 	// A source with a trailing slash has at least its top directory.
 	if err == nil && !r.sawItem && r.source.Top == files.Root {
-		return sourceError{fmt.Errorf("rsync listed nothing of %s, so nothing was compared", r.source)}
+		return r.handleSilence(ctx)
 	}
 	return err
+}
+
+// handleSilence is for a run that has not even listed the top directory.
+// That is right only under --existing, for a missing target, which rsync then makes.
+func (r *dryRun) handleSilence(ctx context.Context) error {
+	if r.options.Transfer.Existing {
+		name, err := r.client.Peek(ctx, r.call.To)
+		if err != nil {
+			return sourceError{err}
+		}
+		if name == "" {
+			return r.takeListed(rsync.Item{Path: files.Root, Type: wire.Dir, New: true})
+		}
+	}
+	return sourceError{fmt.Errorf("rsync listed nothing of %s, so nothing was compared", r.source)}
 }
 
 // handleExit reports the parts that rsync couldn't read, and returns an error
