@@ -13,6 +13,8 @@ import (
 const (
 	// A file of largeFile bytes gets a worker of its own.
 	largeFile = 4 << 20
+	// Up to tinyFile bytes, a read and a write cost less than a copy in the kernel, and there are few blocks to share.
+	tinyFile = 16 << 10
 	// kernelStep is how much the kernel copies between two reports of progress.
 	kernelStep = 8 << 20
 	// pageSize is the smallest hole that is made.
@@ -81,7 +83,7 @@ func (c *fileCopy) run(ctx context.Context) error {
 
 func (c *fileCopy) copyExtent(ctx context.Context, offset, end int64) error {
 	// To find runs of zeros, and to keep to a rate, the bytes have to pass through here.
-	inKernel := !c.target.transfer.Sparse && c.local.Throttle == nil && !c.target.noKernelCopy.Load()
+	inKernel := c.entry.Size > tinyFile && !c.target.transfer.Sparse && c.local.Throttle == nil && !c.target.noKernelCopy.Load()
 	for inKernel && offset < end && ctx.Err() == nil {
 		n, err := copyInKernel(c.to, c.from, offset, int(min(end-offset, kernelStep)))
 		if isUnsupported(err) || errors.Is(err, unix.EXDEV) || errors.Is(err, unix.EINVAL) {
