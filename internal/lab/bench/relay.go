@@ -54,6 +54,16 @@ type packet struct {
 // packetsUnderWay is more than the windows of ssh let through.
 const packetsUnderWay = 1 << 14
 
+const packetSize = 128 << 10
+
+// packetBuffers keeps the relay's garbage collector from taking processor time from what is measured.
+var packetBuffers = sync.Pool{New: func() any { return new([packetSize]byte) }}
+
+func newPacketBuffer() []byte {
+	buffer, _ := packetBuffers.Get().(*[packetSize]byte)
+	return buffer[:]
+}
+
 func (r *relay) pass(to, from net.Conn) {
 	underWay := make(chan packet, packetsUnderWay)
 	defer close(underWay)
@@ -62,12 +72,21 @@ func (r *relay) pass(to, from net.Conn) {
 		for p := range underWay {
 			time.Sleep(time.Until(p.due))
 			_, _ = to.Write(p.data)
+			if cap(p.data) == packetSize {
+				packetBuffers.Put((*[packetSize]byte)(p.data[:packetSize]))
+			}
 		}
 	})
-	buffer := make([]byte, 256<<10)
+	buffer := newPacketBuffer()
 	for n, err := from.Read(buffer); err == nil; n, err = from.Read(buffer) {
 		r.bytes.Add(int64(n))
-		underWay <- packet{bytes.Clone(buffer[:n]), time.Now().Add(r.roundTrip / 2)}
+		data := buffer[:n]
+		if n < packetSize/8 {
+			data = bytes.Clone(data)
+		} else {
+			buffer = newPacketBuffer()
+		}
+		underWay <- packet{data, time.Now().Add(r.roundTrip / 2)}
 	}
 }
 
