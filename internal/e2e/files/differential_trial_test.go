@@ -86,6 +86,9 @@ func (d dice) trial(r course) trial {
 
 // avoidKnownDepartures keeps a trial from the cases that docs/reliability.md lists.
 func (tr *trial) avoidKnownDepartures() {
+	if tr.has("--existing") && tr.target == nil && tr.operand != plainOperand {
+		tr.target = tree.Tree{".": tr.source["."]}
+	}
 	if tr.has("--backup") {
 		tr.drop("--delete-excluded")
 	}
