@@ -49,21 +49,23 @@ func databasesOf(routes []route, listings []listing, excluded *exclusions) []sch
 
 // compareDefinitions prints the records that must come before those of tables and rows, and keeps the others in
 // afterRows. It comes before the plans, so that a column which keeps rows from being compared is still reported.
-func (s *scan) compareDefinitions(ctx context.Context, databases []schemadiff.Database) error {
+// It returns the routes whose rows are to be compared.
+func (s *scan) compareDefinitions(ctx context.Context, routes []route, databases []schemadiff.Database) ([]route, error) {
 	if !s.options.Schema {
-		return s.coverage.noteDefinitions(ctx, s.servers.Source, databases)
+		return routes, s.coverage.noteDefinitions(ctx, s.servers.Source, databases)
 	}
 	records, err := schemadiff.Compare(ctx, schemadiff.Options{
 		Source: s.servers.Source, Target: s.servers.Target, Databases: databases,
 		SkipsColumn: s.skipsColumn, Key: s.options.Columns.Key,
-		AwaitTarget: s.awaitReplica,
-		CanGoOn:     s.loop().CanGoOn,
+		TargetIsReplica: s.link != nil, AwaitTarget: s.awaitReplica,
+		CanGoOn: s.loop().CanGoOn,
 	}, s.sink)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.afterRows = records.AfterRows
-	return s.printObjects(records.BeforeTables)
+	isRowless := func(r route) bool { return r.from.Table == r.to.Table && slices.Contains(records.Rowless, r.from) }
+	return slices.DeleteFunc(routes, isRowless), s.printObjects(records.BeforeTables)
 }
 
 // awaitReplica keeps lag from showing as a missing object, or as a counter that is behind.

@@ -80,7 +80,7 @@ func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
 	if err := errors.Join(s.servers.checkDistinct(ctx, routes), s.servers.checkHash(ctx, s.options.Hash)); err != nil {
 		return nil, err
 	}
-	if err := s.compareDefinitions(ctx, databasesOf(routes, router.listings, excluded)); err != nil {
+	if routes, err = s.compareDefinitions(ctx, routes, databasesOf(routes, router.listings, excluded)); err != nil {
 		return nil, err
 	}
 	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage, link: s.link}

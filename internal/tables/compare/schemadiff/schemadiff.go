@@ -41,6 +41,8 @@ type Options struct {
 	SkipsColumn func(table tables.Name, column string) bool
 	// Key is the user's choice of the columns that identify a row, if there is one.
 	Key []string
+	// TargetIsReplica says that the target replicates from the source.
+	TargetIsReplica bool
 	// AwaitTarget is called when the source has been read, and before the target is.
 	AwaitTarget func(ctx context.Context) error
 	// CanGoOn reports whether an error is one definition's alone.
@@ -58,6 +60,8 @@ type Output interface {
 type Records struct {
 	// BeforeTables go ahead of all table and row records, and AfterRows behind them.
 	BeforeTables, AfterRows []wire.Object
+	// Rowless are the source's views and sequences that were chosen. An operand that names one has no rows to compare.
+	Rowless []tables.Name
 }
 
 // A comparison is one call of Compare.
@@ -93,12 +97,15 @@ func Compare(ctx context.Context, options Options, out Output) (Records, error) 
 	if !c.try(ctx, "the definitions", func() error { return options.AwaitTarget(ctx) }) {
 		return Records{}, c.err
 	}
+	var rowless []tables.Name
 	for i, database := range options.Databases {
 		if source := c.sources[i]; source != nil {
 			c.compareDatabase(ctx, database, source)
+			rowless = append(rowless, source.rowless(database.From)...)
 		}
 	}
 	return Records{
+		Rowless:      rowless,
 		BeforeTables: slices.Concat(c.databases, c.deletes, c.structure),
 		AfterRows: slices.Concat(c.counters, recordsOf(c.stored[stored.Function]), recordsOf(c.stored[stored.Procedure]),
 			recordsOf(inOrderOfUse(c.stored[stored.View])), c.indexes, c.constraints,

@@ -41,6 +41,15 @@ type sourceTable struct {
 
 func (s *side) has(name string) bool { return s.names[strings.ToLower(name)] }
 
+// rowless returns the chosen views and sequences.
+func (s *side) rowless(database string) []tables.Name {
+	var names []tables.Name
+	for _, name := range slices.Concat(s.contents.Views, s.contents.Sequences) {
+		names = append(names, tables.Name{Database: database, Table: name})
+	}
+	return names
+}
+
 // An objectID tells the target's stored objects apart as that server does.
 type objectID struct {
 	kind stored.Kind
@@ -101,7 +110,8 @@ func (c *comparison) list(ctx context.Context, database Database, l lister) *sid
 	}
 	isLeftOut := func(name string) bool { return !database.Chooses(name) }
 	s.contents.Sequences = slices.DeleteFunc(s.contents.Sequences, isLeftOut)
-	for _, name := range slices.DeleteFunc(s.contents.Views, isLeftOut) {
+	s.contents.Views = slices.DeleteFunc(s.contents.Views, isLeftOut)
+	for _, name := range s.contents.Views {
 		s.entries = append(s.entries, catalog.Entry{Kind: stored.View, Name: name})
 	}
 
@@ -117,6 +127,7 @@ func (c *comparison) list(ctx context.Context, database Database, l lister) *sid
 	}
 	add("triggers", func() ([]catalog.Entry, error) { return l.triggers(ctx, present, grants) }, stored.Trigger)
 	if database.Whole {
+		c.try(ctx, "the tables and views of "+l.name, func() error { return l.catalog.CheckSeesAll(ctx, l.name) })
 		add("routines", func() ([]catalog.Entry, error) { return l.catalog.Routines(ctx, l.name, grants) }, stored.Function, stored.Procedure)
 		add("events", func() ([]catalog.Entry, error) { return l.catalog.Events(ctx, l.name) }, stored.Event)
 	}
@@ -187,7 +198,21 @@ func (c *comparison) readSource(ctx context.Context, database Database) *side {
 	for _, entry := range s.entries {
 		c.readStored(ctx, database, entry, s)
 	}
+	if !database.Whole && database.From != database.To {
+		c.readRoutineNames(ctx, database.From, s)
+	}
 	return s
+}
+
+// readRoutineNames lets a view or a trigger that is moved without the routines call those of its new database.
+func (c *comparison) readRoutineNames(ctx context.Context, database string, s *side) {
+	c.try(ctx, "the routines of "+database, func() error {
+		routines, err := c.source.VisibleRoutines(ctx, database)
+		for _, routine := range routines {
+			s.names[strings.ToLower(routine.Name)] = true
+		}
+		return err
+	})
 }
 
 func (c *comparison) readStored(ctx context.Context, database Database, entry catalog.Entry, s *side) {

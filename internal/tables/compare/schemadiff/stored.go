@@ -100,11 +100,25 @@ func (c *comparison) move(database Database, entry catalog.Entry, object *stored
 			continue
 		}
 		object.MoveToDatabase(other.From, other.To, c.sources[i].has)
+		if left := stillIn(other.From, object); left != "" {
+			c.out.Warn(fmt.Sprintf("%s %s: %s is no object that the source lists, and stays as it is; it may name the old database",
+				entry.Kind, tables.Name{Database: database.To, Table: entry.Name}, left))
+		}
 		if object.HasStringWith(other.From+".") || object.HasStringWith(tables.Quote(other.From)+".") {
 			c.out.Warn(fmt.Sprintf("%s %s: a string in it may name the database %s, and stays as it is",
 				entry.Kind, tables.Name{Database: database.To, Table: entry.Name}, other.From))
 		}
 	}
+}
+
+// stillIn returns a name in a program's body that may be in a database, or "". A view is left out: all that it uses exists.
+func stillIn(database string, object *stored.Object) string {
+	for _, name := range object.Mentions() {
+		if name.Database == database && object.Kind != stored.View {
+			return name.String()
+		}
+	}
+	return ""
 }
 
 // changes returns none if the target's object can't be read.
@@ -121,6 +135,9 @@ func (c *comparison) changes(ctx context.Context, database Database, name tables
 			return err
 		}
 		changes = want.Changes(have, c.rules(database))
+		if want.IsLeftDisabled(have) && !c.options.TargetIsReplica {
+			changes = append(changes, stored.WhyLeftDisabled)
+		}
 		return nil
 	})
 	return changes

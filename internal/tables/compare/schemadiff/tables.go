@@ -32,6 +32,10 @@ func (c *comparison) compareTable(ctx context.Context, database Database, table 
 	if !ok || have == nil {
 		return
 	}
+	for _, note := range slices.Concat(want.HiddenCharacters(), have.HiddenCharacters()) {
+		c.warnOnce(fmt.Sprintf("table %s: %s", name, note))
+		c.out.NotCompared("characters that a server shows as ? in a definition")
+	}
 	skips := func(column string) bool {
 		return c.options.SkipsColumn(tables.Name{Database: database.From, Table: table.From}, column)
 	}

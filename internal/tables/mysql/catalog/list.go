@@ -19,6 +19,15 @@ type Entry struct {
 	Table, Event string
 }
 
+// CheckSeesAll fails if a table, a view or a sequence of a database could be hidden from the account.
+func (c *Catalog) CheckSeesAll(ctx context.Context, database string) error {
+	all, err := c.server.SeesAll(ctx, database)
+	if err != nil || all {
+		return err
+	}
+	return c.unusable(fmt.Errorf("the account may not see them all; that takes SELECT on %s.*", database))
+}
+
 // Routines lists those of a database. Their kinds include MariaDB's packages. It fails if some could be hidden from the account.
 func (c *Catalog) Routines(ctx context.Context, database string, grants mysql.Grants) ([]Entry, error) {
 	// Any privilege on routines shows them all, and so does one to read where they are kept.
@@ -30,6 +39,11 @@ func (c *Catalog) Routines(ctx context.Context, database string, grants mysql.Gr
 	if !grants.Allow("SELECT", keptIn) && !slices.ContainsFunc([]string{"EXECUTE", "ALTER ROUTINE", "CREATE ROUTINE", "SHOW_ROUTINE", "SHOW CREATE ROUTINE"}, allows) {
 		return nil, c.unusable(errors.New("the account may not see them; that takes " + c.routinePrivilege()))
 	}
+	return c.VisibleRoutines(ctx, database)
+}
+
+// VisibleRoutines lists those of a database that the account sees.
+func (c *Catalog) VisibleRoutines(ctx context.Context, database string) ([]Entry, error) {
 	return c.list(ctx, database, mysql.SQL("SELECT ROUTINE_SCHEMA, LOWER(ROUTINE_TYPE), ROUTINE_NAME, '', '' FROM information_schema.ROUTINES WHERE ROUTINE_SCHEMA=").
 		Bind(database).Add(" ORDER BY ROUTINE_TYPE, ROUTINE_NAME"))
 }

@@ -46,6 +46,15 @@ func (t *translator) pinCollation(list sqltext.Tokens) sqltext.Tokens {
 	return slices.Insert(list, at+1, sqltext.Words("COLLATE utf8mb4_general_ci")...)
 }
 
+// withoutInheritedCollation lets a column take its table's. MySQL 8 would print one that is named in other words than the source does.
+func (d *Definition) withoutInheritedCollation(item sqltext.Tokens) sqltext.Tokens {
+	namesCharset := item.Find("CHARACTER", "SET") >= 0 || item.Find("CHARSET") >= 0
+	if !isColumn(item) || namesCharset || item.ValueAfter("COLLATE") != d.options.ValueAfter("COLLATE") {
+		return item
+	}
+	return item.WithoutClause("COLLATE")
+}
+
 // Collation returns the nearest that the server has, and a note if that is another.
 func (to Dialect) Collation(name string) (nearest string, notes []string) {
 	t := &translator{to: to}

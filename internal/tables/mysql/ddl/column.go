@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ func isMariaDBJSON(column sqltext.Tokens) bool {
 // It keeps tinyint(1), which drivers take for a boolean, and a width that ZEROFILL fills.
 func TypeMeaning(list sqltext.Tokens) string {
 	isBoolean := list.HasAt(0, "tinyint", "(", "1", ")") && list.Find("unsigned") < 0
-	hasWidth := list.At(0).Is("tinyint", "smallint", "mediumint", "int", "bigint", "year") && list.At(1).Is("(")
+	hasWidth := list.At(0).Is("tinyint", "smallint", "mediumint", "int", "bigint") && list.At(1).Is("(") || list.HasAt(0, "year", "(", "4")
 	if hasWidth && !isBoolean && list.Find("zerofill") < 0 {
 		list = slices.Concat(list[:1], list[list.After(1):])
 	}
@@ -32,8 +33,10 @@ func (d *Definition) columnMeaning(column sqltext.Tokens, rules meaning.Rules) s
 		at++
 	}
 	columnType := TypeMeaning(column[1:at]) + " " + d.collationOf(column)
-	if column[1].Is("json") || isMariaDBJSON(column) {
-		columnType = "json"
+	if column[1].Is("json") {
+		columnType = "json utf8mb4_bin"
+	} else if isMariaDBJSON(column) {
+		columnType = "json " + d.collationOf(column)
 	}
 	var attributes []string
 	for at < len(column) {
@@ -78,10 +81,45 @@ func valueEnd(list sqltext.Tokens, start int) int {
 }
 
 // valueMeaning takes a number for a string, since MySQL prints a default in quotes and MariaDB without.
+// It does so for bytes too, which MySQL prints in hexadecimal. Within an expression, both would mean something else.
 func valueMeaning(value sqltext.Tokens, rules meaning.Rules) string {
 	text := strings.Trim(value.Line(), "() ")
 	if _, err := strconv.ParseFloat(text, 64); err == nil {
 		return strconv.Quote(text)
 	}
+	if digits, isHex := strings.CutPrefix(text, "0x"); isHex {
+		if bytes, err := hex.DecodeString(digits); err == nil {
+			return strconv.Quote(string(bytes))
+		}
+	}
 	return rules.Of(value)
+}
+
+// HiddenCharacters returns a note on each column or check in which a question mark may stand for a character of four
+// bytes. Both engines print one so in an ENUM or a SET, MariaDB in a plain default, and MySQL 8 in an expression.
+func (d *Definition) HiddenCharacters() (notes []string) {
+	for _, item := range d.items {
+		if d.mayHideCharacter(item) {
+			what := kindOf(item) + " " + nameOf(item)
+			if isColumn(item) {
+				what = "column " + item[0].Name()
+			}
+			notes = append(notes, "a ? in "+what+" may stand for a character that the server can't show, such as an emoji")
+		}
+	}
+	return notes
+}
+
+func (d *Definition) mayHideCharacter(item sqltext.Tokens) bool {
+	for i, t := range item {
+		if t.Is("_utf8mb4") && strings.Contains(item.At(i+1).Text, "????") { // one for each byte
+			return true
+		}
+	}
+	if !isColumn(item) {
+		return false
+	}
+	charset, _, _ := strings.Cut(d.collationOf(item), "_")
+	holdsFourBytes := slices.Contains([]string{"utf8mb4", "utf16", "utf16le", "utf32", "gb18030"}, charset)
+	return holdsFourBytes && strings.Contains(item[1:typeEnd(item)].Line()+item.ValueAfter("DEFAULT"), "?")
 }

@@ -103,7 +103,20 @@ func (c Comparison) candidates(d *Definition) []candidate {
 			all = append(all, candidate{constraint, strings.ToLower(nameOf(constraint.item)), constraint.meaning(d.engine(), c.Rules)})
 		}
 	}
-	return all
+	return withoutRepeats(all)
+}
+
+// withoutRepeats leaves out each unnamed constraint that only says again what another does, since apply would not add it.
+func withoutRepeats(all []candidate) []candidate {
+	var kept []candidate
+	for _, c := range all {
+		isSame := func(other candidate) bool { return other.meaning == c.meaning }
+		isSameAndNamed := func(other candidate) bool { return isSame(other) && other.hasChosenName() }
+		if c.hasChosenName() || !slices.ContainsFunc(kept, isSame) && !slices.ContainsFunc(all, isSameAndNamed) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
 }
 
 // pairings say which two constraints of a kind are the same one, the surest first. So a

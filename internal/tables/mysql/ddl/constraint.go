@@ -34,7 +34,9 @@ func kindOf(item sqltext.Tokens) string {
 		first = item.At(2)
 	}
 	switch {
-	case first.Is("PRIMARY", "UNIQUE", "KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR"):
+	case first.Is("PRIMARY", "UNIQUE", "KEY", "INDEX", "FULLTEXT", "SPATIAL"):
+		return Index
+	case first.Is("VECTOR") && item.At(1).Is("KEY", "INDEX"): // to most servers, the word alone names a column
 		return Index
 	case first.Is("FOREIGN"):
 		return ForeignKey

@@ -74,7 +74,7 @@ func TestTranslation(t *testing.T) {
 		{mariaDB, "a text COLLATE utf8mb4_0900_bin", "a text COLLATE utf8mb4_nopad_bin", 1},
 		{mariaDB, "a int /*!80023 INVISIBLE */", "a int INVISIBLE", 0},
 		{mariaDB, "a point NOT NULL /*!80003 SRID 4326 */", "a point NOT NULL", 1},
-		{mariaDB, "a int GENERATED ALWAYS AS (1) STORED NOT NULL", "a int GENERATED ALWAYS AS (1) STORED", 0},
+		{mariaDB, "a int GENERATED ALWAYS AS (1) STORED NOT NULL", "a int GENERATED ALWAYS AS (1) STORED", 1},
 		{mysql8, "a text COLLATE utf8mb4_uca1400_ai_ci", "a text COLLATE utf8mb4_0900_ai_ci", 1},
 		{mysql8, "`a` longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin DEFAULT NULL CHECK (json_valid(`a`))", "`a` json DEFAULT NULL", 0},
 		{mysql8, "a uuid DEFAULT uuid()", "a char(36) DEFAULT ( uuid() )", 1},
@@ -114,5 +114,15 @@ func TestTheSchemaOfADefinition(t *testing.T) {
 	}}
 	if got := d.ForeignKeys("db"); !reflect.DeepEqual(got, want) {
 		t.Errorf("got the foreign keys %+v", got)
+	}
+}
+
+// MySQL 8 prints the table's collation for a column that only inherits it, and then takes that for the column's own.
+func TestAColumnGoesOnInheritingItsCollation(t *testing.T) {
+	d := mustParse(t, "CREATE TABLE t (a text COLLATE utf8mb4_bin, b text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin, c text COLLATE latin1_bin) COLLATE=utf8mb4_bin")
+	d.Translate(Dialect{Version: 80400, Knows: func(string) bool { return true }})
+	want := "CREATE TABLE `t` (a text, b text CHARACTER SET utf8mb4 COLLATE utf8mb4_bin, c text COLLATE latin1_bin ) COLLATE=utf8mb4_bin"
+	if got := oneLine(d.SQL("")); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -39,6 +39,9 @@ func (d *Definition) Translate(to Dialect) []string {
 	var items, checks []sqltext.Tokens
 	for _, item := range d.items {
 		item = to.Expression(item)
+		if to.IsMySQL8() {
+			item = d.withoutInheritedCollation(item)
+		}
 		switch kindOf(item) {
 		case Check:
 			checks = append(checks, item)
@@ -195,8 +198,9 @@ func (t *translator) checks(checks []sqltext.Tokens) []sqltext.Tokens {
 }
 
 func (t *translator) columnForMariaDB(column sqltext.Tokens) sqltext.Tokens {
-	if column.Find("AS") >= 0 {
-		return column.Without("NOT", "NULL") // it takes no such word on a generated column
+	if column.Find("AS") >= 0 && column.Find("NOT", "NULL") >= 0 && column.Find("AS", "ROW") < 0 {
+		t.note("column %s loses its NOT NULL, which the target doesn't take on a generated column", column[0].Text)
+		return column.Without("NOT", "NULL")
 	}
 	return column
 }

@@ -116,6 +116,9 @@ func holdsData(changes []string) error {
 // specificPrivilegeNeeded is the error for a DEFINER that the account may not name, among others.
 const specificPrivilegeNeeded = 1227
 
+// noSuchDefiner is the error for using an object whose DEFINER the server lacks.
+const noSuchDefiner = 1449
+
 // causeForObject takes a missing privilege or database for the fault of one record, since the next may need neither.
 func causeForObject(err error) tables.Cause {
 	if tables.CauseOf(err) == tables.Invalid {

@@ -49,6 +49,8 @@ func (d *Definer) applyStored(ctx context.Context, kind stored.Kind, record wire
 	}
 	if mysql.ErrorNumber(err) == specificPrivilegeNeeded {
 		return notes, fmt.Errorf("%w; an object keeps its DEFINER, and it takes that privilege to name another account", err)
+	} else if mysql.ErrorNumber(err) == noSuchDefiner {
+		return notes, fmt.Errorf("%w; it uses a view or a function that runs as that account, so create the account and run the job again", err)
 	} else if err != nil {
 		return notes, err
 	}
@@ -83,7 +85,8 @@ func (d *Definer) checkReplaceable(name tables.Name, object, existing *stored.Ob
 	if object.Kind == stored.Trigger && tableOf(object) != tableOf(existing) {
 		return refusef("the target's trigger of that name is on the table %s; drop or rename it first", existing.Table())
 	}
-	if len(object.Changes(existing, rulesIn(name.Database))) == 0 && !slices.Contains(record.Why, stored.WhyOrder) {
+	isToBeEnabled := slices.Contains(record.Why, stored.WhyLeftDisabled) && object.IsLeftDisabled(existing)
+	if len(object.Changes(existing, rulesIn(name.Database))) == 0 && !slices.Contains(record.Why, stored.WhyOrder) && !isToBeEnabled {
 		return errAlreadyThere
 	}
 	return nil

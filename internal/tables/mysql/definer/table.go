@@ -36,6 +36,9 @@ func (d *Definer) createTable(ctx context.Context, name tables.Name, definition 
 		return nil, err
 	}
 	notes = append(notes, definition.AvoidCheckNames(taken)...)
+	for _, note := range definition.HiddenCharacters() {
+		notes = append(notes, note+"; if so, correct it by hand")
+	}
 	// A table may refer to one that comes after it.
 	return notes, d.runOnTable(ctx, definition.SQL(name.Database), false)
 }

@@ -6,6 +6,7 @@ package writer
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"strconv"
 	"sync/atomic"
 
@@ -88,9 +89,14 @@ func (t *Target) Table(ctx context.Context, name tables.Name) (*tables.Table, er
 		return nil, mysql.Classify(err)
 	}
 	id := t.server.Fold(name)
-	engine, err := t.server.Strings(ctx, mysql.SQL(`SELECT 1 FROM information_schema.TABLES t JOIN information_schema.ENGINES e
-		ON e.ENGINE=t.ENGINE WHERE e.TRANSACTIONS='YES' AND t.TABLE_SCHEMA=`).Bind(id.Database).Add(" AND t.TABLE_NAME=").Bind(id.Table))
-	table.Transactional = len(engine) > 0
+	kinds, err := t.server.Strings(ctx, mysql.SQL(`SELECT t.TABLE_TYPE, e.TRANSACTIONS FROM information_schema.TABLES t LEFT JOIN information_schema.ENGINES e
+		ON e.ENGINE=t.ENGINE WHERE t.TABLE_SCHEMA=`).Bind(id.Database).Add(" AND t.TABLE_NAME=").Bind(id.Table))
+	for _, kind := range kinds {
+		if kind[0] == "VIEW" {
+			return nil, tables.WithCause(tables.Invalid, fmt.Errorf("the target's %s is a view, and writing to it would change a table that no record names", name))
+		}
+		table.Transactional = kind[1] == "YES"
+	}
 	if err == nil {
 		table.Triggers, err = t.readTriggers(ctx, id)
 	}

@@ -5,10 +5,10 @@
 package meaning
 
 import (
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql/ddl/sqltext"
@@ -18,7 +18,7 @@ import (
 type Rules struct {
 	// Database is the one that a name without a database is in.
 	Database string
-	// AcrossReleases ignores the conversions between character sets that MySQL 8 adds to what it stores.
+	// AcrossReleases ignores the conversions to UTF-8 that MySQL 8 adds to what it stores.
 	AcrossReleases bool
 }
 
@@ -65,7 +65,7 @@ func (r Rules) read(list sqltext.Tokens) []node {
 			nodes = append(nodes, group(r.read(list[i+1:max(list.After(i)-1, i+1)])...))
 		case t.Name() == r.Database && list.At(i+1).Is("."):
 			i++
-		case isIntroducer(t) && (list.At(i+1).IsString() || isHex(list.At(i+1))):
+		case isIdleIntroducer(t, list.At(i+1)):
 		case slices.Contains(compounds, last.text+" "+strings.ToLower(t.Text)):
 			nodes[len(nodes)-1].text += " " + strings.ToLower(t.Text)
 		case slices.Contains(compounds, last.text+t.Text):
@@ -91,11 +91,12 @@ var synonyms = map[string]string{
 	"current_timestamp": "now", "mod": "%", "rlike": "regexp", "true": "1", "false": "0", "utf8": "utf8mb3", "schema": "database",
 }
 
-func isIntroducer(t sqltext.Token) bool {
-	return t.Is("_utf8mb4", "_utf8mb3", "_utf8", "_latin1", "_ascii")
+// isIdleIntroducer reports whether a token names a character set in which the string after it reads as it is printed.
+// MySQL 8 prints one before most strings.
+func isIdleIntroducer(t, next sqltext.Token) bool {
+	isASCII := !strings.ContainsFunc(next.Text, func(r rune) bool { return r > unicode.MaxASCII })
+	return next.IsString() && (t.Is("_utf8mb4", "_utf8mb3", "_utf8") || t.Is("_latin1", "_ascii") && isASCII)
 }
-
-func isHex(t sqltext.Token) bool { return strings.HasPrefix(t.Text, "0x") }
 
 var escapes = strings.NewReplacer(`''`, `'`, `\'`, `'`, `\"`, `"`, `\\`, `\`, `\0`, "\x00", `\n`, "\n", `\r`, "\r", `\t`, "\t", `\Z`, "\x1a")
 
@@ -105,10 +106,6 @@ func leaf(t sqltext.Token) string {
 		return tables.Quote(t.Name())
 	case t.IsString() && len(t.Text) > 1:
 		return strconv.Quote(escapes.Replace(t.Text[1 : len(t.Text)-1]))
-	case isHex(t): // MySQL prints some defaults so, which MariaDB prints as strings
-		if value, err := hex.DecodeString(t.Text[2:]); err == nil {
-			return strconv.Quote(string(value))
-		}
 	}
 	word := strings.ToLower(t.Text)
 	if usual, ok := synonyms[word]; ok {

@@ -79,6 +79,22 @@ func looseness(nodes []node) int {
 	return bindsOperand
 }
 
+// isInBetween reports whether the node at i is the AND of a BETWEEN, which joins no conditions.
+func isInBetween(nodes []node, i int) bool {
+	if !at(nodes, i).is("and") {
+		return false
+	}
+	open := 0
+	for _, n := range nodes[:i] {
+		if n.is("between", "not between") {
+			open++
+		} else if n.is("and") && open > 0 {
+			open--
+		}
+	}
+	return open > 0
+}
+
 // isExpression is false for a list, a query or a join, whose parentheses always count.
 func isExpression(nodes []node) bool {
 	return len(nodes) > 0 && !slices.ContainsFunc(nodes, func(n node) bool { return n.is(",", "select", "union", "join", "straight_join") })
@@ -88,7 +104,11 @@ func isExpression(nodes []node) bool {
 func unwrap(nodes []node) []node {
 	var out []node
 	for i, n := range nodes {
-		if n.isGroup() && isNeedless(at(out, len(out)-1), n.inner, at(nodes, i+1)) {
+		before := at(out, len(out)-1)
+		if isInBetween(out, len(out)-1) { // an upper bound is held as tightly as a lower one
+			before = node{text: "between"}
+		}
+		if n.isGroup() && isNeedless(before, n.inner, at(nodes, i+1)) {
 			out = append(out, n.inner...)
 		} else {
 			out = append(out, n)

@@ -20,7 +20,7 @@ func (r Rules) rewriteCalls(nodes []node) []node {
 		case n.is("exists") && at(arguments, last-1).is("limit") && at(arguments, last).is("1"): // MariaDB adds it
 			out = append(out, n, group(arguments[:last-1]...))
 			i++
-		case n.is("convert") && at(arguments, last-1).is("using") && r.AcrossReleases:
+		case n.is("convert") && at(arguments, last-1).is("using") && at(arguments, last).is("utf8mb4", "utf8mb3") && r.AcrossReleases:
 			out = append(out, group(arguments[:last-1]...))
 			i++
 		case n.is("regexp_like") && count(arguments, ",") == 1:
@@ -63,7 +63,7 @@ func simplifyTests(nodes []node) []node {
 	var out []node
 	for start := 0; start <= len(nodes); {
 		end := start
-		for end < len(nodes) && !endsTest(nodes[end]) {
+		for end < len(nodes) && (!endsTest(nodes[end]) || isInBetween(nodes, end)) {
 			end++
 		}
 		isCondition := joinsConditions(at(nodes, start-1)) || at(nodes, end).is("and", "or", "xor")

@@ -12,12 +12,23 @@ import (
 // WhyOrder is the difference of a trigger that fires at another place among those for its event.
 const WhyOrder = "order"
 
+// WhyLeftDisabled is the difference of an event that is still switched off for a replica, on a server that is none.
+const WhyLeftDisabled = "status: disabled as on a replica -> enabled"
+
+// IsLeftDisabled reports whether an event runs in the source, and the target's is switched off as on a replica.
+// Changes passes over that, since it is as it should be while the target replicates.
+func (o *Object) IsLeftDisabled(target *Object) bool {
+	return o.Kind == Event && o.header.Find("DISABLE") < 0 && target.header.Find("DISABLE", "ON") >= 0
+}
+
 // An aspect is one thing in which two objects of a kind can differ.
 type aspect struct {
 	name, meaning string
 	// text is for people. It is "" for what is too long to show.
 	text string
 }
+
+const viewCollation = "collation of its strings"
 
 func shown(name, text string) aspect { return aspect{name, text, text} }
 
@@ -31,6 +42,7 @@ func (o *Object) Changes(target *Object, rules meaning.Rules) []string {
 		case want.meaning == have.meaning:
 		case want.name == "status" && target.header.Find("DISABLE", "ON") >= 0: // so a replica marks all the events of its source
 		case want.name == "collation of the result" && rules.AcrossReleases && (want.text == "" || have.text == ""): // MySQL doesn't print a default
+		case want.name == viewCollation && (want.text == "" || have.text == ""): // the queries differ, then
 		case want.text == "" && have.text == "":
 			changes = append(changes, want.name)
 		default:
@@ -45,10 +57,14 @@ func (o *Object) aspects(rules meaning.Rules) []aspect {
 	user, host := o.Definer()
 	all := []aspect{shown("definer", strings.TrimSuffix(user+"@"+host, "@"))}
 	if o.Kind == View {
-		// Its settings are not compared: the server has turned them into the query that it prints.
+		// The server has worked the other settings into the query that it prints. This one says how its strings compare.
+		collation := ""
+		if slices.ContainsFunc(o.body, sqltext.Token.IsString) {
+			collation = ddl.UsualName(o.Settings.Collation)
+		}
 		return append(all,
 			shown("algorithm", o.prefix.ValueAfter("ALGORITHM")), shown("security", o.prefix.ValueAfter("SQL", "SECURITY")),
-			aspect{name: "query", meaning: rules.Of(o.queryWithColumnNames())})
+			aspect{name: "query", meaning: rules.Of(o.queryWithColumnNames())}, shown(viewCollation, collation))
 	}
 	return slices.Concat(all, o.headerAspects(rules), []aspect{
 		{name: "body", meaning: verbatim(o.body, rules.Database)},
@@ -103,14 +119,15 @@ func (o *Object) queryWithColumnNames() sqltext.Tokens {
 	return query
 }
 
-// verbatim spells a body, which a server stores as it was typed, without its layout, its comments and its own database.
-// Letter case counts, since it does in the name of a table.
+// verbatim spells a body, which a server stores as it was typed, without its layout and its comments.
+// Letter case counts, since it does in the name of a table. So does the name of its own database, which a table or
+// an alias may have too: shop.id = id is not id = id. The quotes round that name are put in by a move to another database.
 func verbatim(body sqltext.Tokens, database string) string {
 	var texts []string
 	for i := 0; i < len(body); i++ {
 		switch t := body[i]; {
 		case t.Name() == database && body.At(i+1).Is("."):
-			i++
+			texts = append(texts, database)
 		case strings.Contains(t.Space, "/*+"): // a hint to the optimizer
 			texts = append(texts, strings.TrimSpace(t.Space), t.Text)
 		default:

@@ -72,7 +72,8 @@ func TestChanges(t *testing.T) {
 		inSource, inTarget Settings
 		want               []string
 	}{
-		{source: "int(11) RETURN 1 + shop.g()", target: "int RETURN /* why */ 1+g()"},
+		{source: "int(11) RETURN 1 + shop.g()", target: "int RETURN /* why */ 1+`shop`.g()"},
+		{source: "int RETURN (SELECT 1 FROM shop WHERE shop.id = id)", target: "int RETURN (SELECT 1 FROM shop WHERE id = id)", want: []string{"body"}},
 		{source: "int RETURN 'a b'", target: "bigint RETURN 'a  b'", want: []string{"result: bigint -> int", "body"}},
 		{source: "int RETURN 1", target: "int RETURN 1", inSource: mode("NO_AUTO_CREATE_USER,ANSI_QUOTES"), inTarget: mode("ANSI_QUOTES")},
 		{source: "int RETURN 1", target: "int RETURN 1", inSource: mode("ANSI_QUOTES"), inTarget: mode(""), want: []string{"sql_mode: none -> ANSI_QUOTES"}},
