@@ -62,6 +62,8 @@ type Edit struct {
 	Columns []*Column
 	// Compared are those of Columns that a trigger must not change.
 	Compared []*Column
+	// ComparedIsGuess says that the user may have left any of those to a trigger, except the key.
+	ComparedIsGuess bool
 	// Generated are watched columns that the server computes, and whose new values the rows predict.
 	Generated []*Column
 	Rows      []RowEdit

@@ -24,6 +24,9 @@ func (r Row) appendCopies(dst []byte) []byte {
 	if r.Surplus > 0 {
 		dst = strconv.AppendInt(append(dst, `,"surplus":`...), r.Surplus, 10)
 	}
+	if r.Alike > 0 {
+		dst = strconv.AppendInt(append(dst, `,"alike":`...), r.Alike, 10)
+	}
 	return dst
 }
 

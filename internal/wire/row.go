@@ -46,11 +46,14 @@ type Row struct {
 	Why []string `json:"why"`
 	Old Fields   `json:"old"`
 	// NotCompared names the columns of Row that are only copied, and so may be changed by a trigger.
+	// An empty list is written too, unless it is nil: see SaysWhatWasCompared.
 	NotCompared []string `json:"not_compared"`
 	// Copies, in place of a key, is how many of the exact Row the target is to hold.
 	Copies *int64 `json:"copies"`
 	// Surplus, on a delete with Copies, is how many more the finder saw there.
 	Surplus int64 `json:"surplus"`
+	// Alike, on a create with Copies and NotCompared, is how many rows the target is to hold that agree with Row in the other columns.
+	Alike int64 `json:"alike"`
 	// Seen stands for the row of a replica as the finder saw it, so that apply can tell if it has changed since.
 	Seen string `json:"seen"`
 	// Part, as "3of8", says that other rows of the job are in other streams.
@@ -77,6 +80,12 @@ func (r Record) Overwrites(earlier Record) bool {
 	return laterErr == nil && firstErr == nil
 }
 
+// SaysWhatWasCompared reports whether every column outside NotCompared is known to have been compared.
+// A record with none of these fields is from a finder that didn't list such columns, or was written by hand.
+func (r Row) SaysWhatWasCompared() bool {
+	return r.NotCompared != nil || len(r.Why) > 0 || r.Copies != nil
+}
+
 // Head implements Difference.
 func (r Row) Head() Head { return Head{KindRow, r.Op} }
 
@@ -89,6 +98,9 @@ func (r Row) AppendJSON(dst []byte) []byte {
 	dst = appendNames(dst, `,"why":`, r.Why)
 	dst = r.Old.appendJSON(dst, `,"old":`)
 	dst = appendNames(dst, `,"not_compared":`, r.NotCompared)
+	if r.NotCompared != nil && len(r.NotCompared) == 0 {
+		dst = append(dst, `,"not_compared":[]`...)
+	}
 	dst = appendIfSet(dst, `,"seen":`, r.Seen)
 	return append(appendIfSet(dst, `,"part":`, r.Part), '}')
 }

@@ -35,6 +35,9 @@ func (j *job) Name() string { return j.plan.name }
 // Compare implements finder.Unit.
 func (j *job) Compare(ctx context.Context) error {
 	j.sink.Comparing(j.plan.name)
+	if err := j.checkErrorValues(ctx); err != nil {
+		return err
+	}
 	targetHasRows, err := j.targetHasRows(ctx)
 	switch {
 	case err != nil:
@@ -86,6 +89,9 @@ func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
 		}
 	} else {
 		record.NotCompared = j.plan.notCompared
+		if !record.SaysWhatWasCompared() {
+			record.NotCompared = []string{}
+		}
 	}
 	if j.plan.link != nil && j.plan.isNew() {
 		record.Seen = string(tables.SeenAbsent)

@@ -171,7 +171,7 @@ func (pl planner) checkTarget(ctx context.Context, p *plan) error {
 	if pl.options.TargetWhere != "" {
 		whereFlag = "--target.where"
 	}
-	return pl.checkSide(ctx, p.target, whereFlag, "the scan may be slow, and apply will refuse the records")
+	return pl.checkSide(ctx, p.target, whereFlag, "the scan may be slow, and apply will refuse the records until you add one, by hand or with --schema")
 }
 
 // checkSide takes, for its messages, the flag that gave the condition, and what follows from a key without an index.

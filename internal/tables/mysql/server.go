@@ -40,6 +40,8 @@ const (
 // A Config says how to reach a server. Package settings makes one.
 type Config struct {
 	Driver *mysqldriver.Config
+	// MayNeedNoPassword says that the password may be meant for another account, so a login without it is tried too.
+	MayNeedNoPassword bool
 	// Warn is told how connecting falls short of what was asked.
 	Warn func(message string)
 	// Unlogged keeps all that is written out of the binary log.
@@ -79,7 +81,7 @@ func Connect(ctx context.Context, role string, config Config, idle int) (*Server
 	s := &Server{Label: role + " " + driver.Addr, Timeout: driver.ReadTimeout}
 	warn := func(message string) { config.Warn(s.Label + " " + message) }
 	connections := pool.New(pool.Options{
-		Connect: login.New(driver, warn).Connect, IsOverLimit: isOverLimit, Patience: driver.ReadTimeout, Warn: warn,
+		Connect: login.New(driver, config.MayNeedNoPassword, warn).Connect, IsOverLimit: isOverLimit, Patience: driver.ReadTimeout, Warn: warn,
 	})
 	s.db = connections.DB()
 	s.db.SetMaxIdleConns(idle)

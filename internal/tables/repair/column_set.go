@@ -17,6 +17,8 @@ type columnSet struct {
 	written []*tables.Column
 	// compared are those of written that the record doesn't list as not compared.
 	compared []*tables.Column
+	// comparedIsGuess says that the record doesn't tell which columns were compared.
+	comparedIsGuess bool
 	// generated are the generated columns that the record has a value for, if an index or a foreign key covers them.
 	generated []*tables.Column
 	// These say where each column of the three lists is among the fields of the record's "row", or -1 if it isn't.
@@ -38,7 +40,7 @@ func newColumnSet(t *tables.LinkedTable, row wire.Row) (*columnSet, error) {
 	case len(key) > 0 && !t.Enforces(key):
 		return nil, fmt.Errorf("no unique index of %s enforces the key (%s), so it could name several rows", t.Name, tables.NameList(key))
 	}
-	s := &columnSet{keyColumns: key}
+	s := &columnSet{keyColumns: key, comparedIsGuess: !row.SaysWhatWasCompared()}
 	for _, column := range key {
 		s.keyInRow = append(s.keyInRow, slices.Index(inRow, column))
 	}

@@ -29,11 +29,15 @@ type copyCounts struct {
 	wanted int64
 	// counted is how many rows --max-delete counts for the record.
 	counted int64
+	// alike is the record's, or 0.
+	alike int64
 
 	// These are set once the change is located.
 	stored   []tables.StoredCopies
 	missing  int64
 	removals []tables.Removal
+	// altered counts the copies that seem to be missing, but are there as a trigger has left them.
+	altered int64
 }
 
 func (s *columnSet) isKeyless() bool { return len(s.keyColumns) == 0 }
@@ -55,7 +59,7 @@ func (c *change) decodeCopies(row wire.Row, server limits) error {
 	case len(c.columnSet.written) < len(row.Row):
 		return errors.New(`a record with "copies" can't name a generated column`)
 	}
-	c.copies = &copyCounts{wanted: *row.Copies, counted: max(row.Surplus, 1)}
+	c.copies = &copyCounts{wanted: *row.Copies, counted: max(row.Surplus, 1), alike: row.Alike}
 	var err error
 	if c.op == wire.Create {
 		err = c.decodeValues(row, server)
@@ -114,15 +118,49 @@ func (w *writer) lockCopies(ctx context.Context, changes []*change) (map[tables.
 			rows[c.key] = c.copies.stored[0].Image
 		}
 	}
-	return rows, err
+	if err != nil {
+		return nil, err
+	}
+	return rows, w.countAltered(ctx, changes)
+}
+
+// countAltered is for creates whose uncompared columns a trigger may set. A row that an earlier
+// try has inserted is then no copy of the record's, so the rows are counted by their compared columns too.
+func (w *writer) countAltered(ctx context.Context, changes []*change) error {
+	changes = filter(changes, func(c *change) bool { return c.op == wire.Create && c.copies.alike > 0 })
+	if len(changes) == 0 || changes[0].table.Triggers.On(wire.Create).None() {
+		return nil
+	}
+	table, columns := changes[0].table, changes[0].columnSet
+	values := make([][]wire.Value, len(changes))
+	for i, c := range changes {
+		for _, column := range columns.compared {
+			values[i] = append(values[i], c.values[slices.Index(columns.written, column)])
+		}
+	}
+	// Any other op than a create makes a plain pass over the table.
+	found, err := w.tx.Copies(ctx, wire.Update, table, columns.compared, values)
+	planned := map[tables.Key]int64{}
+	for i, c := range changes {
+		key := tables.ExactKey(columns.compared, values[i])
+		room := max(c.copies.alike-countCopies(found[key])-planned[key], 0)
+		seemMissing := max(c.copies.wanted-countCopies(c.copies.stored), 0)
+		c.copies.altered = max(seemMissing-room, 0)
+		planned[key] += seemMissing - c.copies.altered
+	}
+	return err
+}
+
+func countCopies(list []tables.StoredCopies) (count int64) {
+	for _, stored := range list {
+		count += stored.Count
+	}
+	return count
 }
 
 // planCopies works out from the stored copies what there is to add or remove.
 func (c *change) planCopies(limitsDeletes bool) {
-	var held int64
-	for _, stored := range c.copies.stored {
-		held += stored.Count
-	}
+	held := countCopies(c.copies.stored) + c.copies.altered
 	c.before, c.absent = nil, c.op == wire.Create
 	c.copies.missing, c.copies.removals = c.copies.wanted-held, nil
 	surplus := -c.copies.missing

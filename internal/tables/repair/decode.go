@@ -26,7 +26,7 @@ type layout struct {
 
 func (l *layout) matches(row wire.Row) bool {
 	return l.sample.Table == row.Table && sameNames(l.sample.Key, row.Key) && sameNames(l.sample.Row, row.Row) &&
-		slices.Equal(l.sample.NotCompared, row.NotCompared)
+		slices.Equal(l.sample.NotCompared, row.NotCompared) && l.sample.SaysWhatWasCompared() == row.SaysWhatWasCompared()
 }
 
 func sameNames(a, b wire.Fields) bool {

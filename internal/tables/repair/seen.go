@@ -45,11 +45,7 @@ func (w *writer) skipChanged(ctx context.Context, changes []*change) error {
 	unchecked := filter(notStopped(changes), func(c *change) bool { return c.seen != "" && !c.asSeen })
 	keyless, keyed := partition(unchecked, (*change).isKeyless)
 	for _, c := range keyless {
-		var held int64
-		for _, stored := range c.copies.stored {
-			held += stored.Count
-		}
-		c.checkSeen(tables.SeenCopies(held))
+		c.checkSeen(tables.SeenCopies(countCopies(c.copies.stored)))
 	}
 	for _, group := range groups(keyed) {
 		for chunk := range tables.Chunks(group, tables.KeysPerQuery, w.maxStatement, keySize) {

@@ -117,7 +117,8 @@ func editOf(changes []*change) tables.Edit {
 	first := changes[0]
 	edit := tables.Edit{
 		Op: first.statementOp(), Table: first.table, KeyColumns: first.columnSet.keyColumns, Columns: first.columnSet.written,
-		Compared: first.columnSet.compared, Generated: first.columnSet.generated, Rows: make([]tables.RowEdit, len(changes)),
+		Compared: first.columnSet.compared, ComparedIsGuess: first.columnSet.comparedIsGuess,
+		Generated: first.columnSet.generated, Rows: make([]tables.RowEdit, len(changes)),
 	}
 	for i, c := range changes {
 		edit.Rows[i] = tables.RowEdit{Key: c.presentKey(), NewKey: c.key, Values: c.values, Generated: c.generated, Before: c.before}

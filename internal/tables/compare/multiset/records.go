@@ -169,9 +169,10 @@ func (r *rowCounts) reportOp(ctx context.Context, op wire.Op) error {
 	// left is how many copies of the present group are still to be added or removed.
 	var left int64
 	var ambiguous bool
+	var group count
 	return r.eachRun(ctx, func(current run) error {
 		if len(current.key) == spill.HashSize {
-			left = current.count.difference(op)
+			group, left = current.count, current.count.difference(op)
 			ambiguous = current.count.isAmbiguous(op, r.comparesAll)
 			return nil
 		}
@@ -189,6 +190,8 @@ func (r *rowCounts) reportOp(ctx context.Context, op wire.Op) error {
 		record := wire.Row{Op: op, Table: r.table.Name, Row: r.fields(tables.UnpackImage(current.values)), Copies: new(held + share)}
 		if op == wire.Delete {
 			record.Copies, record.Surplus = new(held-share), share
+		} else if slices.Contains(r.compared, false) {
+			record.Alike = group.source
 		}
 		if r.table.CatchUp != nil {
 			record.Seen = string(tables.SeenCopies(held))

@@ -19,17 +19,18 @@ import (
 // A Login opens connections to one server. The first finds out what TLS and
 // authentication the server needs, and the later ones settle for no less.
 type Login struct {
-	asked *mysql.Config
+	asked             *mysql.Config
+	mayNeedNoPassword bool
 	// working is the config of the first connection that has succeeded.
 	working atomic.Pointer[mysql.Config]
 	warn    func(string)
 }
 
 // New takes over config. warn is told how connecting falls short of what was asked.
-func New(config *mysql.Config, warn func(string)) *Login {
+func New(config *mysql.Config, mayNeedNoPassword bool, warn func(string)) *Login {
 	requiresTLS := config.TLS != nil && !config.AllowFallbackToPlaintext
 	config.AllowCleartextPasswords = config.Net == "unix" || requiresTLS // nobody can listen in on those
-	return &Login{asked: config, warn: warn}
+	return &Login{asked: config, mayNeedNoPassword: mayNeedNoPassword, warn: warn}
 }
 
 // Connect opens a connection.
@@ -48,6 +49,9 @@ func (l *Login) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	if errors.Is(err, mysql.ErrCleartextPassword) {
 		conn, err = dialWithCleartext(ctx, config)
+	}
+	if l.mayNeedNoPassword && config.Passwd != "" && isDenied(err) {
+		conn, err = dialWithoutPassword(ctx, config, err)
 	}
 	if errors.Is(err, mysql.ErrUnknownPlugin) && strings.Contains(err.Error(), `"dialog"`) {
 		return nil, fmt.Errorf("%w; for a PAM account, start the server with pam_use_cleartext_plugin", err)
@@ -72,6 +76,22 @@ func dial(ctx context.Context, config *mysql.Config) (driver.Conn, error) {
 	conn, err := connector.Connect(ctx)
 	if err != nil && ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	return conn, err
+}
+
+// isDenied reports whether the server has refused the account or its password.
+func isDenied(err error) bool {
+	const accessDenied = 1045
+	return errors.Is(err, &mysql.MySQLError{Number: accessDenied})
+}
+
+// dialWithoutPassword takes the password out of config. If that is denied too, the first denial says more.
+func dialWithoutPassword(ctx context.Context, config *mysql.Config, denial error) (driver.Conn, error) {
+	config.Passwd = ""
+	conn, err := dial(ctx, config)
+	if isDenied(err) {
+		return nil, denial
 	}
 	return conn, err
 }

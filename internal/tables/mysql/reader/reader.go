@@ -154,6 +154,17 @@ func (r *Reader) HasRowsIn(ctx context.Context, span tables.Span) (bool, error) 
 	return r.exists(ctx, r.selectWhere("TRUE", span, "1"))
 }
 
+// CountErrorValues counts the selected rows of a span in which an ENUM holds no member of its list.
+func (r *Reader) CountErrorValues(ctx context.Context, enum *tables.Column, span tables.Span) (int64, error) {
+	var count int64
+	err := r.query(ctx, r.selectIn(span, "COUNT(*)").Add(" AND ", enum.Quoted(), "+0=0"), func(cells [][]byte) error {
+		var read numbers
+		count = read.count(cells[0])
+		return read.err
+	})
+	return count, err
+}
+
 func (r *Reader) exists(ctx context.Context, st *mysql.Statement) (bool, error) {
 	rows, err := r.strings(ctx, st.Add(" LIMIT 1"))
 	return len(rows) > 0, err

@@ -24,6 +24,9 @@ func Find(ctx context.Context, source, target *mysql.Server, report Reporter) (*
 	if err == nil && !visible {
 		replicates, err = seemsToReplicate(ctx, target)
 	}
+	if err == nil && !visible && !replicates {
+		return nil, warnOfTraces(ctx, source, target, report)
+	}
 	if err != nil || !replicates {
 		return nil, err
 	}
@@ -44,6 +47,25 @@ func Find(ctx context.Context, source, target *mysql.Server, report Reporter) (*
 		return nil, nil
 	}
 	return link, s.reportState(ctx, link, own)
+}
+
+// warnOfTraces is for a target that hides its channels, and shows no replication at work. If it has the
+// source's transactions, it may be a replica all the same. It may also have them from a dump, so it is not waited for.
+func warnOfTraces(ctx context.Context, source, target *mysql.Server, report Reporter) error {
+	replicated, err := readReplicated(ctx, target)
+	if err != nil || len(replicated) == 0 {
+		return err
+	}
+	s := &search{source: source, target: target, report: report}
+	if err := s.readFacts(ctx); err != nil || !s.targetHasSourcesWrites() {
+		return err
+	}
+	same, err := mysql.SameServer(ctx, source, target)
+	if err == nil && !same {
+		report.Warn(fmt.Sprintf("%s has transactions of the source, and the account needs %s to see if it is a replica; if it is, its lag may show as differences",
+			target.Label, statusPrivilege(target)))
+	}
+	return err
 }
 
 // A search holds what the two servers tell of themselves.

@@ -13,6 +13,8 @@ import (
 // A Role is what replication means for one who writes to a server. The zero Role is that of a server that is no replica.
 type Role struct {
 	Replica bool
+	// Doubt says why a server that doesn't count as a replica may be one, or is "".
+	Doubt string
 	// Trouble says why one of its channels doesn't run, or is "".
 	Trouble string
 	// Logs says that the replica has a binary log, in which a write would be a transaction that its source lacks.
@@ -30,6 +32,9 @@ func ReadRole(ctx context.Context, server *mysql.Server) (Role, error) {
 	if err == nil && !visible {
 		role.Replica, err = seemsToReplicate(ctx, server)
 	}
+	if err == nil && !visible && !role.Replica {
+		return readDoubt(ctx, server)
+	}
 	if err != nil || !role.Replica {
 		return Role{}, err
 	}
@@ -43,7 +48,7 @@ func ReadRole(ctx context.Context, server *mysql.Server) (Role, error) {
 	}
 	// MariaDB would give our transaction the number that the source gives its next, and then refuse to log that one.
 	if variables["gtid_strict_mode"] == "ON" && variables["log_replica_updates"] == "ON" {
-		replicated, err := readSet(ctx, server, "@@global.gtid_slave_pos")
+		replicated, err := readReplicated(ctx, server)
 		if err != nil {
 			return role, err
 		}
@@ -57,6 +62,15 @@ func ReadRole(ctx context.Context, server *mysql.Server) (Role, error) {
 	role.HasReplicas = len(replicas)+len(readers) > 0
 	role.MayHaveReplicas = !listed && !role.HasReplicas
 	return role, err
+}
+
+// readDoubt doesn't take others' transactions for proof. A promoted replica has them too, and must log its writes.
+func readDoubt(ctx context.Context, server *mysql.Server) (Role, error) {
+	replicated, err := readReplicated(ctx, server)
+	if err != nil || len(replicated) == 0 {
+		return Role{}, err
+	}
+	return Role{Doubt: fmt.Sprintf("%s has transactions of another server, and the account needs %s to see if it is a replica", server.Label, statusPrivilege(server))}, nil
 }
 
 // ApplyReceived returns once a replica has applied all that it has received by now, and fails at its timeout.

@@ -157,9 +157,22 @@ func seemsToReplicate(ctx context.Context, server *mysql.Server) (bool, error) {
 	if err != nil || variables["read_only"] != "ON" {
 		return false, err
 	}
+	replicated, err := readReplicated(ctx, server)
+	return len(replicated) > 0, err
+}
+
+// readReplicated returns the transactions that a server has from others, by replication or with a dump. Any account may see them.
+func readReplicated(ctx context.Context, server *mysql.Server) (gtidSet, error) {
+	if server.MariaDB {
+		return readSet(ctx, server, "@@global.gtid_slave_pos")
+	}
 	applied, err := readApplied(ctx, server)
+	if err != nil || len(applied) == 0 {
+		return nil, err
+	}
+	variables, err := readVariables(ctx, server)
 	delete(applied, variables["server_uuid"])
-	return len(applied) > 0, err
+	return applied, err
 }
 
 // readReplicas lists the replicas that are connected to a server.

@@ -45,7 +45,7 @@ type Options struct {
 	DefaultsFile string
 	// GroupSuffix has [clientSUFFIX] read too.
 	GroupSuffix string
-	// LoginPath names one more group to read in .mylogin.cnf. TargetLoginPath, if set, replaces it for the target.
+	// LoginPath has .mylogin.cnf read, and names one more group there. TargetLoginPath, if set, replaces it for the target.
 	LoginPath, TargetLoginPath string
 	// Charset only draws a warning if it is not UTF-8.
 	Charset string
@@ -155,12 +155,15 @@ func (s *Settings) config(ctx context.Context, of side, address, account string,
 		return mysql.Config{}, err
 	}
 	of.warnOfOverruledLogin(account, where)
-	password = cmp.Or(password, Password{Text: os.Getenv("MYSQL_PWD")})
+	isGuess := password == Password{}
+	if isGuess {
+		password.Text = os.Getenv("MYSQL_PWD")
+	}
 	config.User, config.Passwd = account, password.Text
 	if password.Ask {
 		config.Passwd, err = s.askPassword(ctx, account, address)
 	}
-	return mysql.Config{Driver: config, Warn: s.terminal.Warn}, err
+	return mysql.Config{Driver: config, MayNeedNoPassword: isGuess, Warn: s.terminal.Warn}, err
 }
 
 func (s *Settings) askPassword(ctx context.Context, account, address string) (string, error) {

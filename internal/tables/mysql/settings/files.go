@@ -16,6 +16,9 @@ import (
 
 // optionFiles are the lines of my.cnf and of .mylogin.cnf. As for the mysql client, the last line
 // for a key wins, whichever of the chosen groups it is in, and .mylogin.cnf is read last.
+//
+// Unlike that client, we take a suffix or a login path only from a flag. What someone has set up
+// for the client must not change the account, or the port, of a script that doesn't ask for it.
 type optionFiles struct {
 	defaults, logins []optionfile.Option
 	// suffix, in lower case, makes a second group of each that is read.
@@ -23,18 +26,20 @@ type optionFiles struct {
 }
 
 func readOptionFiles(options Options, warn func(string)) (optionFiles, error) {
-	files := optionFiles{suffix: strings.ToLower(cmp.Or(options.GroupSuffix, os.Getenv("MYSQL_GROUP_SUFFIX")))}
+	files := optionFiles{suffix: strings.ToLower(options.GroupSuffix)}
 	var err error
 	if files.defaults, err = readDefaults(options.DefaultsFile); err != nil {
 		return files, fmt.Errorf("cannot read the defaults file: %w", err)
 	}
-	files.logins, err = optionfile.ReadLoginFile(cmp.Or(os.Getenv("MYSQL_TEST_LOGIN_FILE"), inHome(".mylogin.cnf")))
-	switch {
-	case err == nil || errors.Is(err, fs.ErrNotExist):
-	case options.LoginPath != "" || options.TargetLoginPath != "":
+	forClient := strings.ToLower(os.Getenv("MYSQL_GROUP_SUFFIX"))
+	if files.suffix == "" && forClient != "" && hasAnyOf(files.defaults, "client"+forClient) {
+		warn("MYSQL_GROUP_SUFFIX is ignored; to read [client" + forClient + "], pass --defaults-group-suffix " + forClient)
+	}
+	if options.LoginPath != "" || options.TargetLoginPath != "" {
+		files.logins, err = optionfile.ReadLoginFile(cmp.Or(os.Getenv("MYSQL_TEST_LOGIN_FILE"), inHome(".mylogin.cnf")))
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return files, fmt.Errorf("cannot read the login paths: %w", err)
-	case !errors.Is(err, fs.ErrPermission): // as under sudo, where the home may be another user's
-		warn("the login paths are ignored: " + err.Error())
 	}
 	return files, files.checkGroupsExist(options)
 }
@@ -90,6 +95,8 @@ func hasAnyOf(lines []optionfile.Option, groups ...string) bool {
 // settingsFor returns what the files say under a login path, which may be "". MySQL 8.4 looks for that only in .mylogin.cnf.
 func (f optionFiles) settingsFor(loginPath string, warn func(string)) clientGroup {
 	settings := readClientGroup(f.defaults, f.groups("client"), warn)
-	maps.Copy(settings, readClientGroup(f.logins, slices.Concat(f.groups("client"), f.groups(loginPath)), warn))
+	if loginPath != "" {
+		maps.Copy(settings, readClientGroup(f.logins, slices.Concat(f.groups("client"), f.groups(loginPath)), warn))
+	}
 	return settings
 }

@@ -58,6 +58,9 @@ func (g *replicaGuard) connect(ctx context.Context, config mysql.Config, idle in
 		server.Close()
 		return nil, err
 	}
+	if g.role.Doubt != "" {
+		g.warning = g.role.Doubt + "; it is written to as a primary, which could stop a replica's replication"
+	}
 	if options.Log && !g.role.Logs {
 		g.warn("--log-on-replica has no effect: " + server.Label + " is no replica, or has no binary log")
 	}

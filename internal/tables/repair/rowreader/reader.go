@@ -57,10 +57,14 @@ func (r *Reader) readQuickly(rec wire.Record) (wire.Row, bool) {
 	if ok && r.skip(`,"old":{`) {
 		ok = r.fields(&r.old)
 	}
-	if ok && r.skip(`,"not_compared":[`) {
+	var notCompared []string
+	if ok && r.skip(`,"not_compared":[]`) {
+		notCompared = []string{}
+	} else if ok && r.skip(`,"not_compared":[`) {
 		ok = r.names(&r.notCompared)
+		notCompared = r.notCompared
 	}
-	return wire.Row{Op: rec.Op, Table: table, Key: r.key, Row: r.row, Why: r.why, Old: r.old, NotCompared: r.notCompared}, ok && r.rest == "}"
+	return wire.Row{Op: rec.Op, Table: table, Key: r.key, Row: r.row, Why: r.why, Old: r.old, NotCompared: notCompared}, ok && r.rest == "}"
 }
 
 // names reads an array's strings and its closing bracket.

@@ -18,13 +18,15 @@ func TestTheShortWayAgreesWithTheDecoder(t *testing.T) {
 			return false
 		}
 		want, err := rec.Row()
-		sameLists := slices.Equal(got.Why, want.Why) && slices.Equal(got.Old, want.Old) && slices.Equal(got.NotCompared, want.NotCompared)
+		sameLists := slices.Equal(got.Why, want.Why) && slices.Equal(got.Old, want.Old) && slices.Equal(got.NotCompared, want.NotCompared) &&
+			got.SaysWhatWasCompared() == want.SaysWhatWasCompared()
 		if err != nil || !sameLists || got.Op != want.Op || got.Table != want.Table || want.OldKey != nil || !slices.Equal(got.Key, want.Key) || !slices.Equal(got.Row, want.Row) {
 			t.Errorf("%q: got %+v, want %+v, %v", raw, got, want, err)
 		}
 		return true
 	}
-	if !check(whole) {
+	const create = `{"kind":"row","op":"create","table":"d.t","key":{"id":1},"row":{"id":1}`
+	if !check(whole) || !check([]byte(create+`}`)) || !check([]byte(create+`,"not_compared":[]}`)) {
 		t.Fatal("a finder's record went the long way")
 	}
 	for at := range whole {

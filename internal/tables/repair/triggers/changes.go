@@ -22,9 +22,11 @@ func (e *ChangedError) Error() string {
 	return e.Reasons[first].Error()
 }
 
-// findChanges returns nil if each row is stored as it was written.
-func findChanges(edit tables.Edit, stored map[tables.Key][]wire.Value, fired tables.Triggers) *ChangedError {
-	found := &ChangedError{Reasons: make([]error, len(edit.Rows)), Undone: edit.Table.Transactional}
+// findChanges returns nil if each row is stored as it was written. tolerated are
+// the columns whose change fails no row, since they may not have been compared.
+func findChanges(edit tables.Edit, stored map[tables.Key][]wire.Value, fired tables.Triggers) (found *ChangedError, tolerated map[*tables.Column]bool) {
+	tolerated = map[*tables.Column]bool{}
+	found = &ChangedError{Reasons: make([]error, len(edit.Rows)), Undone: edit.Table.Transactional}
 	outcome := "so the row is rolled back"
 	if !found.Undone {
 		outcome = "and the row stays so, since its table can't roll back"
@@ -47,6 +49,11 @@ func findChanges(edit tables.Edit, stored map[tables.Key][]wire.Value, fired tab
 			found.Reasons[n] = fmt.Errorf("%s has changed a value, %s; drop the trigger for the repair, or name its columns with tblhash -I", subject(fired), outcome)
 		case !isThere:
 			found.Reasons[n] = fmt.Errorf("%s has changed the key, %s", subject(fired), outcome)
+		case edit.ComparedIsGuess:
+			for _, column := range columns {
+				tolerated[column] = true
+			}
+			continue
 		case len(columns) > 0:
 			found.Reasons[n] = fmt.Errorf("%s has changed %s, %s; drop the trigger for the repair, or let it set that with tblhash -I",
 				subject(fired), tables.NameList(columns), outcome)
@@ -56,7 +63,7 @@ func findChanges(edit tables.Edit, stored map[tables.Key][]wire.Value, fired tab
 		anyChanged = true
 	}
 	if !anyChanged {
-		return nil
+		return nil, tolerated
 	}
-	return found
+	return found, tolerated
 }

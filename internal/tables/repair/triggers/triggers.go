@@ -59,7 +59,6 @@ func (w *Watch) Caveats() []string {
 	return caveats
 }
 
-// announce holds the lock while it warns, so that no other transaction writes first.
 func (w *Watch) announce(table *tables.LinkedTable, dryRun bool) {
 	warning := fmt.Sprintf("%s has triggers, which will run and may change other tables: %s", table.Name, table.Triggers)
 	switch {
@@ -70,6 +69,20 @@ func (w *Watch) announce(table *tables.LinkedTable, dryRun bool) {
 	case dryRun:
 		warning += "; the script doesn't check what they do to its rows"
 	}
+	w.warnOnce(warning)
+}
+
+func (w *Watch) warnOfTolerated(edit tables.Edit, tolerated map[*tables.Column]bool, fired tables.Triggers) {
+	for _, column := range edit.Compared {
+		if tolerated[column] {
+			w.warnOnce(fmt.Sprintf(`%s: %s has changed %s in rows whose records have no "not_compared"; they stay so, and still differ unless tblhash -I names that column`,
+				edit.Table.Name, subject(fired), column.Quoted()))
+		}
+	}
+}
+
+// warnOnce holds the lock while it warns, so that no other transaction writes first.
+func (w *Watch) warnOnce(warning string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.announced[warning] {
@@ -100,12 +113,13 @@ func (g guardedTx) Write(ctx context.Context, edit tables.Edit) error {
 	}
 	g.watch.announce(edit.Table, !g.Enforces())
 	var changed *ChangedError
+	var tolerated map[*tables.Column]bool
 	var err error
 	if edit.Op == wire.Delete { // a trigger can refuse that, but not keep the row
 		err = g.Tx.Write(ctx, edit)
 	} else {
 		err = g.Try(ctx, edit, func(stored map[tables.Key][]wire.Value) bool {
-			changed = findChanges(edit, stored, fired)
+			changed, tolerated = findChanges(edit, stored, fired)
 			return changed == nil
 		})
 	}
@@ -115,6 +129,7 @@ func (g guardedTx) Write(ctx context.Context, edit tables.Edit) error {
 	isUndone := changed != nil && changed.Undone
 	if g.Enforces() && !isUndone {
 		g.watch.noteFired(edit.Table)
+		g.watch.warnOfTolerated(edit, tolerated, fired)
 	}
 	if changed != nil {
 		return tables.WithCause(tables.Invalid, changed)
