@@ -51,7 +51,7 @@ func (r *round) repairInParts(t *testing.T, j harness.SplitJob) {
 func TestPartsOfRandomTables(t *testing.T) {
 	t.Parallel()
 	forEachRound(t, 4, func(t *testing.T, r *round) {
-		p := rows.Random(r.Rand, r.mariaDB())
+		p := rows.Random(r.Rand, r.flavours())
 		r.load(t, p)
 		j := r.splitThinned(t)
 		j.ExpectCover(t, "new rows")

@@ -69,8 +69,8 @@ func (r *round) uses(flavour mysqld.Flavour) bool {
 	return r.servers[rows.Source].Flavour == flavour || r.servers[rows.Target].Flavour == flavour
 }
 
-func (r *round) mariaDB() [2]bool {
-	return [2]bool{r.servers[rows.Source].Flavour == mysqld.MariaDB, r.servers[rows.Target].Flavour == mysqld.MariaDB}
+func (r *round) flavours() [2]mysqld.Flavour {
+	return [2]mysqld.Flavour{r.servers[rows.Source].Flavour, r.servers[rows.Target].Flavour}
 }
 
 func (r *round) exec(t *testing.T, side rows.Side, statements ...string) {

@@ -14,7 +14,7 @@ import (
 func TestRandomTables(t *testing.T) {
 	t.Parallel()
 	forEachRound(t, 10, func(t *testing.T, r *round) {
-		r.load(t, rows.Random(r.Rand, r.mariaDB()))
+		r.load(t, rows.Random(r.Rand, r.flavours()))
 		records := r.expectPlanted(t, r.database+"."+r.tables[0].Name)
 		r.write(t, "records", records)
 
@@ -28,7 +28,7 @@ func TestRandomTables(t *testing.T) {
 func TestRandomKeylessTables(t *testing.T) {
 	t.Parallel()
 	forEachRound(t, 8, func(t *testing.T, r *round) {
-		p := rows.Keyless(r.Rand, r.mariaDB())
+		p := rows.Keyless(r.Rand, r.flavours())
 		r.load(t, p)
 		r.write(t, "records", r.expectPlanted(t, r.database+"."+p.Name))
 
@@ -47,7 +47,7 @@ func TestRandomKeylessTables(t *testing.T) {
 func TestRandomTablesAreCreated(t *testing.T) {
 	t.Parallel()
 	forEachRound(t, 4, func(t *testing.T, r *round) {
-		p := rows.Random(r.Rand, r.mariaDB())
+		p := rows.Random(r.Rand, r.flavours())
 		r.load(t, p)
 		r.exec(t, rows.Target, "DROP TABLE "+backticked(p.Name))
 		r.chooseFinder(t, r.database+".*")

@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+
+	"syncpipe/internal/lab/mysqld"
 )
 
 // A domain is a column's type on each side, and the values that fit both.
@@ -26,8 +28,10 @@ type domain struct {
 // A generator makes every random choice.
 type generator struct {
 	*rand.Rand
-	mariaDB [2]bool
+	flavours [2]mysqld.Flavour
 }
+
+func (g generator) isMariaDB(side Side) bool { return g.flavours[side] == mysqld.MariaDB }
 
 func pick[T any](g generator, choices ...T) T { return choices[g.IntN(len(choices))] }
 

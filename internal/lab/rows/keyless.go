@@ -3,11 +3,13 @@ package rows
 import (
 	"math/rand/v2"
 	"slices"
+
+	"syncpipe/internal/lab/mysqld"
 )
 
 // Keyless is like Random for a table without a key, in which rows repeat, and some differ only as no collation sees it.
-func Keyless(r *rand.Rand, mariaDB [2]bool) *Pair {
-	g := generator{r, mariaDB}
+func Keyless(r *rand.Rand, flavours [2]mysqld.Flavour) *Pair {
+	g := generator{r, flavours}
 	p := &Pair{Name: pick(g, "log", "order", "größe?")}
 	names := []string{"c0", "whole", "a b", "back`tick", "why?", "größe", "it's", "1"}
 	shuffle(g, names)
@@ -15,7 +17,7 @@ func Keyless(r *rand.Rand, mariaDB [2]bool) *Pair {
 		p.Columns = append(p.Columns, Column{Name: name, domain: g.valueDomain(), nullable: g.oneIn(2)})
 	}
 	p.RespellsJSON = slices.ContainsFunc(p.Columns, func(c Column) bool {
-		return c.types[Source] == "json" && !mariaDB[Source] && (c.types[Target] != "json" || mariaDB[Target])
+		return c.types[Source] == "json" && !g.isMariaDB(Source) && (c.types[Target] != "json" || g.isMariaDB(Target))
 	})
 	generated := g.oneIn(4)
 	for side := range p.definitions {

@@ -5,12 +5,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"syncpipe/internal/lab/mysqld"
 )
 
 // Random returns a table of a random schema, whose target has drifted.
-// mariaDB says which sides are MariaDB's, for each engine has collations of its own.
-func Random(r *rand.Rand, mariaDB [2]bool) *Pair {
-	g := generator{r, mariaDB}
+// flavours are the two servers', for each has collations of its own.
+func Random(r *rand.Rand, flavours [2]mysqld.Flavour) *Pair {
+	g := generator{r, flavours}
 	p := &Pair{Name: pick(g, "t", "order", "a b", "größe?"), KeyLength: pick(g, 1, 1, 2, 3)}
 	names := []string{"id", "key", "a b", "back`tick", "why?", "größe", "it's", "1", "a.b", "Name", "n", "h", "k", "50%"}
 	shuffle(g, names)
@@ -54,6 +56,9 @@ func (g generator) define(p *Pair) {
 			line := quote(c.Name) + " " + c.types[side] + " NOT NULL"
 			if c.nullable {
 				line = quote(c.Name) + " " + c.types[side] + pick(g, " NULL", " NULL", " NULL", " NULL INVISIBLE")
+			}
+			if g.flavours[side] == mysqld.MySQL57 {
+				line = strings.TrimSuffix(line, " INVISIBLE")
 			}
 			if lines = append(lines, line); c.unique {
 				index, indexes = "PRIMARY KEY", append(indexes, "UNIQUE KEY ("+quote(c.Name)+")")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"syncpipe/internal/lab/mysqld"
 )
 
 // A collation is the name of one, or empty for a type that has none.
@@ -35,7 +37,8 @@ func (c collation) fold(text string) string {
 func (g generator) collation(side Side, fixedWidth bool) collation {
 	choices := []collation{"utf8mb4_general_ci", "utf8mb4_unicode_ci", "utf8mb4_bin", "latin1_swedish_ci", "latin1_bin", "utf8_general_ci", "utf16_general_ci"}
 	switch {
-	case !g.mariaDB[side]:
+	case g.flavours[side] == mysqld.MySQL57:
+	case !g.isMariaDB(side):
 		choices = append(choices, "utf8mb4_0900_ai_ci", "utf8mb4_0900_ai_ci", "utf8mb4_0900_bin")
 	case !fixedWidth: // MariaDB's indexes disagree with its comparisons about a CHAR that doesn't pad
 		choices = append(choices, "utf8mb4_uca1400_nopad_ai_ci", "utf8mb4_nopad_bin")
@@ -47,7 +50,7 @@ func (g generator) collation(side Side, fixedWidth bool) collation {
 func (g generator) collate(d domain) domain {
 	fixedWidth := !strings.HasPrefix(d.types[Source], "varchar") || !strings.HasPrefix(d.types[Target], "varchar")
 	d.collations = [2]collation{g.collation(Source, fixedWidth), g.collation(Target, fixedWidth)}
-	if g.oneIn(2) && (d.collations[Source].pads() || g.mariaDB[Source] == g.mariaDB[Target]) {
+	if g.oneIn(2) && (d.collations[Source].pads() || g.flavours[Source] == g.flavours[Target]) {
 		d.collations[Target] = d.collations[Source]
 	}
 	for side, c := range d.collations {

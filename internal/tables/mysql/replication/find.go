@@ -19,6 +19,9 @@ type Reporter interface {
 
 // Find returns the Link by which the target replicates from the source, or nil if there is none that can be followed.
 func Find(ctx context.Context, source, target *mysql.Server, report Reporter) (*Link, error) {
+	if err := warnOfReverse(ctx, source, target, report); err != nil {
+		return nil, err
+	}
 	channels, visible, err := readChannels(ctx, target)
 	replicates := len(channels) > 0
 	if err == nil && !visible {
@@ -47,6 +50,23 @@ func Find(ctx context.Context, source, target *mysql.Server, report Reporter) (*
 		return nil, nil
 	}
 	return link, s.reportState(ctx, link, own)
+}
+
+// warnOfReverse is for a source that replicates from the target. What is on its way to it looks like the target's own drift.
+func warnOfReverse(ctx context.Context, source, target *mysql.Server, report Reporter) error {
+	channels, _, err := readChannels(ctx, source)
+	if err != nil || len(channels) == 0 {
+		return err
+	}
+	reverse := &search{source: target, target: source, report: report}
+	if err := reverse.readFacts(ctx); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(channels, reverse.leadsToSource) {
+		report.Warn(fmt.Sprintf("%s replicates from the %s, and is not waited for; a write that is on its way to it shows as a difference, and a repair would undo that write",
+			source.Label, target.Label))
+	}
+	return nil
 }
 
 // warnOfTraces is for a target that hides its channels, and shows no replication at work. If it has the
