@@ -94,10 +94,11 @@ type search struct {
 	report         Reporter
 
 	// These are the source's.
-	variables fields
-	log       logPosition
-	logged    gtidSet
-	replicas  []fields
+	variables  fields
+	log        logPosition
+	logFilters []string
+	logged     gtidSet
+	replicas   []fields
 	// applied is the target's.
 	applied gtidSet
 }
@@ -109,9 +110,11 @@ func (s *search) readFacts(ctx context.Context) (err error) {
 	if s.variables, err = readVariables(ctx, s.source); err != nil {
 		return err
 	}
-	if s.log, err = readLogPosition(ctx, s.source); err != nil {
+	status, err := readLogStatus(ctx, s.source)
+	if err != nil {
 		return err
 	}
+	s.log, s.logFilters = status.logEnd(), status.filters()
 	if s.logged, err = readLogged(ctx, s.source); err != nil {
 		return err
 	}
@@ -234,7 +237,8 @@ func (s *search) reportState(ctx context.Context, link *Link, channels []channel
 		return nil
 	}
 	for _, c := range channels {
-		if rules := c.filters(); len(rules) > 0 {
+		rules := slices.Concat(s.logFilters, c.filters())
+		if len(rules) > 0 {
 			s.report.Warn(fmt.Sprintf("%s replicates through a filter (%s); what that leaves out shows as differences, and will again after a repair",
 				s.target.Label, strings.Join(rules, ", ")))
 		}

@@ -33,15 +33,38 @@ func (p logPosition) reaches(other logPosition) bool {
 
 // readLogPosition returns the end of a server's log, if it has one and the account may see it.
 func readLogPosition(ctx context.Context, server *mysql.Server) (logPosition, error) {
+	status, err := readLogStatus(ctx, server)
+	return status.logEnd(), err
+}
+
+// A logStatus describes a server's binary log. It is empty if there is none, or the account may not see it.
+type logStatus struct{ fields }
+
+func readLogStatus(ctx context.Context, server *mysql.Server) (logStatus, error) {
 	statement := "SHOW BINARY LOG STATUS"
 	if server.MariaDB || server.Version < saysBinaryLog {
 		statement = "SHOW MASTER STATUS"
 	}
 	rows, _, err := show(ctx, server, statement)
 	if len(rows) == 0 {
-		return logPosition{}, err
+		return logStatus{}, err
 	}
-	return logPosition{file: rows[0]["file"], offset: rows[0].number("position")}, nil
+	return logStatus{rows[0]}, nil
+}
+
+func (s logStatus) logEnd() logPosition {
+	return logPosition{file: s.fields["file"], offset: s.number("position")}
+}
+
+// filters lists the rules by which changes stay out of the log, and so reach no replica.
+func (s logStatus) filters() []string {
+	var rules []string
+	for _, name := range []string{"binlog_do_db", "binlog_ignore_db"} {
+		if value := s.fields[name]; value != "" {
+			rules = append(rules, name+"="+value)
+		}
+	}
+	return rules
 }
 
 // A gtidSet has the numbers of transactions, in rising ranges, by their origin. On MySQL an origin is
