@@ -47,11 +47,12 @@ func (d *Definer) applyStored(ctx context.Context, kind stored.Kind, record wire
 	} else {
 		err = d.replace(ctx, name, object, existing)
 	}
-	if mysql.ErrorNumber(err) == specificPrivilegeNeeded {
+	switch {
+	case mysql.ErrorNumber(err) == specificPrivilegeNeeded:
 		return notes, fmt.Errorf("%w; an object keeps its DEFINER, and it takes that privilege to name another account", err)
-	} else if mysql.ErrorNumber(err) == noSuchDefiner {
+	case mysql.ErrorNumber(err) == noSuchDefiner:
 		return notes, fmt.Errorf("%w; it uses a view or a function that runs as that account, so create the account and run the job again", err)
-	} else if err != nil {
+	case err != nil:
 		return notes, err
 	}
 	if kind.IsRoutine() && existing != nil && !d.server.MariaDB {
