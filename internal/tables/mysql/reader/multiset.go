@@ -139,14 +139,19 @@ func inSet(expression string, wanted []int, size int) string {
 
 // CopiesOf implements tables.MultisetReader.
 func (r *Reader) CopiesOf(ctx context.Context, spread tables.Spread, marks []tables.Mark, each func(tables.RowCopies) error) error {
+	crc, hash := r.markOfRow(spread)
+	return r.readCopies(ctx, spread, hasMark(crc, hash, marks), true, each)
+}
+
+// hasMark is a condition that holds for the rows with one of the marks, and for few others. It drops a hash's last bit,
+// since MariaDB reads a list that has both signed and unsigned numbers from end to end, for each row.
+func hasMark(crc, hash string, marks []tables.Mark) string {
 	crcs, hashes := make([]string, len(marks)), make([]string, len(marks))
 	for i, mark := range marks {
-		crcs[i], hashes[i] = strconv.FormatUint(uint64(mark.CRC), 10), strconv.FormatUint(mark.Hash, 10)
+		crcs[i], hashes[i] = strconv.FormatUint(uint64(mark.CRC), 10), strconv.FormatUint(mark.Hash>>1, 10)
 	}
-	crc, hash := r.markOfRow(spread)
 	// Within IF, MariaDB doesn't turn a long list into a join, for which it would hash every row.
-	condition := fmt.Sprintf("IF(%s IN (%s),%s IN (%s),FALSE)", crc, strings.Join(crcs, ","), hash, strings.Join(hashes, ","))
-	return r.readCopies(ctx, spread, condition, true, each)
+	return fmt.Sprintf("IF(%s IN (%s),((%s)>>1) IN (%s),FALSE)", crc, strings.Join(crcs, ","), hash, strings.Join(hashes, ","))
 }
 
 // AllCopies implements tables.MultisetReader.
