@@ -60,6 +60,7 @@ func followsData(rec wire.Record) bool {
 // applyAfterData applies the definitions that have waited, in their order. If some data is
 // missing they fail: a trigger that is made now would act on the run that brings the rest.
 func (r *round) applyAfterData(ctx context.Context, wholeInput, dataIsIn bool) {
+	deleteRefusal := r.gate.checkAll(0, wholeInput)
 	for number := range r.afterData.Len() {
 		data, err := r.afterData.Get(number)
 		var e entry
@@ -70,7 +71,7 @@ func (r *round) applyAfterData(ctx context.Context, wholeInput, dataIsIn bool) {
 			r.stop(err)
 			return
 		}
-		if refusal := cmp.Or(context.Cause(ctx), r.whyNotNow(e.record, wholeInput, dataIsIn)); refusal != nil {
+		if refusal := cmp.Or(context.Cause(ctx), r.whyNotNow(e.record, deleteRefusal, wholeInput && dataIsIn)); refusal != nil {
 			r.check(r.settle(e, Fail(refusal)))
 		} else {
 			r.applyAlone(e)
@@ -78,14 +79,14 @@ func (r *round) applyAfterData(ctx context.Context, wholeInput, dataIsIn bool) {
 	}
 }
 
-func (r *round) whyNotNow(rec wire.Record, wholeInput, dataIsIn bool) error {
+func (r *round) whyNotNow(rec wire.Record, deleteRefusal error, dataIsIn bool) error {
 	if r.gate.defers(rec) {
-		if err := r.gate.checkAll(1, wholeInput); err != nil {
-			return fmt.Errorf("%w: %w", errNotDeleted, err)
+		if deleteRefusal != nil {
+			return fmt.Errorf("%w: %w", errNotDeleted, deleteRefusal)
 		}
 		return r.gate.pass(rec)
 	}
-	if !wholeInput || !dataIsIn {
+	if !dataIsIn {
 		return errDataNotIn
 	}
 	return nil

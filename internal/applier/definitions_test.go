@@ -59,3 +59,26 @@ func TestObjectsThatActOnTheDataWaitForAllOfIt(t *testing.T) {
 		}
 	}
 }
+
+func TestPastMaxDeleteNeitherObjectsNorItemsGo(t *testing.T) {
+	dropOf := func(name string) string {
+		return `{"kind":"object","op":"delete","type":"view","name":"` + name + `"}` + "\n"
+	}
+	deleteOf := func(path string) string { return `{"kind":"file","op":"delete","path":"` + path + `"}` + "\n" }
+	two := int64(2)
+	for stream, want := range map[string]string{
+		dropOf("V") + deleteOf("a"):                                 "aV",
+		dropOf("V") + dropOf("W"):                                   "VW",
+		dropOf("V") + dropOf("W") + dropOf("X"):                     "",
+		dropOf("V") + deleteOf("a") + deleteOf("b"):                 "",
+		dropOf("V") + deleteOf("a") + deleteOf("b") + deleteOf("c"): "",
+	} {
+		target := withObjects{&scripted{answer: holding("")}}
+		options := Options{Workers: 1, Deletes: Deletes{Allowed: true, AfterInput: true, Most: &two}}
+		applier := New(target, wire.NewWriter(io.Discard, wire.Style{}), slog.New(slog.DiscardHandler), options)
+		err := applier.Round(t.Context(), t.Context(), wire.NewScanner(strings.NewReader(stream), wire.Lines, 200))
+		if seen := strings.Join(target.files.seen, ""); seen != want || err != nil {
+			t.Errorf("%s: the target saw %q, want %q; error %v", stream, seen, want, err)
+		}
+	}
+}

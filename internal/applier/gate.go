@@ -26,6 +26,10 @@ var errNotDeleted = errors.New("not deleted")
 type gate struct {
 	deletes Deletes
 	passed  int64
+	// waitingDefinitions counts the deletes of definitions that wait. They go last, but count with the others.
+	waitingDefinitions int64
+	// refusal is what checkAll has found, which holds for the rest of the round.
+	refusal error
 }
 
 // admit returns false, and why, for a record that must not be applied.
@@ -50,6 +54,9 @@ func (g *gate) admit(rec wire.Record) (Outcome, bool) {
 
 // count takes a record that was admitted, and returns an error for a delete that is one too many.
 func (g *gate) count(rec wire.Record) error {
+	if g.defers(rec) && rec.Kind.Defines() {
+		g.waitingDefinitions++
+	}
 	if rec.Op != wire.Delete || g.defers(rec) {
 		return nil
 	}
@@ -86,15 +93,14 @@ func (g *gate) pass(rec wire.Record) error {
 func (g *gate) passEarly(rec wire.Record) bool { return !g.deletes.AfterInput && g.pass(rec) == nil }
 
 // checkAll says why, under --delete-after, none of the deletes that have waited may be done.
-func (g *gate) checkAll(waiting int64, wholeInput bool) error {
-	limit := g.deletes.Most
+func (g *gate) checkAll(waitingItems int64, wholeInput bool) error {
+	limit, total := g.deletes.Most, g.passed+waitingItems+g.waitingDefinitions
 	switch {
-	case !g.deletes.AfterInput:
-		return nil
+	case !g.deletes.AfterInput || g.refusal != nil:
 	case !wholeInput:
-		return errors.New("--delete-after needs the whole input, and some of it is missing")
-	case limit != nil && g.passed+waiting > *limit:
-		return fmt.Errorf("the input has %s, more than --max-delete %d", report.Plural(g.passed+waiting, "delete", "deletes"), *limit)
+		g.refusal = errors.New("--delete-after needs the whole input, and some of it is missing")
+	case limit != nil && total > *limit:
+		g.refusal = fmt.Errorf("the input has %s, more than --max-delete %d", report.Plural(total, "delete", "deletes"), *limit)
 	}
-	return nil
+	return g.refusal
 }
