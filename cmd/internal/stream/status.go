@@ -32,9 +32,12 @@ func (a Apply) newStatus(env *cli.Env, in *cli.Input) *status {
 }
 
 func (s *status) noteEntry(entry []byte, readErr error) {
-	s.started.Store(true)
 	s.ended.Store(readErr != nil)
-	if s.bytes == nil || len(entry) == 0 {
+	if len(entry) == 0 {
+		return
+	}
+	s.started.Store(true)
+	if s.bytes == nil {
 		return
 	}
 	if record, err := wire.Parse(entry, 0); err == nil {
