@@ -9,7 +9,6 @@ import (
 	"syncpipe/internal/indices/compare/caveats"
 	"syncpipe/internal/indices/compare/selection"
 	"syncpipe/internal/indices/mapping"
-	"syncpipe/internal/parts"
 )
 
 // plan returns a job for each pair of indices. It checks all that can be checked before a scroll opens.
@@ -59,7 +58,7 @@ func (s *scan) plan(ctx context.Context) ([]*job, error) {
 func (s *scan) planPairs(ctx context.Context, pairs []selection.Pair) (jobs []*job, byTarget map[string]*job, err error) {
 	byTarget = map[string]*job{}
 	for _, pair := range pairs {
-		if !s.sink.Part().Has(parts.Position{pair.TargetName}) {
+		if !s.partReaches(pair) {
 			continue
 		}
 		j, err := s.newJob(ctx, pair)
@@ -148,24 +147,7 @@ func (j *job) findTarget(ctx context.Context) error {
 	}
 	j.target = target
 	j.byType = target.hasSeveralTypes() || (source.hasSeveralTypes() && targetCluster.Dialect.ManyTypes())
-	j.scan.noteDifferentDefinitions(source.index, target.index)
 	return nil
-}
-
-// noteDifferentDefinitions is for the summary: a comparison of documents doesn't put these right.
-func (s *scan) noteDifferentDefinitions(source, target *indices.Index) {
-	if !mapping.SameMappings(source, target) {
-		s.caveats.Omit(caveats.DifferentMappings, target.Name)
-	}
-	if !mapping.SameSettings(source, target) {
-		s.caveats.Omit(caveats.DifferentSettings, target.Name)
-	}
-	for alias := range source.Aliases {
-		_, inTarget := target.Aliases[alias]
-		if !inTarget && alias != target.Name {
-			s.caveats.Omit(caveats.MissingAliases, alias)
-		}
-	}
 }
 
 // checkSourceMode refuses an index that can't give its documents back.

@@ -13,7 +13,6 @@ import (
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/caveats"
 	"syncpipe/internal/indices/compare/scroll"
-	"syncpipe/internal/parts"
 	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
@@ -55,12 +54,12 @@ func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.S
 	if sink.Splitting() > 0 {
 		return s.split(ctx, jobs)
 	}
-	if err := s.printDefinitions(jobs); err != nil {
-		return err
-	}
+	return s.withDefinitions(ctx, jobs, s.compareDocuments)
+}
 
-	s.jobsAtOnce = min(options.parallelism(), len(jobs))
-	loop := finder.Loop[*job]{Sink: sink, AtOnce: s.jobsAtOnce, Finished: func(j *job, failed bool) {
+func (s *scan) compareDocuments(ctx context.Context, jobs []*job) error {
+	s.jobsAtOnce = min(s.options.parallelism(), len(jobs))
+	loop := finder.Loop[*job]{Sink: s.sink, AtOnce: s.jobsAtOnce, Finished: func(j *job, failed bool) {
 		if !failed {
 			j.summarise()
 		}
@@ -73,37 +72,6 @@ func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.S
 }
 
 func (s *scan) isDump() bool { return s.clusters.Target == nil }
-
-// printDefinitions prints an index record for each index that the target lacks, or that a dump is to define.
-func (s *scan) printDefinitions(jobs []*job) error {
-	if s.isDump() && !s.options.Definition {
-		return nil
-	}
-	for _, j := range jobs {
-		if j.target != nil {
-			continue
-		}
-		record := wire.Index{Index: j.targetName, Server: s.clusters.Source.Dialect.String(), Definition: j.source.index.Definition}
-		if err := s.sink.Found(record); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// split deals out whole pairs, by their names in the target, which are unique.
-func (s *scan) split(ctx context.Context, jobs []*job) error {
-	var marks []parts.Mark
-	for _, j := range jobs {
-		count, err := s.clusters.Source.Count(ctx, j.source.index.Name, s.queryFor(j.source.index))
-		if err != nil {
-			return err
-		}
-		marks = append(marks, parts.Mark{At: parts.Position{j.targetName}, Weight: count})
-	}
-	slices.SortFunc(marks, func(a, b parts.Mark) int { return parts.Compare(a.At, b.At) })
-	return s.sink.Split(marks, "an index is never cut; --slices reads one in parallel")
-}
 
 // warnOfUnseenIDs is for --ids that are mistyped, which would otherwise seem to have no differences.
 func (s *scan) warnOfUnseenIDs(jobs []*job) {

@@ -1,0 +1,34 @@
+package wire
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// An Index is an index that the target lacks.
+type Index struct {
+	Index string `json:"index"`
+	// Server is where the definition is from, as "opensearch 2.19.1".
+	Server     string     `json:"server"`
+	Definition Definition `json:"definition"`
+}
+
+// A Definition is an index's settings and mappings, as its server gave them.
+type Definition struct {
+	Settings jsontext.Value `json:"settings"`
+	Mappings jsontext.Value `json:"mappings"`
+}
+
+// Index decodes an index record.
+func (r Record) Index() (Index, error) { return decodeKind[Index](r, KindIndex) }
+
+// Head implements Difference.
+func (Index) Head() Head { return Head{KindIndex, Create} }
+
+// AppendJSON implements Difference. The definition's parts must be on one line.
+func (x Index) AppendJSON(dst []byte) []byte {
+	dst = appendString(append(x.Head().appendJSON(dst), `,"index":`...), x.Index)
+	dst = append(appendIfSet(dst, `,"server":`, x.Server), `,"definition":{"settings":`...)
+	dst = append(append(dst, x.Definition.Settings...), `,"mappings":`...)
+	return append(append(dst, x.Definition.Mappings...), "}}"...)
+}
+
+// Describe implements Difference.
+func (x Index) Describe() string { return "index " + x.Index }
