@@ -20,6 +20,7 @@ type esCommand struct {
 	Jobs         cli.Count            `short:"j" default:"4" placeholder:"JOBS" help:"Have this many requests under way at a time (default: ${default})."`
 	Apply        stream.ApplyFlags    `embed:""`
 	Create       bool                 `help:"Make a missing index from its index record."`
+	Schema       bool                 `help:"Carry out the object records of esdump --schema: mappings, aliases, templates, pipelines and so on. Implies --create."`
 	BulkSize     cli.Size             `default:"5MiB" placeholder:"SIZE" help:"Put at most this much into one request (default: ${default})."`
 	File         esflags.File         `embed:""`
 	Access       esflags.Access       `embed:"" group:"Connecting:"`
@@ -65,7 +66,7 @@ func (c *esCommand) open(ctx context.Context, env *cli.Env, out io.Writer) (appl
 	if err != nil {
 		return nil, err
 	}
-	options := repair.Options{Create: c.Create, BulkSize: int64(c.BulkSize), Deletes: c.Apply.Deletes().Allowed, Rename: end.Operand.Index}
+	options := repair.Options{Create: c.Create || c.Schema, Schema: c.Schema, BulkSize: int64(c.BulkSize), Deletes: c.Apply.Deletes().Allowed, Rename: end.Operand.Index}
 	if c.Apply.DryRun {
 		options.DryRun = out
 	}

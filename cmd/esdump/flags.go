@@ -13,11 +13,13 @@ import (
 type scanFlags struct {
 	Pair               []string `narrows:"" group:"What to read:" placeholder:"SRC=DST" help:"Compare this index of the source with that of the target."`
 	IndexPattern       []string `narrows:"" group:"What to read:" sep:"none" placeholder:"REGEX" help:"Take every index with a match in its name, and its namesake in the target."`
+	Exclude            []string `narrows:"" group:"What to read:" placeholder:"PATTERN" help:"Leave out the indices and data streams whose names match this wildcard."`
 	DotIndices         bool     `group:"What to read:" help:"Let a pattern match names that start with a dot."`
 	IDs                []string `narrows:"" group:"What to read:" name:"ids" placeholder:"ID" help:"Take only the documents with these ids."`
 	Query              string   `narrows:"" group:"What to read:" placeholder:"JSON" help:"Take only the documents that match this query, or the one in @FILE."`
 	IgnoreField        []string `group:"What to read:" placeholder:"PATH" help:"Copy this field, as in event.ingested, but don't compare it."`
 	Definition         bool     `group:"What to read:" help:"In a dump, put each index's settings and mappings first."`
+	Schema             bool     `group:"What to read:" help:"Also take mappings, settings, aliases, templates, pipelines, scripts and life-cycle policies."`
 	NoRefresh          bool     `group:"What to read:" help:"Don't refresh first; the latest writes may then be missed."`
 	AllowPartialSource bool     `group:"What to read:" help:"Go on with an index that keeps only some fields in _source."`
 
@@ -38,12 +40,14 @@ func (f scanFlags) options(sourceIndex, targetIndex string) compare.Options {
 			TargetIndex: targetIndex,
 			Pairs:       f.Pair,
 			Patterns:    f.IndexPattern,
+			Excludes:    f.Exclude,
 			DotIndices:  f.DotIndices,
 		},
 		IDs:                f.IDs,
 		Query:              f.Query,
 		IgnoreFields:       f.IgnoreField,
 		Definition:         f.Definition,
+		Schema:             f.Schema,
 		NoRefresh:          f.NoRefresh,
 		AllowPartialSource: f.AllowPartialSource,
 		Slices:             int(f.Slices),

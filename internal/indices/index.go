@@ -25,10 +25,24 @@ type Index struct {
 	Aliases map[string]Alias `json:"aliases"`
 	// DataStream names the stream that the index is part of, if any.
 	DataStream string `json:"data_stream"`
+	// Backing is set only where this describes a data stream as a whole. It holds the
+	// stream's indices, the write index last, whose Definition is then the stream's.
+	Backing []*Index `json:"-"`
 	// Types are the mapping types, in order. Only Elasticsearch 5 and 6 have any.
 	Types []string `json:"-"`
 	// WholeSource asks for all of a document.
 	WholeSource SourceFilter `json:"-"`
+}
+
+// IsStream reports whether it describes a data stream.
+func (x *Index) IsStream() bool { return len(x.Backing) > 0 }
+
+// Concrete returns the backing indices of a data stream, or else the index itself.
+func (x *Index) Concrete() []*Index {
+	if x.IsStream() {
+		return x.Backing
+	}
+	return []*Index{x}
 }
 
 // An Alias is another name of an index.

@@ -8,6 +8,8 @@ type Index struct {
 	// Server is where the definition is from, as "opensearch 2.19.1".
 	Server     string     `json:"server"`
 	Definition Definition `json:"definition"`
+	// DataStream says that it is a data stream, which only a template of the target can make.
+	DataStream bool `json:"data_stream"`
 }
 
 // A Definition is an index's settings and mappings, as its server gave them.
@@ -27,7 +29,11 @@ func (x Index) AppendJSON(dst []byte) []byte {
 	dst = appendString(append(x.Head().appendJSON(dst), `,"index":`...), x.Index)
 	dst = append(appendIfSet(dst, `,"server":`, x.Server), `,"definition":{"settings":`...)
 	dst = append(append(dst, x.Definition.Settings...), `,"mappings":`...)
-	return append(append(dst, x.Definition.Mappings...), "}}"...)
+	dst = append(append(dst, x.Definition.Mappings...), '}')
+	if x.DataStream {
+		dst = append(dst, `,"data_stream":true`...)
+	}
+	return append(dst, '}')
 }
 
 // Describe implements Difference.

@@ -31,7 +31,7 @@ func (s *scan) printDefinitions(jobs []*job) error {
 		if j.target != nil {
 			continue
 		}
-		record := wire.Index{Index: j.targetName, Server: s.clusters.Source.Dialect.String(), Definition: j.source.index.Definition}
+		record := wire.Index{Index: j.targetName, Server: s.clusters.Source.Dialect.String(), Definition: j.source.index.Definition, DataStream: j.source.index.IsStream()}
 		if err := s.sink.Found(record); err != nil {
 			return err
 		}

@@ -17,7 +17,9 @@ type Options struct {
 	IgnoreFields []string
 	// Definition puts an index record before the documents of a dump.
 	Definition bool
-	NoRefresh  bool
+	// Schema also compares definitions, and the objects that belong with the indices.
+	Schema    bool
+	NoRefresh bool
 	// AllowPartialSource accepts an index that keeps only some fields in _source.
 	AllowPartialSource bool
 

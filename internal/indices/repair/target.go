@@ -24,6 +24,8 @@ import (
 type Options struct {
 	// Create makes a missing index from its index record.
 	Create bool
+	// Schema carries out object records.
+	Schema bool
 	// BulkSize is about the most bytes in one request.
 	BulkSize int64
 	// Deletes says that the run may delete at all.

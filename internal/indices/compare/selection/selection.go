@@ -22,6 +22,8 @@ type Options struct {
 	Pairs []string
 	// Patterns are regular expressions. An index that matches goes to the same name in the target.
 	Patterns []string
+	// Excludes are wildcards for the source's names that are left out.
+	Excludes []string
 	// DotIndices lets patterns and wildcards match names that start with a dot.
 	DotIndices bool
 }
