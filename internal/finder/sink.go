@@ -2,8 +2,10 @@
 package finder
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"sync"
@@ -31,10 +33,17 @@ type Options struct {
 	Part parts.Part
 }
 
+// An Output takes the records of a scan, as a wire.Writer does.
+type Output interface {
+	io.Writer
+	Print(d wire.Difference) error
+	Flush() error
+}
+
 // A Sink takes what a scan sees. Its methods may be called at the same time.
 type Sink struct {
 	options Options
-	out     *wire.Writer
+	out     Output
 	log     *slog.Logger
 	start   time.Time
 
@@ -48,10 +57,11 @@ type Sink struct {
 	faults      int64
 	firstFault  error
 	notCompared []string
+	whyPartial  string
 }
 
 // NewSink returns a Sink that prints records to out.
-func NewSink(out *wire.Writer, log *slog.Logger, options Options) *Sink {
+func NewSink(out Output, log *slog.Logger, options Options) *Sink {
 	return &Sink{options: options, out: out, log: log, start: time.Now()}
 }
 
@@ -113,6 +123,21 @@ func (s *Sink) NotCompared(what string) {
 	if !slices.Contains(s.notCompared, what) {
 		s.notCompared = append(s.notCompared, what)
 	}
+}
+
+// Partial says why a dump may lack items of the units that it names, so that it
+// is no proof of their absence. The first reason stays.
+func (s *Sink) Partial(why string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.whyPartial = cmp.Or(s.whyPartial, why)
+}
+
+// WhyPartial returns the reason that Partial was given, or "".
+func (s *Sink) WhyPartial() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.whyPartial
 }
 
 // Note tells of a unit that is done. attrs repeat its figures for the JSON log.

@@ -52,11 +52,16 @@ type Refusal struct {
 func newRefusal(status int, body []byte) *Refusal {
 	var answer struct {
 		Error Cause `json:"error"`
+		// Message is what Amazon's gateway sends in its place.
+		Message string `json:"message,case:ignore"`
 	}
 	if err := json.Unmarshal(body, &answer, jsontext.AllowInvalidUTF8(true)); err != nil {
 		// It may be a proxy's page of HTML. Its start, on one line, has to do.
 		start := string(body[:min(len(body), 200)])
 		answer.Error.Reason = strings.Join(strings.Fields(start), " ")
+	}
+	if answer.Error.Error() == "" {
+		answer.Error.Reason, _, _ = strings.Cut(answer.Message, "\n")
 	}
 	return &Refusal{status, answer.Error}
 }
