@@ -58,6 +58,16 @@ func (s *Server) Kill() {
 	s.Stop()
 }
 
+// HasExited reports whether the process has ended, for whatever reason.
+func (s *Server) HasExited() bool {
+	select {
+	case <-s.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 // Restart stops the server if it runs, and starts it on the same port.
 func (s *Server) Restart(ctx context.Context) error {
 	s.Stop()

@@ -12,13 +12,16 @@ import (
 	"syncpipe/internal/lab/opensearch"
 )
 
-// A direction says which of the two shared clusters is the source.
+// A direction says which of the shared clusters are the source and the target. Besides
+// these two, it may be a pairing of versions, as "elasticsearch-5.6,elasticsearch-7.17".
 type direction string
 
 const (
-	forward  direction = "forward" // from 2.19 to 3.5
+	forward  direction = "forward" // from OpenSearch 2.19 to 3.5, unless the environment names others
 	backward direction = "backward"
 )
+
+func between(source, target opensearch.Version) direction { return direction(source + "," + target) }
 
 // A clusterPair is shared with other tests: keep to a prefix of your own.
 type clusterPair struct{ source, target *opensearch.Server }
@@ -48,62 +51,50 @@ func forEachDirection(t *testing.T, test func(*testing.T, clusterPair)) {
 // clusters starts them if they don't run yet.
 func (d direction) clusters(t *testing.T) clusterPair {
 	t.Helper()
-	harness.SkipOn(t, probeClusters())
+	harness.SkipOn(t, d.installed())
 	pair, err := d.start()
 	harness.Must(t, err)
 	return pair
 }
 
-func probeClusters() error {
-	if clustersAreGiven() {
-		return nil
+// nodes names the source and the target.
+func (d direction) nodes() (source, target nodeName, err error) {
+	pairing := string(d)
+	switch {
+	case d == backward:
+		target, source, err = forward.nodes()
+		return source, target, err
+	case d == forward && clustersAreGiven():
+		source.url, target.url = os.Getenv("SYNCPIPE_TEST_SOURCE_URL"), os.Getenv("SYNCPIPE_TEST_TARGET_URL")
+		if source.url == "" || target.url == "" {
+			err = errors.New("set both SYNCPIPE_TEST_SOURCE_URL and SYNCPIPE_TEST_TARGET_URL, or neither")
+		}
+		return source, target, err
+	case d == forward:
+		pairing = cmp.Or(os.Getenv("SYNCPIPE_TEST_CLUSTERS"), string(between(opensearch.V2, opensearch.V3)))
 	}
-	return cmp.Or(opensearch.V2.Installed(), opensearch.V3.Installed())
+	source.version, target.version, err = opensearch.ParsePairing(pairing)
+	target.second = source.version == target.version
+	return source, target, err
 }
 
-func (d direction) start() (clusterPair, error) {
-	pair, err := startSharedClusters()
-	if d == backward {
-		pair.source, pair.target = pair.target, pair.source
-	}
-	return pair, err
+// installed says which server is missing. A mistake in the environment is left for start to fail on.
+func (d direction) installed() error {
+	source, target, _ := d.nodes()
+	return cmp.Or(source.installed(), target.installed())
 }
 
-// sharedClusters is empty until they are first needed.
-var sharedClusters clusterPair
-
-// startSharedSource is apart, since some tests need only one node.
-var startSharedSource = sync.OnceValue(func() (err error) {
-	sharedClusters.source, err = startCluster("SYNCPIPE_TEST_SOURCE_URL", opensearch.V2)
-	return err
-})
-
-var startSharedClusters = sync.OnceValues(func() (clusterPair, error) {
+func (d direction) start() (pair clusterPair, err error) {
+	source, target, err := d.nodes()
+	if err != nil {
+		return pair, err
+	}
 	var sourceErr, targetErr error
 	var both sync.WaitGroup
-	both.Go(func() { sourceErr = startSharedSource() })
-	both.Go(func() { sharedClusters.target, targetErr = startCluster("SYNCPIPE_TEST_TARGET_URL", opensearch.V3) })
+	both.Go(func() { pair.source, sourceErr = sharedNodes.get(source) })
+	both.Go(func() { pair.target, targetErr = sharedNodes.get(target) })
 	both.Wait()
-	return sharedClusters, errors.Join(sourceErr, targetErr)
-})
-
-func startCluster(variable string, version opensearch.Version) (*opensearch.Server, error) {
-	switch url := os.Getenv(variable); {
-	case url != "":
-		return opensearch.Existing(context.Background(), url)
-	case clustersAreGiven():
-		return nil, errors.New("set both SYNCPIPE_TEST_SOURCE_URL and SYNCPIPE_TEST_TARGET_URL, or neither")
-	}
-	return opensearch.Start(context.Background(), version, opensearch.Options{})
-}
-
-func (p *clusterPair) close() (err error) {
-	for _, server := range []*opensearch.Server{p.source, p.target} {
-		if server != nil {
-			err = errors.Join(err, server.Close())
-		}
-	}
-	return err
+	return pair, errors.Join(sourceErr, targetErr)
 }
 
 // newPrefix returns a start for the names of indices, which go when the test ends.

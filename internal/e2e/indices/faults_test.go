@@ -30,15 +30,7 @@ var indexNames = [2]string{"old", "new"}
 
 // faultNode returns a node of ours: the shared source, unless that is somebody's existing cluster.
 func faultNode(t *testing.T) *opensearch.Server {
-	harness.SkipOn(t, opensearch.V2.Installed())
-	if !clustersAreGiven() {
-		harness.Must(t, startSharedSource())
-		return sharedClusters.source
-	}
-	node, err := opensearch.Start(context.Background(), opensearch.V2, opensearch.Options{})
-	harness.Must(t, err)
-	t.Cleanup(func() { harness.Must(t, node.Close()) })
-	return node
+	return sharedNode(t, opensearch.V2)
 }
 
 func openIndices(t *testing.T, _ *faults.Site) faults.Store {

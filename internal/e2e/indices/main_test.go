@@ -8,7 +8,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, sharedClusters.close)
+	harness.Main(m, sharedNodes.close)
 }
 
 func TestScenarios(t *testing.T) {

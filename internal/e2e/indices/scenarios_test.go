@@ -1,12 +1,7 @@
 package indices
 
 import (
-	"context"
-	"fmt"
-	"os"
-	"regexp"
 	"strings"
-	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -16,7 +11,9 @@ import (
 )
 
 var indexCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
-	"both-directions": scenario.Positive(func(*testscript.TestScript, []string) {}), // read by runIndexScenarios
+	"both-directions": readBeforehand,
+	"every-version":   readBeforehand,
+	"needs":           readBeforehand,
 	"docs":            scenario.Positive(cmdDocs),
 	"equal":           cmdEqualIndices,
 	"es":              cmdES,
@@ -24,52 +21,6 @@ var indexCommands = map[string]func(ts *testscript.TestScript, neg bool, args []
 	"proxy":           scenario.Positive(cmdHTTPProxy),
 	"put":             scenario.Positive(cmdPut),
 	"repair":          scenario.Positive(cmdRepairIndices),
-}
-
-var bothDirectionsLine = regexp.MustCompile(`(?m)^both-directions$`)
-
-func runIndexScenarios(t *testing.T, files []string) {
-	for _, d := range bothDirections() {
-		var chosen []string
-		for _, file := range files {
-			script, err := os.ReadFile(file)
-			harness.Must(t, err)
-			if d == forward || bothDirectionsLine.Match(script) {
-				chosen = append(chosen, file)
-			}
-		}
-		if len(chosen) == 0 {
-			continue
-		}
-		t.Run(string(d), func(t *testing.T) {
-			t.Parallel()
-			harness.SkipOn(t, probeClusters())
-			scenario.Run(t, testscript.Params{
-				Files:     chosen,
-				Setup:     d.setUpScenario,
-				Condition: d.condition,
-				Cmds:      indexCommands,
-			})
-		})
-	}
-}
-
-// condition knows [forward], [backward], [source:SERVER] and [target:SERVER].
-func (d direction) condition(name string) (bool, error) {
-	if name == string(forward) || name == string(backward) {
-		return name == string(d), nil
-	}
-	pair, err := d.start()
-	if err != nil {
-		return false, err
-	}
-	role, wanted, _ := strings.Cut(name, ":")
-	server := map[string]*opensearch.Server{"source": pair.source, "target": pair.target}[role]
-	if server == nil || !strings.HasPrefix(wanted, "opensearch") && !strings.HasPrefix(wanted, "elasticsearch") {
-		return false, fmt.Errorf("unknown condition %q", name)
-	}
-	release, err := server.Release(context.Background())
-	return strings.HasPrefix(release, wanted), err
 }
 
 // An indexScenario is what the index commands of one script share.

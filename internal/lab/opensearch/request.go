@@ -1,7 +1,6 @@
 package opensearch
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,19 +30,6 @@ func (s *Server) Do(ctx context.Context, method, path, body string) ([]byte, err
 		err = fmt.Errorf("%s %s: %s: %.1000s", method, path, response.Status, answer)
 	}
 	return answer, err
-}
-
-// Release says what the server is, as "opensearch-3.5.0" or "elasticsearch-8.19.0".
-func (s *Server) Release(ctx context.Context) (string, error) {
-	answer, err := s.Do(ctx, http.MethodGet, "/", "")
-	if err != nil {
-		return "", err
-	}
-	var info struct {
-		Version struct{ Distribution, Number string }
-	}
-	err = json.Unmarshal(answer, &info)
-	return cmp.Or(info.Version.Distribution, "elasticsearch") + "-" + info.Version.Number, err
 }
 
 // Bulk sends lines to _bulk, and fails if any item does.

@@ -1,5 +1,5 @@
-// Package opensearch starts throwaway OpenSearch nodes, each a cluster of its
-// own, without security.
+// Package opensearch starts throwaway nodes of OpenSearch and of Elasticsearch,
+// from which it was forked. Each is a cluster of its own.
 package opensearch
 
 import (
@@ -10,7 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
+	"time"
 
 	"syncpipe/internal/lab"
 )
@@ -20,13 +23,16 @@ type Options struct {
 	// FullSpeed leaves the JVM as it ships, with 1 GB of heap, for benchmarks.
 	// Otherwise it is set to start quickly in little memory.
 	FullSpeed bool
-	Settings  []string // each as "name=value"
+	// Secure has Elasticsearch 7 or later ask for accounts. URL then holds a superuser's.
+	Secure   bool
+	Settings []string // each as "name=value"
 }
 
 // A Server is a running node.
 type Server struct {
 	URL string // without a trailing slash
 
+	release Release
 	process *lab.Server
 	home    string
 }
@@ -36,13 +42,13 @@ func Start(ctx context.Context, version Version, options Options) (*Server, erro
 	if err := version.Installed(); err != nil {
 		return nil, err
 	}
-	home, err := os.MkdirTemp("", "opensearch-")
+	home, err := os.MkdirTemp("", "node-")
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{home: home}
 	if err := s.start(ctx, version, options); err != nil {
-		return nil, errors.Join(fmt.Errorf("OpenSearch %s: %w", version, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", version, err), s.Close())
 	}
 	return s, nil
 }
@@ -51,42 +57,23 @@ func Start(ctx context.Context, version Version, options Options) (*Server, erro
 // OpenSearch. The URL may hold an account. It cannot be stopped.
 func Existing(ctx context.Context, url string) (*Server, error) {
 	s := &Server{URL: strings.TrimRight(url, "/")}
-	_, err := s.Release(ctx)
+	var err error
+	s.release, err = s.askRelease(ctx)
 	return s, err
 }
-
-var settings = []string{
-	"discovery.type=single-node", "network.host=" + lab.Loopback, "transport.port=0",
-	"cluster.routing.allocation.disk.threshold_enabled=false",
-	"search.keep_alive_interval=1s", // or an expired scroll lives on for up to a minute
-}
-
-// quickJVM spares a short-lived node the optimising compiler, the checking of its own classes, and a log of collections.
-const quickJVM = "-Xms512m -Xmx512m -Xmn192m -XX:-AlwaysPreTouch -XX:-UseG1GC -XX:+UseSerialGC -XX:TieredStopAtLevel=1" +
-	" -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Xlog:disable"
 
 func (s *Server) start(ctx context.Context, version Version, options Options) error {
 	account, err := lab.Ordinary()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(version.makeHome(s.home), account.Own(s.home)); err != nil {
+	if err := errors.Join(version.makeHome(s.home, options.Secure), account.Own(s.home)); err != nil {
 		return err
 	}
-	jvm := quickJVM
-	if options.FullSpeed {
-		jvm = ""
-	}
-	argv := account.Argv("env", "-i", "PATH="+os.Getenv("PATH"), "OPENSEARCH_JAVA_OPTS="+jvm,
-		"OPENSEARCH_JAVA_HOME="+filepath.Join(s.home, "jvm"), "OPENSEARCH_TMPDIR="+filepath.Join(s.home, "tmp"),
-		"JDK_JAVA_OPTIONS=-XX:-UsePerfData", // or each JVM leaves a folder in /tmp
-		filepath.Join(s.home, "bin", "opensearch"))
+	argv := account.Argv(version.command(s.home, options)...)
 	if account != lab.Self() {
 		// A change of account would free the node to outlive us.
 		argv = slices.Insert(argv, 1, "--pdeathsig", "keep")
-	}
-	for _, setting := range slices.Concat(settings, options.Settings) {
-		argv = append(argv, "-E"+setting)
 	}
 	s.process, err = lab.Serve(ctx, filepath.Join(s.home, "log"), func(port string) []string {
 		return append(slices.Clip(argv), "-Ehttp.port="+port)
@@ -95,23 +82,51 @@ func (s *Server) start(ctx context.Context, version Version, options Options) er
 		return err
 	}
 	s.URL = fmt.Sprintf("http://%s:%d", lab.Loopback, s.process.Port)
-	return s.awaitHealth(ctx)
+	if options.Secure {
+		s.URL = strings.Replace(s.URL, "//", "//"+superuserAccount()+"@", 1)
+	}
+	if err := s.awaitHealth(ctx); err != nil {
+		return err
+	}
+	s.release, err = s.askRelease(ctx)
+	return err
 }
 
 // awaitHealth is needed because a node listens before it has opened its indices.
-func (s *Server) awaitHealth(ctx context.Context) error {
-	if _, err := s.Do(ctx, http.MethodGet, "/_cluster/health?wait_for_status=yellow&timeout=2m", ""); err != nil {
-		said, readErr := os.ReadFile(s.process.Log)
-		return errors.Join(fmt.Errorf("%w: %s", err, said), readErr)
+// An old one even listens before it has elected itself, and may turn the question away.
+func (s *Server) awaitHealth(ctx context.Context) (err error) {
+	for range 3 {
+		if _, err = s.Do(ctx, http.MethodGet, "/_cluster/health?wait_for_status=yellow&timeout=2m", ""); err == nil {
+			return nil
+		}
+		time.Sleep(time.Second)
 	}
-	return nil
+	said, readErr := os.ReadFile(s.process.Log)
+	return errors.Join(fmt.Errorf("%w: %s", err, said), readErr)
 }
 
 // Stop kills the node, as a crash would. What it acknowledged stays for Restart.
 func (s *Server) Stop() {
-	if s.process != nil {
-		s.process.Kill()
+	if s.process == nil {
+		return
 	}
+	s.killBehindLauncher()
+	s.process.Kill()
+}
+
+// killBehindLauncher is for Elasticsearch 8 and later, where the process that we
+// started is only a launcher. It ends once the node has, and the data is unlocked.
+func (s *Server) killBehindLauncher() {
+	file := filepath.Join(s.home, pidFile)
+	text, _ := os.ReadFile(file) // other versions have none
+	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil || s.process.HasExited() {
+		return
+	}
+	if syscall.Kill(pid, syscall.SIGKILL) == nil {
+		s.process.Stop()
+	}
+	_ = os.Remove(file) // a restart writes it anew
 }
 
 // Restart stops the node if it runs, and starts it on the same port and data.

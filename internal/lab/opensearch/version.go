@@ -1,57 +1,72 @@
 package opensearch
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"syncpipe/internal/lab"
 )
 
-// A Version is a release of OpenSearch.
+// A Version is a release that can be started, and the name of its folder in the cache.
 type Version string
 
-// The versions that can be started.
+// The versions of OpenSearch, and those of Elasticsearch.
 const (
-	V2 Version = "2.19"
-	V3 Version = "3.5"
+	V2 Version = "opensearch-2.19"
+	V3 Version = "opensearch-3.5"
+
+	ES5  Version = "elasticsearch-5.6"
+	ES60 Version = "elasticsearch-6.0"
+	ES6  Version = "elasticsearch-6.8"
+	ES7  Version = "elasticsearch-7.17"
+	ES8  Version = "elasticsearch-8.19"
+	ES9  Version = "elasticsearch-9.2"
 )
 
-func (v Version) prefix() string { return filepath.Join(lab.CacheDir(), "opensearch-"+string(v)) }
+// Versions lists them all.
+var Versions = []Version{ES5, ES60, ES6, ES7, ES8, ES9, V2, V3}
+
+// ParsePairing reads a source and a target, as "elasticsearch-7.17,opensearch-3.5".
+func ParsePairing(text string) (source, target Version, err error) {
+	first, second, _ := strings.Cut(text, ",")
+	source, target = Version(first), Version(second)
+	if !slices.Contains(Versions, source) || !slices.Contains(Versions, target) {
+		return "", "", fmt.Errorf("%q is not SOURCE,TARGET, each one of %v", text, Versions)
+	}
+	return source, target, nil
+}
+
+func (v Version) isOpenSearch() bool { return Release(v).IsOpenSearch() }
+
+func (v Version) since(number string) bool { return Release(v).Since(number) }
+
+// serverDir holds bin, config, lib and modules.
+func (v Version) serverDir() string {
+	if v.isOpenSearch() {
+		return filepath.Join(lab.CacheDir(), string(v), "libexec/opensearch")
+	}
+	return filepath.Join(lab.CacheDir(), string(v))
+}
+
+func (v Version) javaDir() string {
+	switch {
+	case v.isOpenSearch():
+		return filepath.Join(lab.CacheDir(), string(v), "lib/jvm")
+	case v.since("8"):
+		return filepath.Join(lab.CacheDir(), "jdk-21/lib/jvm")
+	}
+	return filepath.Join(lab.CacheDir(), "jdk-8/jre")
+}
 
 // Installed says why the version is not at hand, or returns nil.
 func (v Version) Installed() error {
-	for _, program := range []string{"libexec/opensearch/bin/opensearch", "lib/jvm/bin/java"} {
-		if _, err := os.Stat(filepath.Join(v.prefix(), program)); err != nil {
-			return fmt.Errorf("OpenSearch %s is missing; scripts/test installs it: %w", v, err)
+	for _, part := range []string{filepath.Join(v.serverDir(), "lib"), filepath.Join(v.javaDir(), "bin/java")} {
+		if _, err := os.Stat(part); err != nil {
+			return fmt.Errorf("%s is missing; scripts/test installs it: %w", v, err)
 		}
 	}
 	return nil
-}
-
-// modules are those that tests have a use for. Each of the others slows the start.
-var modules = []string{"analysis-common", "ingest-common", "lang-painless", "mapper-extras", "parent-join", "reindex", "transport-netty4"}
-
-// makeHome copies what a node needs, since it writes beside its programs. The
-// JVM comes too: a node refuses root, whose cache may be closed to others.
-func (v Version) makeHome(home string) error {
-	parts := []string{"bin", "config", "lib"}
-	if v != V2 {
-		parts = append(parts, "agent")
-	}
-	for _, module := range modules {
-		parts = append(parts, "modules/"+module)
-	}
-	var errs []error
-	for _, part := range parts {
-		errs = append(errs, os.CopyFS(filepath.Join(home, part), os.DirFS(filepath.Join(v.prefix(), "libexec/opensearch", part))))
-	}
-	for _, part := range []string{"bin", "conf", "lib"} {
-		errs = append(errs, os.CopyFS(filepath.Join(home, "jvm", part), os.DirFS(filepath.Join(v.prefix(), "lib/jvm", part))))
-	}
-	for _, empty := range []string{"logs", "plugins", "tmp"} {
-		errs = append(errs, os.Mkdir(filepath.Join(home, empty), 0o755))
-	}
-	return errors.Join(errs...)
 }

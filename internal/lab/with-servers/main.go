@@ -1,7 +1,8 @@
 // With-servers runs a command beside two throwaway servers, for scripts/demo:
 //
-//	with-servers mariadb|opensearch COMMAND...
+//	with-servers mariadb|opensearch|SOURCE,TARGET COMMAND...
 //
+// SOURCE and TARGET are versions, such as elasticsearch-7.17,opensearch-3.5.
 // The command finds their addresses in $SOURCE and $TARGET, and MariaDB's
 // account in $DB_USER and $DB_PASSWORD.
 package main
@@ -31,27 +32,41 @@ func main() {
 	}
 }
 
-// starters start the source as side 0, and the target as side 1.
-var starters = map[string]func(ctx context.Context, side int) (server io.Closer, address string, err error){
-	"mariadb": func(ctx context.Context, _ int) (io.Closer, string, error) {
+// start returns a running server and its address.
+func start(ctx context.Context, name string) (io.Closer, string, error) {
+	if name == "mariadb" {
 		server, err := mysqld.Start(ctx, mysqld.MariaDB, mysqld.Options{})
 		if err != nil {
 			return nil, "", err
 		}
 		return server, server.Addr, nil
-	},
-	"opensearch": func(ctx context.Context, side int) (io.Closer, string, error) {
-		server, err := opensearch.Start(ctx, [...]opensearch.Version{opensearch.V2, opensearch.V3}[side], opensearch.Options{})
-		if err != nil {
-			return nil, "", err
-		}
-		return server, server.URL, nil
-	},
+	}
+	server, err := opensearch.Start(ctx, opensearch.Version(name), opensearch.Options{})
+	if err != nil {
+		return nil, "", err
+	}
+	return server, server.URL, nil
+}
+
+// serverNames returns those of the source and the target.
+func serverNames(pairing string) ([2]string, error) {
+	switch pairing {
+	case "mariadb":
+		return [2]string{pairing, pairing}, nil
+	case "opensearch":
+		return [2]string{string(opensearch.V2), string(opensearch.V3)}, nil
+	}
+	source, target, err := opensearch.ParsePairing(pairing)
+	return [2]string{string(source), string(target)}, err
 }
 
 func run(ctx context.Context, args []string) error {
-	if len(args) < 2 || starters[args[0]] == nil {
-		return errors.New("give mariadb or opensearch, and a command to run")
+	if len(args) < 2 {
+		return errors.New("give mariadb, opensearch or two versions, and a command to run")
+	}
+	names, err := serverNames(args[0])
+	if err != nil {
+		return err
 	}
 	var (
 		servers   [2]io.Closer
@@ -60,10 +75,10 @@ func run(ctx context.Context, args []string) error {
 		starting  sync.WaitGroup
 	)
 	for side := range servers {
-		starting.Go(func() { servers[side], addresses[side], failures[side] = starters[args[0]](ctx, side) })
+		starting.Go(func() { servers[side], addresses[side], failures[side] = start(ctx, names[side]) })
 	}
 	starting.Wait()
-	err := errors.Join(failures[:]...)
+	err = errors.Join(failures[:]...)
 	if err == nil {
 		command := exec.CommandContext(ctx, args[1], args[2:]...)
 		command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr

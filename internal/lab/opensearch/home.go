@@ -1,0 +1,62 @@
+package opensearch
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// modules are those that tests have a use for. Each of the others slows the start.
+var modules = []string{"analysis-common", "ingest-common", "lang-painless", "mapper-extras", "parent-join", "reindex", "transport-netty4"}
+
+// makeHome copies what a node needs, since it writes beside its programs. The
+// JVM comes too: a node refuses root, whose cache may be closed to others.
+func (v Version) makeHome(home string, secure bool) error {
+	parts := []string{"agent", "bin", "config", "lib"}
+	for _, module := range modules {
+		parts = append(parts, "modules/"+module)
+	}
+	if secure {
+		parts = append(parts, "modules/x-pack-core", "modules/x-pack-security")
+	}
+	errs := []error{
+		copyParts(home, v.serverDir(), parts),
+		copyParts(filepath.Join(home, "jvm"), v.javaDir(), []string{"bin", "conf", "lib"}),
+	}
+	for _, empty := range []string{"logs", "plugins", "tmp"} {
+		errs = append(errs, os.Mkdir(filepath.Join(home, empty), 0o755))
+	}
+	if secure {
+		errs = append(errs, addSuperuser(home))
+	}
+	return errors.Join(errs...)
+}
+
+const superuser = "lab-admin"
+
+// superuserAccount reads "user:password". The password is new in each process.
+var superuserAccount = sync.OnceValue(func() string { return superuser + ":" + rand.Text() })
+
+// addSuperuser writes to the file realm, which takes a password that is no hash as it is.
+func addSuperuser(home string) error {
+	return errors.Join(
+		os.WriteFile(filepath.Join(home, "config/users"), []byte(superuserAccount()+"\n"), 0o600),
+		os.WriteFile(filepath.Join(home, "config/users_roles"), []byte("superuser:"+superuser+"\n"), 0o600),
+	)
+}
+
+// copyParts passes over the folders that this version doesn't have.
+func copyParts(to, from string, parts []string) error {
+	for _, part := range parts {
+		if _, err := os.Stat(filepath.Join(from, part)); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err := os.CopyFS(filepath.Join(to, part), os.DirFS(filepath.Join(from, part))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
