@@ -21,6 +21,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"syncpipe/internal/certs"
+	"syncpipe/internal/indices/awssign"
 )
 
 const (
@@ -37,6 +38,8 @@ type Options struct {
 	// Addresses are those of the nodes. An account in them is not used.
 	Addresses   []*url.URL
 	Credentials Credentials
+	// AWS, if not nil, has every request signed. Credentials must then be empty.
+	AWS *awssign.Options
 	// Headers go with every request. Each reads "Name: value".
 	Headers []string
 	// CAFile, CertFile and KeyFile name PEM files. Insecure accepts any certificate.
@@ -66,6 +69,9 @@ func Connect(ctx context.Context, options Options, log *slog.Logger) (*Cluster, 
 		return nil, err
 	}
 	d := dialer{options: options, header: header, transport: transport}
+	if err := d.sign(ctx); err != nil {
+		return nil, err
+	}
 	nodes := d.identifyAll(ctx)
 
 	firstUp := slices.IndexFunc(nodes, func(n node) bool { return n.err == nil })
@@ -90,7 +96,7 @@ func Connect(ctx context.Context, options Options, log *slog.Logger) (*Cluster, 
 	}
 	cluster.UUID = first.UUID
 	cluster.Dialect = first.Dialect
-	cluster.hasAccount = len(header) > 0 || options.CertFile != "" || options.KeyFile != ""
+	cluster.hasAccount = len(header) > 0 || options.AWS != nil || options.CertFile != "" || options.KeyFile != ""
 	return cluster, nil
 }
 
@@ -146,7 +152,8 @@ func (o Options) transport() (*http.Transport, error) {
 type dialer struct {
 	options   Options
 	header    http.Header
-	transport *http.Transport
+	transport http.RoundTripper
+	signedFor awssign.Scope
 }
 
 func (d dialer) newCluster(addresses []*url.URL, timeout time.Duration) (*Cluster, error) {
@@ -187,9 +194,12 @@ func (d dialer) identifyAll(ctx context.Context) []node {
 		asking.Go(func() {
 			cluster, err := d.newCluster([]*url.URL{address}, min(d.options.Timeout, identifyTimeout))
 			if err == nil {
+				err = d.refuseAmazonServerless(ctx, address, cluster)
+			}
+			if err == nil {
 				err = explainHandshake(address.Scheme, cluster.identify(ctx))
 			}
-			nodes[i] = node{cluster, err}
+			nodes[i] = node{cluster, d.explainAmazon(address, err)}
 		})
 	}
 	asking.Wait()

@@ -19,6 +19,11 @@ type Access struct {
 	SSLCert  string       `name:"ssl-cert" placeholder:"FILE" help:"Our certificate."`
 	SSLKey   string       `name:"ssl-key" placeholder:"FILE" help:"Its key."`
 	Insecure bool         `help:"Don't verify the server's certificate."`
+
+	AWS        bool   `name:"aws" help:"Sign requests for Amazon OpenSearch Service, with the usual AWS credentials."`
+	AWSProfile string `name:"aws-profile" placeholder:"NAME" help:"Sign with this profile's credentials."`
+	AWSRegion  string `name:"aws-region" placeholder:"REGION" help:"Sign for this region, where the host's name doesn't tell."`
+	AWSService string `name:"aws-service" placeholder:"es|aoss" help:"Sign for this service, where the host's name doesn't tell."`
 }
 
 // TargetAccess is Access under the flags for the target, which inherits nothing:
@@ -32,6 +37,11 @@ type TargetAccess struct {
 	SSLCert  string       `name:"target.ssl-cert" placeholder:"FILE" help:"As --ssl-cert."`
 	SSLKey   string       `name:"target.ssl-key" placeholder:"FILE" help:"As --ssl-key."`
 	Insecure bool         `name:"target.insecure" help:"As --insecure."`
+
+	AWS        bool   `name:"target.aws" help:"As --aws."`
+	AWSProfile string `name:"target.aws-profile" placeholder:"NAME" help:"As --aws-profile."`
+	AWSRegion  string `name:"target.aws-region" placeholder:"REGION" help:"As --aws-region."`
+	AWSService string `name:"target.aws-service" placeholder:"es|aoss" help:"As --aws-service."`
 }
 
 // Or fills what is not set from another Access. The headers of both are sent.
@@ -45,12 +55,17 @@ func (a Access) Or(b Access) Access {
 		SSLCert:  cmp.Or(a.SSLCert, b.SSLCert),
 		SSLKey:   cmp.Or(a.SSLKey, b.SSLKey),
 		Insecure: a.Insecure || b.Insecure,
+
+		AWS:        a.AWS || b.AWS,
+		AWSProfile: cmp.Or(a.AWSProfile, b.AWSProfile),
+		AWSRegion:  cmp.Or(a.AWSRegion, b.AWSRegion),
+		AWSService: cmp.Or(a.AWSService, b.AWSService),
 	}
 }
 
 // AccessNames lists the flags of an Access, for a cli.Rule. prefix is "" or "target.".
 func AccessNames(prefix string) string {
-	return prefixed(prefix, "user password api-key header ssl-ca ssl-cert ssl-key insecure")
+	return prefixed(prefix, "user password api-key header ssl-ca ssl-cert ssl-key insecure aws aws-profile aws-region aws-service")
 }
 
 func prefixed(prefix, names string) string {

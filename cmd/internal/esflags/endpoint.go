@@ -61,7 +61,16 @@ func (e *Endpoint) Rules(prefix string) []cli.Rule {
 
 // Connect asks for the password first, if the flags say so.
 func (e *Endpoint) Connect(ctx context.Context, env *cli.Env) (*indices.Cluster, error) {
-	credentials, err := e.credentials(ctx, env)
+	signing, err := e.signing()
+	if err != nil {
+		return nil, err
+	}
+	var credentials indices.Credentials
+	if signing == nil {
+		credentials, err = e.credentials(ctx, env)
+	} else {
+		err = e.prepareSigning()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +78,7 @@ func (e *Endpoint) Connect(ctx context.Context, env *cli.Env) (*indices.Cluster,
 		Role:        e.Role,
 		Addresses:   e.addresses(),
 		Credentials: credentials,
+		AWS:         signing,
 		Headers:     e.Access.Header,
 		CAFile:      e.Access.SSLCA,
 		CertFile:    e.Access.SSLCert,

@@ -11,6 +11,7 @@ import (
 )
 
 var indexCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
+	"aws":             scenario.Positive(cmdAWS),
 	"both-directions": readBeforehand,
 	"every-version":   readBeforehand,
 	"needs":           readBeforehand,
