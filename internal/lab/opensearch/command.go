@@ -21,6 +21,8 @@ func (v Version) command(home string, options Options) []string {
 	argv := slices.Concat([]string{"env", "-i", "PATH=" + os.Getenv("PATH")}, v.program(home, options.FullSpeed))
 	if options.Secure {
 		argv = append(argv, "-Expack.security.enabled=true", "-Expack.security.authc.api_key.enabled=true", "-Expack.license.self_generated.type=trial")
+	} else if v.since("8") {
+		argv = append(argv, "-Expack.security.enabled=false")
 	}
 	for _, setting := range slices.Concat(v.settings(), options.Settings) {
 		argv = append(argv, "-E"+setting)
@@ -48,7 +50,7 @@ func (v Version) program(home string, fullSpeed bool) []string {
 			"CLI_JAVA_OPTS=-XX:TieredStopAtLevel=1", "bash", filepath.Join(home, "bin/elasticsearch"), "--pidfile", filepath.Join(home, pidFile)}
 	}
 	// The older versions' script would only start more JVMs to work out these options.
-	return slices.Concat([]string{filepath.Join(java, "bin/java"), noPerfData}, strings.Fields(jvm), []string{
+	return slices.Concat([]string{"LIBFFI_TMPDIR=" + tmp, filepath.Join(java, "bin/java"), noPerfData}, strings.Fields(jvm), []string{
 		"-Dfile.encoding=UTF-8", "-Djava.io.tmpdir=" + tmp, "-Djna.nosys=true", "-Dio.netty.noUnsafe=true",
 		"-Dio.netty.noKeySetOptimization=true", "-Dlog4j2.disable.jmx=true", "-Dlog4j.shutdownHookEnabled=false",
 		"-Des.path.home=" + home, "-Des.path.conf=" + filepath.Join(home, "config"),

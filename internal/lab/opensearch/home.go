@@ -19,7 +19,7 @@ func (v Version) makeHome(home string, secure bool) error {
 	for _, module := range modules {
 		parts = append(parts, "modules/"+module)
 	}
-	if secure {
+	if secure || v.since("8") { // whose launcher loads them
 		parts = append(parts, "modules/x-pack-core", "modules/x-pack-security")
 	}
 	errs := []error{
