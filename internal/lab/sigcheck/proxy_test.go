@@ -27,7 +27,7 @@ func TestOnlyThePublishedRequestFitsItsSignature(t *testing.T) {
 		r.Host = "example.amazonaws.com"
 		r.Header.Set("X-Amz-Date", "20150830T123600Z")
 		r.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE/20150830/us-east-1/service/aws4_request, SignedHeaders=host;x-amz-date, "+
-			"Signature=5fa00fa31553b73ebf1976676e86291e8372ff2a2260956d9b8aae1d763fbf31")
+			"Signature=5fa00fa31553b73ebf1942676e86291e8372ff2a2260956d9b8aae1d763fbf31")
 		if why := p.objection(r, []byte(c.body), signedAt.Add(c.delay)); (why == "") != c.passes {
 			t.Errorf("%s: the objection is %q", name, why)
 		}
