@@ -80,5 +80,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Path spells an index for esapi, which escapes nothing.
-func Path(name string) []string { return []string{url.PathEscape(name)} }
+// Path spells an index for esapi, which escapes nothing. Before 7, Elasticsearch reads a plus as a space.
+func Path(name string) []string {
+	return []string{strings.ReplaceAll(url.PathEscape(name), "+", "%2B")}
+}
