@@ -81,6 +81,10 @@ type hitReader struct {
 
 	hit    Hit
 	source []byte // the memory of hit.Source, reused for each hit
+
+	// index is that of the last hit, and quotedIndex its spelling in the answer.
+	index       string
+	quotedIndex []byte
 }
 
 // eachMember calls read with each name of an object. read must consume the value.
@@ -145,6 +149,8 @@ func (r *hitReader) member(name []byte) error {
 	switch string(name) {
 	case "_source":
 		return r.readSource()
+	case "_index":
+		return r.readIndex()
 	case "_id":
 		return r.readString(&h.ID)
 	case "_routing":
@@ -180,6 +186,20 @@ func (r *hitReader) readString(into *string) error {
 		return fmt.Errorf("want a string, got %s", token)
 	}
 	return nil
+}
+
+// readIndex makes no new string while the hits come from one index.
+func (r *hitReader) readIndex() error {
+	quoted, err := r.dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(quoted, r.quotedIndex) {
+		r.quotedIndex = append(r.quotedIndex[:0], quoted...)
+		err = json.Unmarshal(quoted, &r.index)
+	}
+	r.hit.Index = r.index
+	return err
 }
 
 func (r *hitReader) readSource() error {

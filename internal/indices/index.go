@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +17,7 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// An Index is a concrete index as its cluster describes it.
+// An Index is a concrete index, or a data stream, as its cluster describes it.
 type Index struct {
 	Name string `json:"-"`
 	wire.Definition
@@ -51,48 +50,17 @@ type Alias struct {
 	Filter jsontext.Value `json:"filter"`
 }
 
-// SameIndex reports whether two descriptions are of one index. One that was
-// deleted and made anew has another uuid.
-func SameIndex(a, b *Index) bool { return a.Name == b.Name && a.UUID() == b.UUID() }
-
-// FilteredAliasError is the refusal to go through an alias that shows only part of an index.
-func (c *Cluster) FilteredAliasError(alias, index string) error {
-	return fmt.Errorf("%s: %s is an alias with a filter, which hides part of %s; name the index, and narrow it with --query", c.Label, alias, index)
-}
-
-// Resolve returns the indices behind a name, an alias, a data stream or a
-// wildcard, in the order of their names, or none if there is no such thing.
-func (c *Cluster) Resolve(ctx context.Context, name string) ([]*Index, error) {
-	found, err := Decode[map[string]*Index](ctx, c, func() esapi.Request {
-		request := esapi.IndicesGetRequest{Index: Path(name)}
-		if strings.Contains(name, "*") {
-			request.ExpandWildcards = "open,closed" // so that a closed index fails later, and isn't skipped in silence
-		}
-		return request
-	})
-	if Status(err) == http.StatusNotFound && strings.Contains(err.Error(), "index_not_found") {
-		return nil, nil
+// SameIndex reports whether two descriptions are of one index or data stream. An index that
+// was deleted and made anew has another uuid, and such a stream has none of its old indices.
+func SameIndex(a, b *Index) bool {
+	if a.Name != b.Name {
+		return false
 	}
-	if err != nil {
-		return nil, err
+	uuids := map[string]bool{}
+	for _, index := range a.Concrete() {
+		uuids[index.UUID()] = true
 	}
-	var all []*Index
-	for _, concrete := range slices.Sorted(maps.Keys(found)) {
-		index := found[concrete]
-		if index == nil || index.Settings == nil {
-			return nil, c.Malformed(fmt.Errorf("it doesn't describe the index %s", name))
-		}
-		for term := range strings.SplitSeq(name, ",") {
-			if index.Aliases[term].Filter != nil {
-				return nil, c.FilteredAliasError(term, concrete)
-			}
-		}
-		if err := index.complete(concrete, c.Dialect); err != nil {
-			return nil, c.Malformed(err)
-		}
-		all = append(all, index)
-	}
-	return all, nil
+	return slices.ContainsFunc(b.Concrete(), func(index *Index) bool { return uuids[index.UUID()] })
 }
 
 // complete fills the fields that the server's answer lacks, and puts the definition on one line.
@@ -146,7 +114,13 @@ func (x *Index) UUID() string { return x.Setting("index.uuid") }
 func (x *Index) ShardCount() int { return x.number("index.number_of_shards", 1) }
 
 // MaxResultWindow is the most hits that a page may have.
-func (x *Index) MaxResultWindow() int { return x.number("index.max_result_window", 10000) }
+func (x *Index) MaxResultWindow() int {
+	window := x.number("index.max_result_window", 10000)
+	for _, backing := range x.Backing {
+		window = min(window, backing.MaxResultWindow())
+	}
+	return window
+}
 
 // MaxSlices is the most slices that a scroll may be cut into.
 func (x *Index) MaxSlices() int { return x.number("index.max_slices_per_scroll", 1024) }
@@ -183,18 +157,6 @@ func (c *Cluster) Writes(ctx context.Context, name string) (count int64, known b
 		err = json.Unmarshal(lookUp(stats, "_all.primaries.indexing"), &indexing)
 	}
 	return indexing.Indexed + indexing.Deleted, err == nil
-}
-
-// Names lists the indices that a wildcard, a list or _all matches, hidden and closed ones too.
-func (c *Cluster) Names(ctx context.Context, wildcard string) ([]string, error) {
-	found, err := Decode[map[string]struct{}](ctx, c, func() esapi.Request {
-		request := esapi.IndicesGetSettingsRequest{Index: Path(wildcard), Name: []string{"index.uuid"}, ExpandWildcards: "all"}
-		if strings.Contains(wildcard, ",") {
-			request.IgnoreUnavailable = new(true) // else one missing name fails the whole list
-		}
-		return request
-	})
-	return slices.Sorted(maps.Keys(found)), err
 }
 
 // Refresh makes all that was written to an index visible to searches.

@@ -25,12 +25,14 @@ func Matches(pattern, name string) bool {
 	return strings.HasSuffix(rest, last)
 }
 
-// backingName matches .ds-STREAM-2024.01.02-000001. Some servers leave the date out.
-var backingName = regexp.MustCompile(`^\.ds-(.+?)(?:-\d{4}\.\d\d\.\d\d)?-\d{6}$`)
+// backingName matches .ds-STREAM-2024.01.02-000001. Some servers leave the date out,
+// and a life-cycle policy may put a word such as "partial-" in front.
+var backingName = regexp.MustCompile(`^(?:(?:partial|restored|shrink|downsample)-[^.]*)?\.ds-(.+?)(?:-\d{4}\.\d\d\.\d\d)?-\d{6}$`)
 
-// StreamOf returns the data stream that an index of this name backs, or "".
+// StreamOf returns the data stream that an index of this name backs, or "". It goes by the
+// name alone, so it is only for saved records: of a live index, the server tells.
 func StreamOf(index string) string {
-	if !strings.HasPrefix(index, ".ds-") {
+	if !strings.Contains(index, ".ds-") {
 		return "" // much faster than the expression, and apply asks for each record
 	}
 	if match := backingName.FindStringSubmatch(index); match != nil {

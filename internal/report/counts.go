@@ -33,8 +33,8 @@ func (c Counts) Attrs() []slog.Attr {
 
 // A Tally adds up Counts. Its methods may be called at the same time.
 type Tally struct {
-	byOp, objects [len(wire.Ops)]atomic.Int64
-	tables        atomic.Int64
+	byOp, objects   [len(wire.Ops)]atomic.Int64
+	tables, indices atomic.Int64
 }
 
 func (t *Tally) of(op wire.Op) *atomic.Int64 { return &t.byOp[slices.Index(wire.Ops[:], op)] }
@@ -42,12 +42,14 @@ func (t *Tally) of(op wire.Op) *atomic.Int64 { return &t.byOp[slices.Index(wire.
 // Add counts one more of an op.
 func (t *Tally) Add(op wire.Op) { t.of(op).Add(1) }
 
-// AddRecord is Add for a record that may define a table or an object.
+// AddRecord is Add for a record that may define a table, an index or an object.
 func (t *Tally) AddRecord(head wire.Head) {
 	t.Add(head.Op)
 	switch head.Kind {
 	case wire.KindTable:
 		t.tables.Add(1)
+	case wire.KindIndex:
+		t.indices.Add(1)
 	case wire.KindObject:
 		t.objects[slices.Index(wire.Ops[:], head.Op)].Add(1)
 	default:
@@ -58,6 +60,7 @@ func (t *Tally) AddRecord(head wire.Head) {
 func (t *Tally) Counts() Counts {
 	counts := Counts{Create: t.of(wire.Create).Load(), Update: t.of(wire.Update).Load(), Delete: t.of(wire.Delete).Load()}
 	counts.Definitions.Tables = t.tables.Load()
+	counts.Definitions.Indices = t.indices.Load()
 	for i := range t.objects {
 		counts.Definitions.Objects[i] = t.objects[i].Load()
 	}

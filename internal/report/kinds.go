@@ -8,9 +8,9 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// Definitions are the records among Counts that stand for no row: people want those counted apart.
+// Definitions are the records among Counts that stand for no row or document: people want those counted apart.
 type Definitions struct {
-	Tables int64
+	Tables, Indices int64
 	// Objects has a number for each of wire.Ops.
 	Objects [len(wire.Ops)]int64
 }
@@ -24,6 +24,9 @@ func (c Counts) phrases(words ...string) []string {
 		if tables := c.Definitions.Tables; wire.Ops[i] == wire.Create && tables > 0 {
 			number = Plural(tables, "table", "tables") + " and " + Plural(items-tables, "row", "rows")
 		}
+		if indices := c.Definitions.Indices; wire.Ops[i] == wire.Create && indices > 0 {
+			number = Plural(indices, "index", "indices") + " and " + Plural(items-indices, "document", "documents")
+		}
 		phrases = append(phrases, number+" "+words[i])
 		if n := c.Definitions.Objects[i]; n > 0 {
 			objects = append(objects, Plural(n, "object", "objects")+" "+words[i])
@@ -36,6 +39,9 @@ func (d Definitions) attrs() []slog.Attr {
 	var attrs []slog.Attr
 	if d.Tables > 0 {
 		attrs = append(attrs, slog.Int64("create_tables", d.Tables))
+	}
+	if d.Indices > 0 {
+		attrs = append(attrs, slog.Int64("create_indices", d.Indices))
 	}
 	for i, n := range d.Objects {
 		if n > 0 {

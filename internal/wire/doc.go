@@ -20,6 +20,8 @@ type Doc struct {
 	Type      string `json:"type"`
 	Parent    string `json:"parent"`
 	Multitype bool   `json:"multitype"`
+	// Backing is the index that held the document, where a data stream has several, which may share an id.
+	Backing string `json:"backing"`
 	// Source is strict JSON on one line. SourceText stands in for any other.
 	Source     jsontext.Value `json:"source"`
 	SourceText Bytes          `json:"source_text"`
@@ -60,6 +62,7 @@ func (d Doc) AppendJSON(dst []byte) []byte {
 	if d.Multitype {
 		dst = append(dst, `,"multitype":true`...)
 	}
+	dst = appendIfSet(dst, `,"backing":`, d.Backing)
 	if d.SourceText != "" {
 		dst = d.SourceText.appendJSON(append(dst, `,"source_text":`...))
 	} else if d.Source != nil {

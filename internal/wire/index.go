@@ -2,7 +2,7 @@ package wire
 
 import "github.com/go-json-experiment/json/jsontext"
 
-// An Index is an index that the target lacks.
+// An Index is an index or a data stream that the target lacks.
 type Index struct {
 	Index string `json:"index"`
 	// Server is where the definition is from, as "opensearch 2.19.1".
@@ -10,6 +10,8 @@ type Index struct {
 	Definition Definition `json:"definition"`
 	// DataStream says that it is a data stream, which only a template of the target can make.
 	DataStream bool `json:"data_stream"`
+	// AliasOf is the source's own name for it, if Index is only an alias there.
+	AliasOf string `json:"alias_of"`
 }
 
 // A Definition is an index's settings and mappings, as its server gave them.
@@ -33,8 +35,13 @@ func (x Index) AppendJSON(dst []byte) []byte {
 	if x.DataStream {
 		dst = append(dst, `,"data_stream":true`...)
 	}
-	return append(dst, '}')
+	return append(appendIfSet(dst, `,"alias_of":`, x.AliasOf), '}')
 }
 
 // Describe implements Difference.
-func (x Index) Describe() string { return "index " + x.Index }
+func (x Index) Describe() string {
+	if x.DataStream {
+		return "data stream " + x.Index
+	}
+	return "index " + x.Index
+}

@@ -3,9 +3,6 @@ package compare
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"sync"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -15,7 +12,6 @@ import (
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/join"
 	"syncpipe/internal/indices/compare/scroll"
-	"syncpipe/internal/indices/compare/secondlook"
 	"syncpipe/internal/wire"
 )
 
@@ -33,46 +29,26 @@ type comparison struct {
 	job   *job
 	sink  *finder.Sink
 	pairs *join.Join
-
-	falseAlarms atomic.Int64
-	// sourceEmpty is set when the scrolls have ended, and the source's have shown nothing.
-	sourceEmpty bool
-	firstDelete sync.Once
+	look  *secondLook
 }
 
 func (j *job) compareSides(ctx context.Context, sides []*sideIndex) error {
-	c := &comparison{job: j, sink: j.scan.sink, pairs: join.New(j.scan.options.Memory / j.scan.jobsAtOnce)}
+	c := &comparison{job: j, sink: j.scan.sink, look: j.newSecondLook(sides), pairs: join.New(j.scan.options.Memory / j.scan.jobsAtOnce)}
 	defer c.pairs.Close()
-	sourceHits, err := j.scan.read(ctx, sides, c.comparesContent(), func() scroll.Worker {
-		return &joiner{comparison: c, encoder: c.newEncoder()}
+	sourceHits, err := j.scan.read(ctx, sides, c.look.comparesContent(), func() scroll.Worker {
+		return &joiner{comparison: c, encoder: c.look.newEncoder()}
 	})
 	if err != nil {
 		return err
 	}
-	c.sourceEmpty = sourceHits == 0
+	c.look.sourceEmpty = sourceHits == 0
 	// The leftovers hold the deletes, which can't be taken back.
 	if err := j.checkNamesUnchanged(ctx); err != nil {
 		return err
 	}
 	err = c.checkLeftovers(ctx)
-	j.same.Add(c.pairs.Same() + c.falseAlarms.Load())
+	j.same.Add(c.pairs.Same() + c.look.falseAlarms.Load())
 	return err
-}
-
-// comparesContent is false under an --only without update, for which ids are enough.
-func (c *comparison) comparesContent() bool { return c.sink.Wants(wire.Update) }
-
-func (c *comparison) newEncoder() *canonjson.Encoder {
-	return canonjson.NewEncoder(canonjson.Options{Ignore: c.job.scan.options.IgnoreFields})
-}
-
-// parentOf returns a document's _parent, where both sides can keep one.
-func (c *comparison) parentOf(hit *indices.Hit) string {
-	clusters := c.job.scan.clusters
-	if clusters.Source.Dialect.ManyTypes() && clusters.Target.Dialect.ManyTypes() {
-		return hit.Parent
-	}
-	return ""
 }
 
 // A joiner is the scroll.Worker of a comparison. It hashes a whole page before
@@ -95,12 +71,12 @@ func (w *joiner) Hit(side indices.Side, hit *indices.Hit) error {
 func (w *joiner) fingerprint(side indices.Side, hit *indices.Hit) join.Fingerprint {
 	c := w.comparison
 	f := join.Fingerprint{Bytes: uint32(len(hit.Source)), Side: side}
-	if parent := c.parentOf(hit); parent != "" {
+	if parent := c.look.parentOf(hit); parent != "" {
 		f.Raw = xxh3.Hash128(append(indices.Quote(nil, parent), hit.Source...))
 		return f
 	}
 	f.Raw = xxh3.Hash128(hit.Source)
-	bytesOftenDiffer := len(c.job.scan.options.IgnoreFields) > 0 || c.falseAlarms.Load() >= maxFalseAlarms
+	bytesOftenDiffer := len(c.job.scan.options.IgnoreFields) > 0 || c.look.falseAlarms.Load() >= maxFalseAlarms
 	if bytesOftenDiffer && hit.Source != nil {
 		f.Canonical = xxh3.Hash128(w.encoder.Encode(hit.Source))
 	}
@@ -121,11 +97,11 @@ func (w *joiner) EndOfPage(ctx context.Context) error {
 		if !group.full() {
 			continue
 		}
-		if err := w.comparison.check(ctx, group.take()); err != nil {
+		if err := w.comparison.look.check(ctx, group.take()); err != nil {
 			return err
 		}
 	}
-	return w.comparison.check(ctx, group.take())
+	return w.comparison.look.check(ctx, group.take())
 }
 
 // checkLeftovers gives the suspects that the join has left their second look, several groups at a time.
@@ -133,7 +109,7 @@ func (c *comparison) checkLeftovers(ctx context.Context) error {
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(c.job.scan.options.jobs())
 	start := func(suspects []join.Suspect) {
-		workers.Go(func() error { return c.check(ctx, suspects) })
+		workers.Go(func() error { return c.look.check(ctx, suspects) })
 	}
 	var group suspectGroup
 	for suspect, err := range c.pairs.Leftovers() {
@@ -178,85 +154,4 @@ func (g *suspectGroup) take() []join.Suspect {
 	suspects := g.suspects
 	*g = suspectGroup{}
 	return suspects
-}
-
-// check gives suspects their second look, and prints the records that come of it.
-func (c *comparison) check(ctx context.Context, suspects []join.Suspect) error {
-	if len(suspects) == 0 {
-		return nil
-	}
-	encoder := c.newEncoder()
-	verdicts, err := c.newChecker(encoder).Check(ctx, suspects)
-	if err != nil {
-		return err
-	}
-	var withoutContent []indices.Ref
-	for _, verdict := range verdicts {
-		if verdict.Err != nil {
-			c.sink.Fault(fmt.Errorf("%s: %w", c.job.Name(), verdict.Err))
-			continue
-		}
-		if verdict.Op == wire.Create && verdict.Source.Source == nil {
-			withoutContent = append(withoutContent, verdict.Source.Ref)
-			continue
-		}
-		if err := c.report(verdict, encoder); err != nil {
-			return err
-		}
-	}
-	if !c.sink.Wants(wire.Create) {
-		return nil
-	}
-	// Where only ids were compared, the missing documents are yet to be fetched.
-	j := c.job
-	return j.source.cluster.Get(ctx, withoutContent, j.source.index.WholeSource, func(_ int, hit *indices.Hit) error {
-		return j.print(j.copyRecord(wire.Create, hit))
-	})
-}
-
-func (c *comparison) newChecker(encoder *canonjson.Encoder) secondlook.Checker {
-	j := c.job
-	checker := secondlook.Checker{
-		ByType:    j.byType,
-		HasQuery:  j.scan.options.Query != "",
-		NoRefresh: j.scan.options.NoRefresh,
-		// If the scrolls have fetched no content, its size is unknown, and that of a whole group could be anything.
-		NoSource: !c.comparesContent(),
-		Equal: func(source, target *indices.Hit) bool {
-			return c.parentOf(source) == c.parentOf(target) && encoder.Equal(source.Source, target.Source)
-		},
-	}
-	checker.Clusters[indices.Source], checker.Indices[indices.Source] = j.source.cluster, j.source.index
-	if j.targetHasDocuments() {
-		checker.Clusters[indices.Target], checker.Indices[indices.Target] = j.target.cluster, j.target.index
-	}
-	return checker
-}
-
-func (c *comparison) report(verdict secondlook.Verdict, encoder *canonjson.Encoder) error {
-	j := c.job
-	switch verdict.Op {
-	case wire.Create:
-		return j.print(j.copyRecord(wire.Create, verdict.Source))
-	case wire.Update:
-		record := j.copyRecord(wire.Update, verdict.Source)
-		if verdict.Target.Routing != verdict.Source.Routing {
-			record.OldRouting = &verdict.Target.Routing
-		}
-		if c.sink.Text() {
-			record.Differing = encoder.DifferingFields(verdict.Source.Source, verdict.Target.Source)
-		}
-		return j.print(record)
-	case wire.Delete:
-		if j.sourceHidesDocuments {
-			return nil // that the account can't see it is no proof of absence
-		}
-		if c.sourceEmpty && c.sink.Wants(wire.Delete) {
-			c.firstDelete.Do(j.warnOfEmptySource)
-		}
-		return j.print(j.deleteRecord(verdict.Target))
-	default:
-		c.falseAlarms.Add(1)
-		return nil
-	}
 }

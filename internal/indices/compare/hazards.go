@@ -38,6 +38,15 @@ func (j *job) checkPrivileges(x *sideIndex) {
 	}
 }
 
+// warnOfAliasAsIndex is for a job whose index record would give an index the name of its alias.
+func (j *job) warnOfAliasAsIndex() {
+	printsDefinition := j.target == nil && (!j.scan.isDump() || j.scan.options.Definition)
+	if printsDefinition && j.targetNameIsAlias() {
+		j.scan.sink.Warn(fmt.Sprintf("%[1]s is an alias of %[2]s in the source, and apply --create would make a concrete index named %[1]s; --schema copies %[2]s with its aliases",
+			j.targetName, j.source.index.Name))
+	}
+}
+
 // warnOfEmptySource comes before the first delete of a job whose source has shown no document.
 func (j *job) warnOfEmptySource() {
 	switch {

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -17,7 +18,7 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// A job is the dump of one index, or the comparison of one pair. It is a finder.Unit.
+// A job is the dump of one index or data stream, or the comparison of one pair. It is a finder.Unit.
 type job struct {
 	scan   *scan
 	source *sideIndex
@@ -67,6 +68,9 @@ func (j *job) Compare(ctx context.Context) error {
 
 func (j *job) printRecords(ctx context.Context) error {
 	for _, x := range j.sides() {
+		if err := j.catchUpWithStream(ctx, x); err != nil {
+			return err
+		}
 		if err := j.refresh(ctx, x); err != nil {
 			return err
 		}
@@ -122,7 +126,11 @@ func (j *job) typesAreMerged() bool {
 type copier struct{ job *job }
 
 func (c copier) Hit(_ indices.Side, hit *indices.Hit) error {
-	return c.job.print(c.job.copyRecord(wire.Create, hit))
+	record := c.job.copyRecord(wire.Create, hit)
+	if len(c.job.source.index.Backing) > 1 {
+		record.Backing = hit.Index // no second look has shown that it is the only one with its id
+	}
+	return c.job.print(record)
 }
 
 func (copier) EndOfPage(context.Context) error { return nil }
@@ -140,9 +148,24 @@ func (j *job) copyRecord(op wire.Op, hit *indices.Hit) wire.Doc {
 		record.Multitype = j.source.hasSeveralTypes() || j.byType
 	}
 	if j.firstCopied.Load() == nil && j.scan.sink.Wants(op) {
-		j.firstCopied.Store(&indices.Ref{Index: j.source.index.Name, ID: hit.ID, Routing: hit.Routing, Type: hit.Type})
+		j.firstCopied.Store(&indices.Ref{Index: cmp.Or(hit.Index, j.source.index.Name), ID: hit.ID, Routing: hit.Routing, Type: hit.Type})
 	}
 	return record
+}
+
+// indexRecord defines the source's index or data stream under its name in the target.
+func (j *job) indexRecord() wire.Index {
+	index := j.source.index
+	record := wire.Index{Index: j.targetName, Server: j.source.cluster.Dialect.String(), Definition: index.Definition, DataStream: index.IsStream()}
+	if j.targetNameIsAlias() {
+		record.AliasOf = index.Name
+	}
+	return record
+}
+
+// targetNameIsAlias reports whether the records carry a name that is only an alias in the source.
+func (j *job) targetNameIsAlias() bool {
+	return j.targetName == j.source.name && j.source.name != j.source.index.Name
 }
 
 func (j *job) deleteRecord(hit *indices.Hit) wire.Doc {

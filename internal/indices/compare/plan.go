@@ -25,11 +25,14 @@ func (s *scan) plan(ctx context.Context) ([]*job, error) {
 	if !s.isDump() {
 		s.readPrivileges(ctx, indices.Target, s.clusters.Target)
 	}
+	mappings := indices.SharedMappings{}
 	selector := selection.Selector{
 		Options:          s.options.Indices,
 		Source:           s.clusters.Source,
 		Target:           s.clusters.Target,
 		SourcePrivileges: s.privileges[indices.Source],
+		CopiesAliases:    s.options.Schema,
+		Mappings:         mappings,
 		Sink:             s.sink,
 		Caveats:          s.caveats,
 	}
@@ -38,7 +41,7 @@ func (s *scan) plan(ctx context.Context) ([]*job, error) {
 		return nil, err
 	}
 
-	jobs, byTarget, err := s.planPairs(ctx, selected.Pairs)
+	jobs, byTarget, err := s.planPairs(ctx, selected.Pairs, mappings)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +58,7 @@ func (s *scan) plan(ctx context.Context) ([]*job, error) {
 }
 
 // planPairs also returns the jobs by the concrete name of their target, where that exists.
-func (s *scan) planPairs(ctx context.Context, pairs []selection.Pair) (jobs []*job, byTarget map[string]*job, err error) {
+func (s *scan) planPairs(ctx context.Context, pairs []selection.Pair, mappings indices.SharedMappings) (jobs []*job, byTarget map[string]*job, err error) {
 	byTarget = map[string]*job{}
 	for _, pair := range pairs {
 		if !s.partReaches(pair) {
@@ -74,6 +77,7 @@ func (s *scan) planPairs(ctx context.Context, pairs []selection.Pair) (jobs []*j
 		if j.target == nil {
 			continue
 		}
+		mappings.Share(j.target.index)
 		// Two aliases may lead to one index. Each pair would take the other's documents for extra.
 		concrete := j.target.index.Name
 		if other := byTarget[concrete]; other != nil {
@@ -111,6 +115,7 @@ func (s *scan) newJob(ctx context.Context, pair selection.Pair) (*job, error) {
 			return nil, err
 		}
 	}
+	j.warnOfAliasAsIndex()
 	if s.isDump() && j.source.hasSeveralTypes() {
 		s.sink.Warn(fmt.Sprintf("%s has the types %s; where they share an id, only Elasticsearch 5 can take them into one index", pair.Source.Name, strings.Join(pair.Source.Types, ", ")))
 	}
@@ -130,8 +135,11 @@ func (s *scan) newJob(ctx context.Context, pair selection.Pair) (*job, error) {
 func (j *job) findTarget(ctx context.Context) error {
 	sourceCluster, targetCluster := j.scan.clusters.Source, j.scan.clusters.Target
 	found, err := targetCluster.Resolve(ctx, j.targetName)
-	if err != nil || len(found) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(found) == 0 {
+		return j.checkWholeStreams(nil)
 	}
 	if len(found) > 1 {
 		return selection.SeveralIndicesError(targetCluster, j.targetName, found)
@@ -141,6 +149,10 @@ func (j *job) findTarget(ctx context.Context) error {
 	if j.scan.isSameIndex(source.index, target.index) {
 		return fmt.Errorf("source and target are the same index: %s and %s are one cluster, and both lead to %s", sourceCluster.Label, targetCluster.Label, target.index.Name)
 	}
+	if err := j.checkWholeStreams(target.index); err != nil {
+		return err
+	}
+	j.noteDifferentKinds(target)
 	sourceKeepsTypes := sourceCluster.Dialect.ManyTypes() || source.hasSeveralTypes()
 	if target.hasSeveralTypes() && !sourceKeepsTypes {
 		return fmt.Errorf("%s has several types in the target and not in the source, so its documents can't be paired", j.targetName)
@@ -152,7 +164,11 @@ func (j *job) findTarget(ctx context.Context) error {
 
 // checkSourceMode refuses an index that can't give its documents back.
 func (s *scan) checkSourceMode(x *sideIndex) error {
-	switch mapping.SourceModeOf(x.index) {
+	worst := mapping.StoredSource
+	for _, index := range x.index.Concrete() {
+		worst = max(worst, mapping.SourceModeOf(index))
+	}
+	switch worst {
 	case mapping.DisabledSource:
 		return fmt.Errorf("%s has _source disabled, so its documents can't be read", x)
 	case mapping.PartialSource:

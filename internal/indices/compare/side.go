@@ -2,6 +2,7 @@ package compare
 
 import (
 	"context"
+	"sync/atomic"
 
 	"syncpipe/internal/indices"
 )
@@ -15,9 +16,16 @@ type sideIndex struct {
 	name string
 	// hitBytes is the size of a hit, judged by a sample. It is 0 if the sample found none.
 	hitBytes int
+	// rolledOver describes a data stream whose backing indices have changed since index did.
+	rolledOver atomic.Pointer[indices.Index]
 }
 
-func (x *sideIndex) String() string { return x.cluster.Label + ": index " + x.index.Name }
+func (x *sideIndex) String() string {
+	if x.index.IsStream() {
+		return x.cluster.Label + ": data stream " + x.index.Name
+	}
+	return x.cluster.Label + ": index " + x.index.Name
+}
 
 func (x *sideIndex) hasSeveralTypes() bool { return len(x.index.Types) > 1 }
 

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"syncpipe/internal/finder"
-	"syncpipe/internal/indices"
 	"syncpipe/internal/report"
 )
 
@@ -41,9 +40,10 @@ type Omission struct{ one, many string }
 
 // The kinds of omission.
 var (
-	DataStreams       = Omission{"data stream", "data streams"}
+	DataStreams       = Omission{"data stream that matches only by another name", "data streams that match only by other names"}
+	Excluded          = Omission{"index that is excluded", "indices that are excluded"}
+	DifferentKinds    = Omission{"name that is a data stream on one side only", "names that are data streams on one side only"}
 	DotIndices        = Omission{"index whose name starts with a dot", "indices whose names start with a dot"}
-	HiddenIndices     = Omission{"hidden index", "hidden indices"}
 	TargetOnlyIndices = Omission{"index that only the target has", "indices that only the target has"}
 	DifferentMappings = Omission{"mapping that is not the same on both sides", "mappings that are not the same on both sides"}
 	DifferentSettings = Omission{"index's settings, which are not the same on both sides", "indices' settings, which are not the same on both sides"}
@@ -63,19 +63,6 @@ func (r *Reporter) Omit(kind Omission, name string) {
 		r.omitted[kind] = map[string]bool{}
 	}
 	r.omitted[kind][name] = true
-}
-
-// OmitHidden is Omit for an index that a pattern or a wildcard skips. Its name tells why.
-func (r *Reporter) OmitHidden(index string) {
-	stream := indices.StreamOf(index)
-	switch {
-	case stream != "":
-		r.Omit(DataStreams, stream)
-	case strings.HasPrefix(index, "."):
-		r.Omit(DotIndices, index)
-	default:
-		r.Omit(HiddenIndices, index)
-	}
 }
 
 // AddToSummary counts the omissions of each kind, and names a few. Call it when the scan has ended.

@@ -21,6 +21,8 @@ type sideEvidence struct {
 	seen []string
 	// copies are the documents that _mget has found, by their own routing.
 	copies map[string]*indices.Hit
+	// twins are the further documents with a routing of copies, each in another backing index of a data stream.
+	twins []*indices.Hit
 	// onShardOf has, for each routing that was asked for, the document on the shard
 	// that it picks. That is nil if there is none, and may have another routing.
 	onShardOf map[string]*indices.Hit
@@ -45,8 +47,15 @@ func (e *evidence) add(side indices.Side, askedRouting string, hit *indices.Hit)
 	if earlier != nil && earlier.Type != hit.Type {
 		e.typeClash = earlier
 	}
+	if earlier != nil && earlier.Index != hit.Index {
+		known.addTwin(hit)
+		hit = earlier
+	}
 	known.copies[hit.Routing] = hit
-	known.onShardOf[askedRouting] = hit
+	// In a data stream each backing index answers, and the document with that very routing counts.
+	if other := known.onShardOf[askedRouting]; other == nil || other.Routing != askedRouting {
+		known.onShardOf[askedRouting] = hit
+	}
 }
 
 // isSuspect reports whether a copy with this routing had no equal in the scrolls.

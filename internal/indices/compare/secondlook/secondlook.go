@@ -3,7 +3,8 @@
 // A scroll shows a snapshot, and the clusters are live, so no record is printed on
 // its word alone. An id doesn't name one document either: the routing picks the
 // shard, and each shard may hold the id once. So a suspect is looked up on both
-// sides, under every routing that either side is known to have it with.
+// sides, under every routing that either side is known to have it with, and
+// in every backing index of a data stream.
 package secondlook
 
 import (
@@ -95,12 +96,18 @@ func (c Checker) search(ctx context.Context, side indices.Side, all []*evidence,
 		ids = append(ids, e.id)
 		byID[e.id] = append(byID[e.id], e)
 	}
-	return c.Clusters[side].FindIDs(ctx, c.Indices[side], ids, func(hit *indices.Hit) error {
-		for _, e := range byID[hit.ID] {
-			found(e, hit)
+	for _, index := range c.Indices[side].Concrete() {
+		err := c.Clusters[side].FindIDs(ctx, index, ids, func(hit *indices.Hit) error {
+			for _, e := range byID[hit.ID] {
+				found(e, hit)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // getUnderEveryRouting goes on while an answer shows a routing that the other side has not been asked for.
@@ -132,7 +139,7 @@ func (c Checker) getUnasked(ctx context.Context, side indices.Side, all []*evide
 		for _, routing := range e.unasked(side) {
 			e.sides[side].onShardOf[routing] = nil // unless the answer has a document
 			for _, docType := range c.typesToAsk(index, e) {
-				refs = append(refs, indices.Ref{Index: index.Name, ID: e.id, Routing: routing, Type: docType})
+				refs = append(refs, indices.Ref{ID: e.id, Routing: routing, Type: docType})
 				owners = append(owners, e)
 			}
 		}
@@ -140,15 +147,27 @@ func (c Checker) getUnasked(ctx context.Context, side indices.Side, all []*evide
 	if len(refs) == 0 {
 		return 0, nil
 	}
+	for _, concrete := range index.Concrete() {
+		if err := c.getFrom(ctx, side, concrete, refs, owners); err != nil {
+			return 0, err
+		}
+	}
+	return len(refs), nil
+}
+
+// getFrom asks one concrete index, and adds each document to the evidence at the position of its ref.
+func (c Checker) getFrom(ctx context.Context, side indices.Side, index *indices.Index, refs []indices.Ref, owners []*evidence) error {
+	for i := range refs {
+		refs[i].Index = index.Name
+	}
 	source := index.WholeSource
 	if c.NoSource {
 		source = indices.NoSource
 	}
-	err := c.Clusters[side].Get(ctx, refs, source, func(i int, hit *indices.Hit) error {
+	return c.Clusters[side].Get(ctx, refs, source, func(i int, hit *indices.Hit) error {
 		owners[i].add(side, refs[i].Routing, hit.Clone())
 		return nil
 	})
-	return len(refs), err
 }
 
 // typesToAsk returns every type of the index, where the scrolls haven't noted the suspect's own.

@@ -30,6 +30,9 @@ func (e *evidence) decide(equal func(source, target *indices.Hit) bool) []Verdic
 	if err := e.checkRepairable(); err != nil {
 		return []Verdict{{Err: err}}
 	}
+	if err := e.checkTwins(equal); err != nil {
+		return []Verdict{{Err: err}}
+	}
 	source, target := &e.sides[indices.Source], &e.sides[indices.Target]
 	onlyInTarget := slices.Sorted(maps.Keys(target.copies))
 	onlyInTarget = slices.DeleteFunc(onlyInTarget, func(routing string) bool { return !source.lacks(routing) })
@@ -52,7 +55,7 @@ func (e *evidence) decide(equal func(source, target *indices.Hit) bool) []Verdic
 			verdicts = append(verdicts, Verdict{Op: wire.Update, Source: from, Target: to})
 		case !e.isSuspect(routing):
 			continue
-		case equal(from, to):
+		case source.hasTwins(routing) || equal(from, to): // checkTwins has found those equal
 			verdicts = append(verdicts, Verdict{Source: from, Target: to})
 		default:
 			verdicts = append(verdicts, Verdict{Op: wire.Update, Source: from, Target: to})

@@ -1,60 +1,18 @@
-// Package selection works out which pairs of concrete indices the user means.
+// Package selection works out which pairs of indices and data streams the user means.
 package selection
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"maps"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/caveats"
 )
 
-// Options name the indices. Either the operands do, or Pairs and Patterns.
-type Options struct {
-	// SourceIndex and TargetIndex are from the operands. SourceIndex may be an alias, a wildcard or a list.
-	SourceIndex, TargetIndex string
-	// Pairs read "SRC=DST".
-	Pairs []string
-	// Patterns are regular expressions. An index that matches goes to the same name in the target.
-	Patterns []string
-	// Excludes are wildcards for the source's names that are left out.
-	Excludes []string
-	// DotIndices lets patterns and wildcards match names that start with a dot.
-	DotIndices bool
-}
-
-// WholeCluster reports whether nothing narrows the choice of indices.
-func (o Options) WholeCluster() bool { return o.SourceIndex == "" && !o.hasPairsOrPatterns() }
-
-func (o Options) hasPairsOrPatterns() bool { return len(o.Pairs) > 0 || len(o.Patterns) > 0 }
-
-// OnlyNames reports whether every index is chosen by its name, and none by a pattern or a wildcard.
-func (o Options) OnlyNames() bool {
-	names := o.SourceIndex + strings.Join(o.Pairs, " ")
-	hasWildcard := strings.ContainsAny(names, "*,") || strings.Contains(names, "_all")
-	return !o.WholeCluster() && len(o.Patterns) == 0 && !hasWildcard
-}
-
-func (o Options) check() error {
-	namedTwice := o.SourceIndex != "" && o.hasPairsOrPatterns()
-	onlyTargetNamed := o.SourceIndex == "" && o.TargetIndex != ""
-	if namedTwice || onlyTargetNamed {
-		return errors.New("name the indices either in the URLs, the source's at least, or with --pair and --index-pattern")
-	}
-	// A URL may hold a password, which later messages would quote.
-	isURL := func(text string) bool { return strings.Contains(text, "://") }
-	if slices.ContainsFunc(o.Pairs, isURL) || slices.ContainsFunc(o.Patterns, isURL) {
-		return errors.New("--pair and --index-pattern take names of indices, and one has got a URL")
-	}
-	return nil
-}
-
-// A Pair is an index of the source, and its name in the target.
+// A Pair is an index or a data stream of the source, and its name in the target.
 type Pair struct {
 	Source *indices.Index
 	// SourceName is the index's own name, or the alias by which the user has named it.
@@ -67,7 +25,7 @@ type Pair struct {
 // A Result is what the options select.
 type Result struct {
 	Pairs []Pair
-	// OnlyInTarget are the indices that match in the target, and have no namesake in the source.
+	// OnlyInTarget are the indices that match in the target, and have no counterpart in the source.
 	OnlyInTarget []string
 }
 
@@ -77,46 +35,52 @@ type Selector struct {
 	// Target is nil for a dump.
 	Source, Target   *indices.Cluster
 	SourcePrivileges indices.Privileges
-	Sink             *finder.Sink
-	Caveats          *caveats.Reporter
+	// CopiesAliases says that aliases will be made in the target, so that no index may take the name of one.
+	CopiesAliases bool
+	Mappings      indices.SharedMappings
+	Sink          *finder.Sink
+	Caveats       *caveats.Reporter
 
-	result Result
+	chooser  *Chooser
+	pairs    []Pair
+	sourceOf map[string]string // by the name in the target
+	isPaired map[string]bool   // by the name in the source
+	passed   passedOver
 }
 
 // Select returns the pairs. One of many that can't be looked up is a fault of the sink, and is left out.
 func (s *Selector) Select(ctx context.Context) (Result, error) {
-	s.result = Result{}
-	if err := s.Options.check(); err != nil {
+	var err error
+	s.chooser, err = s.Options.Chooser()
+	if err != nil {
 		return Result{}, err
 	}
-	if s.Options.SourceIndex != "" {
-		err := s.addNamed(ctx, s.Options.SourceIndex, s.Options.TargetIndex)
-		return s.result, err
-	}
-	for _, pair := range s.Options.Pairs {
-		from, to, _ := strings.Cut(pair, "=")
-		if from == "" || to == "" {
-			return Result{}, fmt.Errorf("--pair: want SRC=DST, got %q", pair)
-		}
-		if err := s.addNamed(ctx, from, to); err != nil {
+	s.pairs, s.sourceOf, s.isPaired, s.passed = nil, map[string]string{}, map[string]bool{}, newPassedOver()
+	for _, r := range s.chooser.rules {
+		if err := s.addNamed(ctx, r); err != nil {
 			return Result{}, err
 		}
 	}
-	if len(s.Options.Patterns) == 0 && len(s.Options.Pairs) > 0 {
-		return s.result, nil
+	if len(s.chooser.patterns) > 0 {
+		if err := s.addMatching(ctx); err != nil {
+			return Result{}, err
+		}
 	}
-	err := s.addMatching(ctx)
-	return s.result, err
+	onlyInTarget := s.tellOmissions()
+	if len(s.pairs) == 0 && s.passed.hasExcluded {
+		return Result{}, errors.New("--exclude leaves no index to read")
+	}
+	return Result{Pairs: s.pairs, OnlyInTarget: onlyInTarget}, nil
 }
 
-// addNamed adds what an operand or a --pair names. to may be "", for the same name.
-func (s *Selector) addNamed(ctx context.Context, from, to string) error {
-	pairs, err := s.resolve(ctx, from, to)
+// addNamed adds what an operand or a --pair names.
+func (s *Selector) addNamed(ctx context.Context, r rule) error {
+	pairs, err := s.resolve(ctx, r)
 	// If the server refuses one of several pairs, the others go on. Not so beside
 	// a pattern, which would match the same index and send it to its namesake.
 	othersCanGoOn := len(s.Options.Pairs) > 1 && len(s.Options.Patterns) == 0
 	if indices.Status(err) != 0 && othersCanGoOn && ctx.Err() == nil {
-		s.Sink.Fault(fmt.Errorf("%s: %w", from, err))
+		s.Sink.Fault(fmt.Errorf("%s: %w", r.from, err))
 		return nil
 	}
 	if err != nil {
@@ -131,15 +95,12 @@ func (s *Selector) addMatching(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	paired := map[string]bool{}
-	for _, pair := range s.result.Pairs {
-		paired[pair.Source.Name] = true
-	}
+	byPair := maps.Clone(s.isPaired)
 	for _, name := range names {
-		if paired[name] {
+		if byPair[name] || s.excludes(name) {
 			continue
 		}
-		pairs, err := s.resolve(ctx, name, "")
+		pairs, err := s.resolve(ctx, rule{from: name})
 		if err != nil && ctx.Err() != nil {
 			return err
 		}
@@ -160,61 +121,84 @@ func (s *Selector) addMatching(ctx context.Context) error {
 // add drops a pair that is there already, and refuses two sources for one target.
 func (s *Selector) add(pairs []Pair) error {
 	for _, pair := range pairs {
-		i := slices.IndexFunc(s.result.Pairs, func(other Pair) bool { return other.TargetName == pair.TargetName })
-		if i < 0 {
-			s.result.Pairs = append(s.result.Pairs, pair)
+		earlier := s.sourceOf[pair.TargetName]
+		if earlier == pair.Source.Name {
 			continue
 		}
-		if earlier := s.result.Pairs[i].Source.Name; earlier != pair.Source.Name {
+		if earlier != "" {
 			return fmt.Errorf("both %s and %s would go to %s", earlier, pair.Source.Name, pair.TargetName)
 		}
+		s.Mappings.Share(pair.Source)
+		s.pairs = append(s.pairs, pair)
+		s.sourceOf[pair.TargetName] = pair.Source.Name
+		s.isPaired[pair.Source.Name] = true
 	}
 	return nil
 }
 
 // resolve looks up a name, an alias, a wildcard or a list in the source.
-func (s *Selector) resolve(ctx context.Context, from, to string) ([]Pair, error) {
-	found, err := s.Source.Resolve(ctx, from)
+func (s *Selector) resolve(ctx context.Context, r rule) ([]Pair, error) {
+	found, err := s.Source.Resolve(ctx, r.from)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, fmt.Errorf("%s has no index %s", s.Source.Label, r.from)
+	case !r.isWildcard():
+		return s.pairNamed(ctx, r, found)
+	}
+	pairs, err := s.pairMatches(r, found)
 	if err != nil {
 		return nil, err
 	}
-	wildcard := strings.ContainsAny(from, "*,") || from == "_all"
-	var allMatches []string // hidden indices too, which Resolve doesn't show
-	if wildcard && len(found) > 0 {
-		allMatches, err = s.Source.Names(ctx, from)
-		if err != nil {
-			return nil, err
-		}
-		found = s.filterMatches(from, found, allMatches)
+	if len(pairs) == 0 && !s.passed.hasExcluded {
+		return nil, fmt.Errorf("%s has no index %s", s.Source.Label, r.from)
 	}
-
-	// A dump can read all the indices behind an alias. A comparison can't tell which goes where.
-	needsOneIndex := to != "" || (s.Target != nil && !wildcard)
-	switch {
-	case len(found) == 0:
-		return nil, fmt.Errorf("%s has no index %s", s.Source.Label, from)
-	case len(found) == 1 && !wildcard:
-		return onePair(found[0], from, cmp.Or(to, from))
-	case len(found) == 1 && to != "":
-		return onePair(found[0], found[0].Name, to)
-	case needsOneIndex:
-		return nil, SeveralIndicesError(s.Source, from, found)
-	}
-	pairs := make([]Pair, len(found))
-	for i, index := range found {
-		pairs[i] = Pair{Source: index, SourceName: index.Name, TargetName: index.Name, Implied: true}
-	}
-	if s.Target == nil {
-		return pairs, nil
-	}
-	return pairs, s.noteTargetMatches(ctx, from, allMatches)
+	return pairs, s.noteTargetMatches(ctx, r)
 }
 
-func onePair(source *indices.Index, sourceName, targetName string) ([]Pair, error) {
-	if err := indices.CheckName(targetName); err != nil {
-		return nil, err
+// pairNamed takes what one name stands for.
+func (s *Selector) pairNamed(ctx context.Context, r rule, found []*indices.Index) ([]Pair, error) {
+	if s.excludes(r.from) {
+		return nil, nil
 	}
-	return []Pair{{Source: source, SourceName: sourceName, TargetName: targetName}}, nil
+	// A dump can read all the indices behind an alias. A comparison can't tell which goes where.
+	if len(found) > 1 && (r.to != "" || s.Target != nil) {
+		return nil, SeveralIndicesError(s.Source, r.from, found)
+	}
+	var pairs []Pair
+	for _, index := range found {
+		if !s.excludes(index.Name) {
+			pairs = append(pairs, Pair{Source: index, SourceName: index.Name, TargetName: index.Name, Implied: len(found) > 1})
+		}
+	}
+	if len(found) > 1 || len(pairs) == 0 {
+		return pairs, nil
+	}
+	var err error
+	pairs[0].SourceName = r.from
+	pairs[0].TargetName, err = s.targetName(ctx, r, found[0])
+	return pairs, err
+}
+
+// targetName is the name that the user has given, unless that is an alias which is yet to be copied.
+func (s *Selector) targetName(ctx context.Context, r rule, source *indices.Index) (string, error) {
+	name := r.targetOf(r.from)
+	if err := indices.CheckName(name); err != nil {
+		return "", err
+	}
+	isAlias := name == r.from && name != source.Name
+	if !isAlias || !s.CopiesAliases {
+		return name, nil
+	}
+	if s.Target == nil {
+		return source.Name, nil
+	}
+	inTarget, err := s.Target.List(ctx, name)
+	if len(inTarget) == 0 {
+		return source.Name, err
+	}
+	return name, err
 }
 
 // SeveralIndicesError refuses a name that has led to several indices where one is needed.
@@ -222,13 +206,3 @@ func SeveralIndicesError(cluster *indices.Cluster, name string, found []*indices
 	return fmt.Errorf("%s: %s stands for %d indices, such as %s and %s, which may hold one id twice; pair concrete indices with --pair",
 		cluster.Label, name, len(found), found[0].Name, found[1].Name)
 }
-
-// checkPrivileges tells if the source's account may not be shown all that a wildcard matches.
-func (s *Selector) checkPrivileges(wildcard string) {
-	if s.SourcePrivileges.HidesIndices(wildcard) {
-		s.Caveats.WarnOnce("%s shows the account only the indices that it has privileges on, and %s may match more", s.Source.Label, wildcard)
-		s.Sink.NotCompared("any index that the source hides from the account")
-	}
-}
-
-func startsWithDot(name string) bool { return strings.HasPrefix(name, ".") }

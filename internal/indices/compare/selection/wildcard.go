@@ -11,64 +11,75 @@ import (
 	"syncpipe/internal/indices/compare/caveats"
 )
 
-// filterMatches takes the indices that the server has found for a wildcard or a
-// list, and returns those to read. allMatches also has the hidden ones, which the
-// server skips. Whatever is skipped, there or here, is named in the summary.
-func (s *Selector) filterMatches(expression string, found []*indices.Index, allMatches []string) []*indices.Index {
-	terms := strings.Split(expression, ",")
-	if expression == "_all" {
-		terms = []string{"*"}
-	}
-	for _, term := range terms {
+// pairMatches takes what the server has found for a wildcard or a list, and
+// returns the pairs to read. Whatever it leaves out is named in the summary.
+func (s *Selector) pairMatches(r rule, found []*indices.Index) ([]Pair, error) {
+	for _, term := range r.terms {
 		isExclusion := strings.HasPrefix(term, "-")
 		if strings.Contains(term, "*") && !isExclusion {
 			s.checkPrivileges(term)
 		}
 	}
-
-	var kept []*indices.Index
-	visible := map[string]bool{}
+	var pairs []Pair
 	for _, index := range found {
-		isDotIndex := startsWithDot(index.Name) && index.DataStream == ""
-		if isDotIndex && !s.takesDots(expression) {
+		if !s.keepsMatch(r, index) {
 			continue
 		}
-		visible[index.Name] = true
-		if err := s.checkAliasMatch(terms, index); err != nil {
-			s.Sink.Fault(err)
-			continue
+		targetName := r.targetOf(index.Name)
+		if err := indices.CheckName(targetName); err != nil {
+			return nil, fmt.Errorf("%s would be renamed: %w", index.Name, err)
 		}
-		kept = append(kept, index)
+		pairs = append(pairs, Pair{Source: index, SourceName: index.Name, TargetName: targetName, Implied: !r.hasOneTarget()})
 	}
-	for _, name := range allMatches {
-		if !visible[name] {
-			s.Caveats.OmitHidden(name)
-		}
-	}
-	return kept
+	return pairs, nil
 }
 
-func (s *Selector) takesDots(expression string) bool {
-	return s.Options.DotIndices || startsWithDot(expression)
+func (s *Selector) keepsMatch(r rule, index *indices.Index) bool {
+	// A server lets a wildcard match backing indices and aliases too.
+	byOwnName := r.matches(index.Name)
+	byBacking := slices.ContainsFunc(index.Backing, func(backing *indices.Index) bool { return r.matches(backing.Name) })
+	isPartOfStream := index.DataStream != ""
+	switch {
+	case r.takesOut(index.Name) || s.excludes(index.Name) || (isPartOfStream && s.excludes(index.DataStream)):
+		return false
+	case slices.Contains(r.terms, index.Name):
+		return true
+	case isPartOfStream && !r.takesDots:
+		s.omit(caveats.DataStreams, index.DataStream)
+		return false
+	case startsWithDot(index.Name) && !r.takesDots:
+		s.omit(caveats.DotIndices, index.Name)
+		return false
+	case byOwnName:
+		return true
+	case index.IsStream() && (!byBacking || !r.takesDots || r.renamesByPattern()):
+		s.omit(caveats.DataStreams, index.Name)
+		return false
+	case r.renamesByPattern():
+		s.Sink.Fault(fmt.Errorf("%s matches %s only through an alias, so %s gives it no name; give it a --pair of its own, or --exclude it", index.Name, r.from, r.to))
+		return false
+	}
+	err := s.checkAliasMatch(r, index)
+	if err != nil {
+		s.Sink.Fault(err)
+	}
+	return err == nil
 }
 
 // checkAliasMatch looks at an index that was found through an alias, since a server
 // lets wildcards match those too. The whole index would be repaired, so an alias
 // with a filter is refused, and one that the user hasn't spelled out gets a warning.
-func (s *Selector) checkAliasMatch(terms []string, index *indices.Index) error {
-	matches := func(name string) bool {
-		return slices.ContainsFunc(terms, func(term string) bool { return indices.Matches(term, name) })
-	}
-	if matches(index.Name) || index.DataStream != "" {
-		return nil
-	}
+func (s *Selector) checkAliasMatch(r rule, index *indices.Index) error {
 	var refusal error
-	for _, alias := range filter(slices.Sorted(maps.Keys(index.Aliases)), matches) {
+	for _, alias := range slices.Sorted(maps.Keys(index.Aliases)) {
+		if !r.matches(alias) {
+			continue
+		}
 		if index.Aliases[alias].Filter != nil {
 			refusal = s.Source.FilteredAliasError(alias, index.Name)
 			continue // another alias may show all of the index
 		}
-		if !slices.Contains(terms, alias) {
+		if !slices.Contains(r.terms, alias) {
 			s.Sink.Warn(fmt.Sprintf("index %s is taken because its alias %s matches", index.Name, alias))
 		}
 		return nil
@@ -76,22 +87,23 @@ func (s *Selector) checkAliasMatch(terms []string, index *indices.Index) error {
 	return refusal
 }
 
-// noteTargetMatches notes what a wildcard or a list matches in the target and not in the source.
-func (s *Selector) noteTargetMatches(ctx context.Context, expression string, inSource []string) error {
-	inTarget, err := s.Target.Names(ctx, expression)
+// noteTargetMatches notes what a wildcard or a list reaches in the target.
+func (s *Selector) noteTargetMatches(ctx context.Context, r rule) error {
+	if s.Target == nil || r.hasOneTarget() {
+		return nil
+	}
+	back := r.reversed()
+	inTarget, err := s.Target.List(ctx, back.from)
 	if err != nil {
 		return err
 	}
-	for _, name := range inTarget {
+	for _, name := range inTarget.Names() {
 		switch {
-		case inSorted(inSource, name):
-			continue
-		case indices.StreamOf(name) != "":
-			s.Caveats.Omit(caveats.TargetOnlyIndices, name)
-		case startsWithDot(name) && !s.takesDots(expression):
-			s.Caveats.OmitHidden(name)
-		default:
-			s.result.OnlyInTarget = append(s.result.OnlyInTarget, name)
+		case back.takesOut(name):
+		case back.matches(name):
+			s.noteInTarget(name, back.targetOf(name), back.takesDots)
+		case !r.renamesByPattern(): // it was reached through an alias or a backing index
+			s.noteInTarget(name, name, back.takesDots)
 		}
 	}
 	return nil
