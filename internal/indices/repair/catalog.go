@@ -23,11 +23,15 @@ const shardWait = 5 * time.Second
 type catalog struct {
 	cluster *indices.Cluster
 	log     *slog.Logger
+	// named is the index in TARGET, or "". It is taken at its word, even if it backs a data stream.
+	named string
 
 	mu      sync.Mutex
 	lookups map[string]lookup
 	// uuids has the uuid of each plain index, as it was when it was looked up.
 	uuids map[string]string
+	// aliases has, for each plain index, the other names that have led to it.
+	aliases map[string][]string
 	// written has the indices and data streams that need a refresh.
 	written map[string]bool
 
@@ -41,8 +45,8 @@ type lookup struct {
 	err error
 }
 
-func newCatalog(cluster *indices.Cluster, log *slog.Logger) *catalog {
-	c := &catalog{cluster: cluster, log: log, warnedOfPipeline: map[string]bool{}, dryRunIndices: map[string]*destination{}}
+func newCatalog(cluster *indices.Cluster, named string, log *slog.Logger) *catalog {
+	c := &catalog{cluster: cluster, named: named, log: log, warnedOfPipeline: map[string]bool{}, dryRunIndices: map[string]*destination{}}
 	c.reset()
 	return c
 }
@@ -53,11 +57,12 @@ func (c *catalog) reset() {
 	defer c.mu.Unlock()
 	c.lookups = map[string]lookup{}
 	c.uuids = map[string]string{}
+	c.aliases = map[string][]string{}
 	c.written = map[string]bool{}
 }
 
-// find returns nil if there is no such index. It remembers errors too, unless they are transient.
-func (c *catalog) find(ctx context.Context, name string) (*destination, error) {
+// lookUp returns nil if there is no such name. It remembers errors too, unless they are transient.
+func (c *catalog) lookUp(ctx context.Context, name string) (*destination, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if to := c.dryRunIndices[name]; to != nil {
@@ -82,13 +87,15 @@ func (c *catalog) resolve(ctx context.Context, name string) (*destination, error
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c.cluster.Label, err)
 	}
-	newest := found[len(found)-1]
-	if pipeline := newest.FinalPipeline(); pipeline != "" && !c.warnedOfPipeline[name] {
+	if pipeline := to.index.FinalPipeline(); pipeline != "" && !c.warnedOfPipeline[name] {
 		c.warnedOfPipeline[name] = true
 		c.log.Warn(fmt.Sprintf("%s has the final pipeline %s, which can't be skipped: documents may not arrive as they are sent", name, pipeline))
 	}
 	if !to.isStream {
-		c.uuids[to.writeTo] = newest.UUID()
+		c.uuids[to.writeTo] = to.index.UUID()
+	}
+	if !to.isStream && name != to.writeTo {
+		c.aliases[to.writeTo] = append(c.aliases[to.writeTo], name)
 	}
 	return to, c.checkHealth(ctx, to.writeTo)
 }
@@ -179,11 +186,7 @@ func (c *catalog) checkNotRecreated(ctx context.Context, index string) error {
 
 // checkAliasesUnmoved notices an alias that has left an index since it was looked up.
 func (c *catalog) checkAliasesUnmoved(ctx context.Context, index string) error {
-	for name, known := range c.lookups {
-		ledToIndex := known.to != nil && !known.to.isStream && known.to.writeTo == index
-		if !ledToIndex || name == index {
-			continue
-		}
+	for _, name := range c.aliases[index] {
 		found, err := c.cluster.Resolve(ctx, name)
 		if err != nil {
 			return err

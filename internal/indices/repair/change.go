@@ -21,13 +21,15 @@ type change struct {
 	doc wire.Doc
 	// docType and parent are as the target takes them, or "".
 	docType, parent string
-	// idMayCollide says that another document of the source, of another type or
-	// backing index, may go to the same place with the same id.
-	idMayCollide bool
+	// lostItsType says that the source's types are merged in the target. backing, if not "", is the source's
+	// backing index, which is merged with the others. Either way another document may come with the same id.
+	lostItsType bool
+	backing     string
+	// skipsIfSame spares the write where the target has an equal document.
+	skipsIfSame bool
 
 	outcome    applier.Outcome
 	hasOutcome bool
-	willRetry  bool
 	// inTarget says that the document has been written, or was there already.
 	inTarget bool
 }
@@ -102,10 +104,7 @@ func (c *change) setOutcome(outcome applier.Outcome) {
 
 func (c *change) fail(err error) { c.setOutcome(applier.Fail(c.withID(err))) }
 
-func (c *change) retry(err error) {
-	c.willRetry = true
-	c.setOutcome(applier.Retry(c.withID(err)))
-}
+func (c *change) retry(err error) { c.setOutcome(applier.Retry(c.withID(err))) }
 
 func (c *change) hold(err error) { c.setOutcome(applier.Hold(0, c.withID(err))) }
 

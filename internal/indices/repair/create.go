@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -17,7 +18,7 @@ import (
 
 const noteExists = "already there"
 
-// applyIndexRecord makes a missing index. It never changes one that exists.
+// applyIndexRecord makes a missing index or data stream. It never changes one that exists.
 func (t *Target) applyIndexRecord(ctx context.Context, record wire.Record) (applier.Outcome, error) {
 	definition, err := decodeIndexRecord(record)
 	if err != nil {
@@ -36,11 +37,31 @@ func (t *Target) applyIndexRecord(ctx context.Context, record wire.Record) (appl
 	case !t.options.Create:
 		return applier.Fail(fmt.Errorf("%s has no index %s; --create makes it", t.cluster.Label, name)), nil
 	}
-	if err := t.createIndex(ctx, name, definition); err != nil {
-		err = fmt.Errorf("cannot create index %s: %w", name, err)
+	if err := t.create(ctx, name, definition); err != nil {
 		return applier.Fail(err), batchError(err)
 	}
+	if definition.AliasOf != "" && t.options.Rename == "" {
+		t.log.Warn(fmt.Sprintf("%s is made under a name that in the source is only an alias of %s", name, definition.AliasOf))
+	}
 	return applier.Outcome{}, nil
+}
+
+// create makes what an index record stands for: an index, a data stream, or the stream of a backing index.
+func (t *Target) create(ctx context.Context, name string, definition wire.Index) error {
+	if definition.DataStream {
+		return t.createStream(ctx, name)
+	}
+	if stream := indices.StreamOf(definition.Index); stream != "" {
+		err := t.createStream(ctx, cmp.Or(t.options.Rename, stream))
+		// Where there can be no such stream, a plain index still saves the documents.
+		if err == nil || batchError(err) != nil {
+			return err
+		}
+	}
+	if err := t.createIndex(ctx, name, definition); err != nil {
+		return fmt.Errorf("cannot create index %s: %w", name, err)
+	}
+	return nil
 }
 
 func decodeIndexRecord(record wire.Record) (wire.Index, error) {

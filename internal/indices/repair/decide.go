@@ -46,7 +46,9 @@ func spellRouting(routing string) string {
 
 // mustNotOverwrite reports whether a different document with the id may be another
 // of the source's. An update is from a comparison, which has seen that it isn't.
-func (c *change) mustNotOverwrite() bool { return c.idMayCollide && c.doc.Op == wire.Create }
+func (c *change) mustNotOverwrite() bool {
+	return (c.lostItsType && c.doc.Op == wire.Create) || c.backing != ""
+}
 
 // decide takes the documents that have the change's id on the shard that its routing
 // picks: one at most, except in a data stream. It never replaces or deletes one that
@@ -64,18 +66,21 @@ func decide(c *change, onShard []*indices.Hit) (step, error) {
 		return step{action: bulk.Create}, nil
 	case len(named) == 0:
 		return step{}, routingConflict{existing: onShard[0].Routing, wanted: doc.Routing}
-	case c.mustNotOverwrite():
-		return skipIfSame(doc, named)
+	case c.mustNotOverwrite() && !c.updatesInPlace(named):
+		return skipIfSame(c, named)
 	case len(named) > 1:
-		return step{}, fmt.Errorf("both %s and %s have this id; name one of them", named[0].Index, named[1].Index)
+		return step{}, fmt.Errorf("both %s and %s have this id; name one of them in TARGET", named[0].Index, named[1].Index)
 	case doc.Op == wire.Delete:
 		return step{action: bulk.Delete, existing: named[0]}, nil
+	case c.skipsIfSame && named[0].Routing == doc.Routing && sameContent(doc.Source, named[0].Source):
+		return step{note: noteSame}, nil
 	}
 	return step{action: bulk.Index, existing: named[0]}, nil
 }
 
 // skipIfSame takes an equal document for the work of an earlier run, and refuses to overwrite any other.
-func skipIfSame(doc *wire.Doc, existing []*indices.Hit) (step, error) {
+func skipIfSame(c *change, existing []*indices.Hit) (step, error) {
+	doc := &c.doc
 	for _, hit := range withRouting(existing, doc.Routing) {
 		if sameContent(doc.Source, hit.Source) {
 			return step{note: noteSame}, nil
@@ -84,7 +89,7 @@ func skipIfSame(doc *wire.Doc, existing []*indices.Hit) (step, error) {
 	if doc.Multitype {
 		return step{}, fmt.Errorf("the target has a different document with this id, perhaps of another type than %s; give each type an index of its own, or repair with a compare", doc.Type)
 	}
-	return step{}, fmt.Errorf("the target has a different document with this id, perhaps from another backing index than %s", doc.Index)
+	return step{}, fmt.Errorf("the target has a different document with this id, perhaps from another backing index than %s; a data stream takes an id once, so repair with a compare", c.backing)
 }
 
 // sameContent disregards comments, white space and the order of keys.

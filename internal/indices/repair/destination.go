@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 // A destination is what a name stands for in the target: a concrete index, or a data stream.
 type destination struct {
 	dialect indices.Dialect
+	index   *indices.Index
 	// writeTo is where new documents go, and readFrom is where existing ones may be. For a data stream,
 	// writeTo is the stream and readFrom its backing indices. For a concrete index, both name that index.
 	writeTo  string
@@ -28,27 +28,24 @@ type destination struct {
 
 // newDestination takes what Resolve has found for a name.
 func newDestination(dialect indices.Dialect, name string, found []*indices.Index) (*destination, error) {
-	newest := found[len(found)-1]
+	if len(found) > 1 {
+		return nil, fmt.Errorf("%s stands for %d indices, such as %s and %s, which may hold one id twice; name one of them", name, len(found), found[0].Name, found[1].Name)
+	}
+	index := found[0]
 	to := &destination{
 		dialect:     dialect,
-		writeTo:     newest.Name,
-		isStream:    newest.DataStream != "",
-		types:       newest.Types,
-		childTypes:  mapping.ChildTypes(newest),
-		wholeSource: newest.WholeSource,
+		index:       index,
+		writeTo:     index.Name,
+		isStream:    index.IsStream() || index.DataStream != "",
+		types:       index.Types,
+		childTypes:  mapping.ChildTypes(index),
+		wholeSource: index.WholeSource,
 	}
-	for _, index := range found {
-		inSameStream := to.isStream && index.DataStream == newest.DataStream
-		if len(found) > 1 && !inSameStream {
-			return nil, fmt.Errorf("%s stands for %d indices, such as %s and %s, which may hold one id twice; name one of them", name, len(found), found[0].Name, found[1].Name)
+	for _, concrete := range index.Concrete() {
+		to.readFrom = append(to.readFrom, concrete.Name)
+		if mapping.SourceModeOf(concrete) == mapping.DisabledSource {
+			to.wholeSource = indices.NoSource
 		}
-		to.readFrom = append(to.readFrom, index.Name)
-	}
-	if to.isStream && name != newest.Name {
-		to.writeTo = newest.DataStream
-	}
-	if mapping.SourceModeOf(newest) == mapping.DisabledSource {
-		to.wholeSource = indices.NoSource
 	}
 	return to, nil
 }
@@ -63,15 +60,10 @@ func (to *destination) adapt(c *change) error {
 	if slices.Contains(to.childTypes, c.docType) {
 		c.parent = c.doc.Parent
 	}
-	// The backing indices of a data stream may each hold an id. Where they are
-	// merged, a record for one of them can't tell its document from the others'.
-	fromBackingIndex := indices.StreamOf(c.doc.Index) != ""
-	mergesBackingIndices := fromBackingIndex && !slices.Equal(to.readFrom, []string{c.doc.Index})
-	if mergesBackingIndices && c.doc.Op != wire.Create {
-		return errors.New("a record for one backing index can only add to another index or a data stream, which may hold documents of the others")
+	if err := to.adaptBacking(c); err != nil {
+		return err
 	}
-	mergesTypes := c.doc.Multitype && !to.keepsTypesApart()
-	c.idMayCollide = mergesTypes || mergesBackingIndices
+	c.lostItsType = c.doc.Multitype && !to.keepsTypesApart()
 	return nil
 }
 
@@ -97,11 +89,4 @@ func (to *destination) typeFor(doc *wire.Doc) (string, error) {
 		return to.dialect.DefaultType(), nil // all the source's types must get the same
 	}
 	return mapping.TypeName(to.dialect, doc.Type), nil
-}
-
-// backSameStream reports whether two indices back one data stream. They may
-// be merged, since their documents are only added: see adapt.
-func backSameStream(a, b string) bool {
-	stream := indices.StreamOf(a)
-	return stream != "" && stream == indices.StreamOf(b)
 }

@@ -67,7 +67,7 @@ func (e existingDocs) get(ctx context.Context, changes []*change) error {
 		for _, index := range e.in.readFrom {
 			refs = append(refs, indices.Ref{Index: index, ID: c.doc.ID, Routing: e.routingOf(c), Type: c.docType})
 		}
-		if c.mustNotOverwrite() {
+		if c.mustNotOverwrite() || c.skipsIfSame {
 			source = e.in.wholeSource // to be compared
 		}
 	}

@@ -45,7 +45,7 @@ type Target struct {
 
 	// Settle starts these anew for each round.
 	catalog          *catalog
-	collisions       *typeCollisions
+	collisions       *idCollisions
 	oldCopiesDeleted atomic.Int64
 
 	// These are about the whole stream.
@@ -62,7 +62,7 @@ func Open(cluster *indices.Cluster, options Options, log *slog.Logger) (*Target,
 			return nil, fmt.Errorf("the target: %w", err)
 		}
 	}
-	t := &Target{cluster: cluster, options: options, log: log, catalog: newCatalog(cluster, log), collisions: newTypeCollisions()}
+	t := &Target{cluster: cluster, options: options, log: log, catalog: newCatalog(cluster, options.Rename, log), collisions: newIDCollisions()}
 	if t.isDryRun() {
 		t.sender = bulk.Printer{Out: options.DryRun, Dialect: cluster.Dialect, MaxBytes: options.BulkSize}
 	} else {
@@ -128,7 +128,7 @@ func (t *Target) targetName(index string) (string, error) {
 
 // applyTo gives an outcome to each of the changes that go to one name.
 func (t *Target) applyTo(ctx context.Context, name string, changes []*change, batch applier.Batch) error {
-	to, err := t.catalog.find(ctx, name)
+	to, err := t.catalog.findCurrent(ctx, name)
 	if err != nil {
 		return failChangesOrBatch(changes, err)
 	}
@@ -159,12 +159,8 @@ func (t *Target) applyTo(ctx context.Context, name string, changes []*change, ba
 	}
 
 	for _, c := range changes {
-		if c.willRetry && to.isStream {
-			t.catalog.forget(name) // it may have rolled over
-		}
-		lostItsType := c.doc.Multitype && c.idMayCollide
-		if c.inTarget && lostItsType {
-			if err := t.collisions.add(name, c.doc); err != nil {
+		if c.inTarget {
+			if err := t.collisions.add(to.writeTo, c); err != nil {
 				return applier.Permanent(err)
 			}
 		}
@@ -210,6 +206,6 @@ func (t *Target) Settle(ctx context.Context) error {
 func (t *Target) startRound() {
 	t.catalog.reset()
 	t.collisions.close()
-	t.collisions = newTypeCollisions()
+	t.collisions = newIDCollisions()
 	t.oldCopiesDeleted.Store(0)
 }
