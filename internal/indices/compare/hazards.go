@@ -32,6 +32,7 @@ func (j *job) checkPrivileges(x *sideIndex) {
 	switch {
 	case hidesDocuments && x.side == indices.Source:
 		j.sourceHidesDocuments = true
+		j.scan.sink.Partial("the account was shown only some documents")
 		tell.WarnOnce("%s shows the account only some documents, so none is reported as extra", x)
 	case hidesDocuments:
 		tell.WarnOnce("%s shows the account only some documents, so the others are reported as missing", x)

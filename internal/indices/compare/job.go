@@ -98,6 +98,7 @@ func (j *job) refresh(ctx context.Context, x *sideIndex) error {
 	}
 	err := x.cluster.Refresh(ctx, x.index.Name)
 	if indices.Status(err) == http.StatusForbidden {
+		j.scan.sink.Partial("a refresh was not permitted")
 		j.scan.sink.Warn(fmt.Sprintf("a refresh of %s is not permitted, so its latest writes may be missed: %v", x.index.Name, err))
 		return nil
 	}

@@ -57,7 +57,7 @@ func (to *destination) adaptBacking(c *change) error {
 	if c.doc.Op == wire.Create {
 		c.backing = c.doc.Backing
 	}
-	namesBacking := indices.StreamOf(c.doc.Index) != "" || (to.index.IsStream() && slices.Contains(to.readFrom, c.doc.Index))
+	namesBacking := indices.StreamOf(c.doc.Index) != "" || (to.isStream && slices.Contains(to.readFrom, c.doc.Index))
 	if !namesBacking || c.doc.Index == to.writeTo {
 		return nil
 	}

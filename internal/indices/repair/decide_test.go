@@ -34,7 +34,7 @@ func TestDecide(t *testing.T) {
 		{wire.Update, `"multitype":true,"source":{"v":2}`, []string{""}, "index"},
 	} {
 		c := mustParse(t, test.op, `"id":"1",`+test.members)
-		c.idMayCollide = c.doc.Multitype
+		c.lostItsType = c.doc.Multitype
 		var onShard []*indices.Hit
 		for _, routing := range test.routings {
 			onShard = append(onShard, &indices.Hit{Ref: indices.Ref{Routing: routing}, Source: []byte(`{"v":1}`)})
@@ -86,8 +86,8 @@ func TestAdapt(t *testing.T) {
 		if err := (bulk.Printer{Out: &printed, Dialect: to.dialect}).Send(t.Context(), []bulk.Item{item}); err != nil {
 			t.Fatal(err)
 		}
-		if _, got, _ := strings.Cut(printed.String(), "\n"); got != `{"create":{"_index":"i","_id":"1"`+test.want+"}}\n{}\n" || c.idMayCollide != test.shared {
-			t.Errorf("%+v: got %s, shared %v", test, got, c.idMayCollide)
+		if _, got, _ := strings.Cut(printed.String(), "\n"); got != `{"create":{"_index":"i","_id":"1"`+test.want+"}}\n{}\n" || c.lostItsType != test.shared {
+			t.Errorf("%+v: got %s, shared %v", test, got, c.lostItsType)
 		}
 	}
 }
@@ -99,12 +99,12 @@ func TestAdaptRefusesGuesses(t *testing.T) {
 	}
 	const part = ".ds-logs-2020.01.02-000001"
 	c := &change{doc: wire.Doc{Op: wire.Delete, Index: part}}
-	stream := &destination{dialect: dialect(t, "elasticsearch 8.0"), readFrom: []string{part, ".ds-logs-2020.01.03-000002"}}
+	stream := &destination{dialect: dialect(t, "elasticsearch 8.0"), isStream: true, writeTo: "logs", readFrom: []string{part}}
 	if stream.adapt(c) == nil {
-		t.Error("a delete for one backing index may reach another")
+		t.Error("a delete for one backing index may remove what the source has in another")
 	}
-	stream.readFrom = stream.readFrom[:1]
+	stream.writeTo = part
 	if stream.adapt(c) != nil {
-		t.Error("a delete for a backing index can't reach it")
+		t.Error("a delete can't reach the backing index that TARGET names")
 	}
 }

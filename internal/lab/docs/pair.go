@@ -18,7 +18,11 @@ type Doc struct {
 }
 
 // A Difference is a planted one. From is nil for an extra document, and To for a missing one.
-type Difference struct{ From, To *Doc }
+type Difference struct {
+	From, To *Doc
+	// Changed says that the content differs, and not just the routing.
+	Changed bool
+}
 
 // A Pair is the documents of two indices, each in an order of its own. Those
 // that are in no Difference mean the same, but may be spelt otherwise.
@@ -46,7 +50,8 @@ func Random(r *rand.Rand, n, multiline int) Pair {
 		}
 		// Every kind comes in turn, so that a few documents have them all.
 		fate := (i + 1) % 24
-		if slices.Contains([]int{1, 2, 3, 4}, fate) {
+		changed := slices.Contains([]int{1, 2, 3, 4}, fate)
+		if changed {
 			to.Source = write(data.changed(r))
 		}
 		for (fate == 4 || fate == 5 || fate == 6) && to.Routing == from.Routing {
@@ -63,7 +68,7 @@ func Random(r *rand.Rand, n, multiline int) Pair {
 			p.Target = append(p.Target, *to)
 		}
 		if 1 <= fate && fate <= 8 {
-			p.Differences = append(p.Differences, Difference{from, to})
+			p.Differences = append(p.Differences, Difference{from, to, changed})
 		}
 	}
 	r.Shuffle(len(p.Target), func(i, j int) { p.Target[i], p.Target[j] = p.Target[j], p.Target[i] })
