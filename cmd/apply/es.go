@@ -80,7 +80,7 @@ func (c *esCommand) open(ctx context.Context, env *cli.Env, out io.Writer) (appl
 
 func esRules(env *cli.Env, end esflags.Endpoint) []cli.Rule {
 	rules := slices.Concat([]cli.Rule{maxDeleteRule(env)}, end.Rules(""), end.Rules("target."))
-	for name := range strings.FieldsSeq("user password api-key ssl-ca ssl-cert ssl-key") {
+	for name := range strings.FieldsSeq("user password api-key ssl-ca ssl-cert ssl-key aws-profile aws-region aws-service") {
 		rules = append(rules, cli.Rule{Flags: name, When: env.Given("target." + name), Why: "--target." + name + " is given too"})
 	}
 	return rules

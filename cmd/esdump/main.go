@@ -118,6 +118,7 @@ func (c *command) flagRules(options compare.Options, source, target esflags.Endp
 		c.SplitRule(),
 		{Flags: esflags.AccessNames("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
 		{Flags: "definition", When: !dump, Why: "it is for a dump; a comparison prints the definition of each index that the target lacks"},
+		{Flags: "split part", When: options.Schema, Refuse: true, Why: "--schema would have one part's pipelines and write blocks act on the next one's documents; run it on the whole job when the parts are done"},
 		{Flags: "dot-indices", When: options.Indices.OnlyNames(), Why: "the indices are named, not matched by a pattern"},
 	}, source.Rules(""), target.Rules("target."))
 }
