@@ -14,6 +14,7 @@ import (
 type nodeName struct {
 	version opensearch.Version
 	second  bool // the target, where the source has the same version
+	secure bool // asks for accounts
 	url     string
 }
 
@@ -28,7 +29,7 @@ func (n nodeName) start() (*opensearch.Server, error) {
 	if n.url != "" {
 		return opensearch.Existing(context.Background(), n.url)
 	}
-	return opensearch.Start(context.Background(), n.version, opensearch.Options{})
+	return opensearch.Start(context.Background(), n.version, opensearch.Options{Secure: n.secure})
 }
 
 // A nodePool starts each node when it is first asked for, and keeps it until the tests end.

@@ -19,8 +19,8 @@ func (v Version) makeHome(home string, secure bool) error {
 	for _, module := range modules {
 		parts = append(parts, "modules/"+module)
 	}
-	if secure || v.since("8") { // whose launcher loads them
-		parts = append(parts, "modules/x-pack-core", "modules/x-pack-security")
+	if secure || v.since("8") { // whose launcher insists on them
+		parts = append(parts, "modules/apm", "modules/x-pack-core", "modules/x-pack-security")
 	}
 	errs := []error{
 		copyParts(home, v.serverDir(), parts),
