@@ -1,7 +1,6 @@
 package indices
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/base64"
@@ -17,8 +16,6 @@ import (
 	"time"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
-	"github.com/elastic/go-elasticsearch/v8/esapi"
-	"github.com/go-json-experiment/json"
 
 	"syncpipe/internal/certs"
 	"syncpipe/internal/indices/awssign"
@@ -28,7 +25,6 @@ const (
 	dialTimeout = 15 * time.Second
 	// A node that is down should not hold up the start for the whole of --timeout.
 	identifyTimeout = 2 * dialTimeout
-	identifyTries   = 3
 )
 
 // Options are all that it takes to connect to a cluster.
@@ -89,6 +85,9 @@ func Connect(ctx context.Context, options Options, log *slog.Logger) (*Cluster, 
 		default:
 			up = append(up, options.Addresses[i])
 		}
+	}
+	if first.UUID == "" && len(up) > 1 {
+		log.Warn(first.Label + " doesn't tell this account its uuid, so it is not checked that all of its addresses belong to one cluster")
 	}
 	cluster, err := d.newCluster(up, options.Timeout)
 	if err != nil {
@@ -204,30 +203,4 @@ func (d dialer) identifyAll(ctx context.Context) []node {
 	}
 	asking.Wait()
 	return nodes
-}
-
-// identify reads the cluster's uuid and version from GET /.
-func (c *Cluster) identify(ctx context.Context) error {
-	body, err := c.retry(ctx, func() esapi.Request { return esapi.InfoRequest{} }, identifyTries, worthRepeating)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	var info struct {
-		UUID    string `json:"cluster_uuid"`
-		Version struct {
-			Number       string `json:"number"`
-			Distribution string `json:"distribution"`
-		} `json:"version"`
-	}
-	err = json.UnmarshalRead(body.Open(), &info)
-	if err != nil || info.Version.Number == "" {
-		return fmt.Errorf("%s: what answers is not Elasticsearch or OpenSearch; the name of an index takes no slash after it", c.Label)
-	}
-	c.UUID = info.UUID
-	c.Dialect, err = ParseDialect(cmp.Or(info.Version.Distribution, "elasticsearch") + " " + info.Version.Number)
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.Label, err)
-	}
-	return nil
 }

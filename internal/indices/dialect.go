@@ -12,6 +12,13 @@ type Dialect struct {
 	number       string
 }
 
+// These follow a version that is not the server's exact one.
+const (
+	orLaterSuffix       = "-or-later"
+	compatibilitySuffix = "-compatible"
+	serverlessSuffix    = "-serverless" // which calls itself 8.11, and runs the newest code
+)
+
 // ParseDialect reads what String writes, as "opensearch 2.19.1".
 func ParseDialect(text string) (Dialect, error) {
 	kind, number, _ := strings.Cut(text, " ")
@@ -34,11 +41,17 @@ func (d Dialect) String() string {
 
 // since compares with a version of Elasticsearch. OpenSearch counts as 7.10, from which it was forked.
 func (d Dialect) since(major, minor int) bool {
+	if d.Serverless() {
+		return true
+	}
 	if d.OpenSearch {
 		d.Major, d.Minor = 7, 10
 	}
 	return d.Major > major || (d.Major == major && d.Minor >= minor)
 }
+
+// Serverless reports whether it is Elastic's serverless service.
+func (d Dialect) Serverless() bool { return strings.HasSuffix(d.number, serverlessSuffix) }
 
 // Typed reports whether documents and mappings stand under a type's name.
 func (d Dialect) Typed() bool { return !d.since(7, 0) }

@@ -20,7 +20,7 @@ func cmdES(ts *testscript.TestScript, neg bool, args []string) {
 		body = ts.ReadFile(args[4])
 	}
 	for _, server := range clustersOf(ts, args[0]) {
-		answer, err := server.Do(context.Background(), args[1], s.expand(args[2]), s.expand(body))
+		answer, err := sendTypeless(server, args[1], s.expand(args[2]), s.expand(body))
 		if err != nil && (!neg || answer == nil) {
 			ts.Fatalf("%v", err)
 		} else if err == nil && neg {
@@ -46,17 +46,17 @@ func cmdFill(ts *testscript.TestScript, args []string) {
 		numbers[name] = n
 	}
 	index, ctx := indicesOf(ts).fullName(args[1]), context.Background()
-	var lines strings.Builder
-	for n := numbers["from"]; n <= numbers["to"]; n++ {
-		fmt.Fprintf(&lines, `{"index":{"_index":%q,"_id":"%d"}}`+"\n"+`{"n":%[2]d,"text":"doc %[2]d%s"}`+"\n", index, n, strings.Repeat(" ", numbers["pad"]))
-	}
 	for _, server := range clustersOf(ts, args[0]) {
 		if _, missing := server.Do(ctx, http.MethodHead, index, ""); missing != nil || numbers["shards"] > 0 {
-			_, err := server.Do(ctx, http.MethodPut, index, fmt.Sprintf(filledIndex, max(numbers["shards"], 1)))
+			_, err := sendTypeless(server, http.MethodPut, index, fmt.Sprintf(filledIndex, max(numbers["shards"], 1)))
 			ts.Check(err)
 		}
+		var lines strings.Builder
+		for n := numbers["from"]; n <= numbers["to"]; n++ {
+			fmt.Fprintf(&lines, `{"index":{"_id":"%d"}}`+"\n"+`{"n":%[1]d,"text":"doc %[1]d%s"}`+"\n", n, strings.Repeat(" ", numbers["pad"]))
+		}
 		if lines.Len() > 0 {
-			ts.Check(server.Bulk(ctx, lines.String()))
+			ts.Check(server.BulkInto(ctx, documentsPath(server, index), lines.String()))
 		}
 		_, err := server.Do(ctx, http.MethodPost, index+"/_refresh", "")
 		ts.Check(err)
@@ -72,7 +72,7 @@ func cmdPut(ts *testscript.TestScript, args []string) {
 	var lines strings.Builder
 	for i := 2; i < len(args); i += 2 {
 		id, routing, routed := strings.Cut(args[i], "@")
-		ref := map[string]string{"_index": indicesOf(ts).fullName(args[1]), "_id": id}
+		ref := map[string]string{"_id": id}
 		if routed {
 			ref["routing"] = routing
 		}
@@ -81,6 +81,6 @@ func cmdPut(ts *testscript.TestScript, args []string) {
 		fmt.Fprintf(&lines, "{\"index\":%s}\n%s\n", action, args[i+1])
 	}
 	for _, server := range clustersOf(ts, args[0]) {
-		ts.Check(server.Bulk(context.Background(), lines.String()))
+		ts.Check(server.BulkInto(context.Background(), documentsPath(server, indicesOf(ts).fullName(args[1])), lines.String()))
 	}
 }

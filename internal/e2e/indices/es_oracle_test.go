@@ -55,6 +55,9 @@ func readStored(server *opensearch.Server, index string) (map[storedKey][]byte, 
 	stored, err = scrollStored(server, path, false)
 	for key := range stored {
 		one := path + "/_source/" + url.PathEscape(key.ID)
+		if isTyped(server) {
+			one = documentsPath(server, index) + "/" + url.PathEscape(key.ID) + "/_source"
+		}
 		if key.Routing != "" {
 			one += "?routing=" + url.QueryEscape(key.Routing)
 		}

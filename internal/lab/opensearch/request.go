@@ -33,8 +33,11 @@ func (s *Server) Do(ctx context.Context, method, path, body string) ([]byte, err
 }
 
 // Bulk sends lines to _bulk, and fails if any item does.
-func (s *Server) Bulk(ctx context.Context, lines string) error {
-	answer, err := s.Do(ctx, http.MethodPost, "/_bulk?filter_path=items.*.error", lines)
+func (s *Server) Bulk(ctx context.Context, lines string) error { return s.BulkInto(ctx, "", lines) }
+
+// BulkInto is Bulk for lines that name no index. path is an index, or "index/type".
+func (s *Server) BulkInto(ctx context.Context, path, lines string) error {
+	answer, err := s.Do(ctx, http.MethodPost, path+"/_bulk?filter_path=items.*.error", lines)
 	if err == nil && string(answer) != "{}" {
 		err = fmt.Errorf("_bulk: %.1000s", answer)
 	}
