@@ -20,7 +20,7 @@ const quickJVM = "-Xms512m -Xmx512m -Xmn192m -XX:-AlwaysPreTouch -XX:-UseG1GC -X
 func (v Version) command(home string, options Options) []string {
 	argv := slices.Concat([]string{"env", "-i", "PATH=" + os.Getenv("PATH")}, v.program(home, options.FullSpeed))
 	if options.Secure {
-		argv = append(argv, "-Expack.security.enabled=true", "-Expack.security.authc.api_key.enabled=true", "-Expack.license.self_generated.type=trial")
+		argv = append(argv, "-Expack.security.enabled=true", "-Eresource.reload.interval.high="+reloadInterval.String(), "-Expack.license.self_generated.type=trial")
 	} else if v.since("8") {
 		argv = append(argv, "-Expack.security.enabled=false")
 	}

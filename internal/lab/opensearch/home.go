@@ -1,12 +1,10 @@
 package opensearch
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 )
 
 // modules are those that tests have a use for. Each of the others slows the start.
@@ -33,19 +31,6 @@ func (v Version) makeHome(home string, secure bool) error {
 		errs = append(errs, addSuperuser(home))
 	}
 	return errors.Join(errs...)
-}
-
-const superuser = "lab-admin"
-
-// superuserAccount reads "user:password". The password is new in each process.
-var superuserAccount = sync.OnceValue(func() string { return superuser + ":" + rand.Text() })
-
-// addSuperuser writes to the file realm, which takes a password that is no hash as it is.
-func addSuperuser(home string) error {
-	return errors.Join(
-		os.WriteFile(filepath.Join(home, "config/users"), []byte(superuserAccount()+"\n"), 0o600),
-		os.WriteFile(filepath.Join(home, "config/users_roles"), []byte("superuser:"+superuser+"\n"), 0o600),
-	)
 }
 
 // copyParts passes over the folders that this version doesn't have.

@@ -141,6 +141,21 @@ func (s *Server) Restart(ctx context.Context) error {
 	return s.awaitHealth(ctx)
 }
 
+// Upgrade stops the node, and starts a later version on its data. URL changes.
+func (s *Server) Upgrade(ctx context.Context, version Version) error {
+	s.Stop()
+	home, err := os.MkdirTemp("", "node-")
+	if err != nil {
+		return err
+	}
+	old := s.home
+	s.home = home
+	if err := errors.Join(os.Rename(filepath.Join(old, "data"), filepath.Join(home, "data")), os.RemoveAll(old)); err != nil {
+		return err
+	}
+	return s.start(ctx, version, Options{})
+}
+
 // Close stops the node and removes its files.
 func (s *Server) Close() error {
 	s.Stop()
