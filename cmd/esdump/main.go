@@ -17,7 +17,7 @@ import (
 )
 
 type command struct {
-	Source       string               `arg:"" optional:"" help:"http://host:9200/index. Several nodes stand with commas between them."`
+	Source       string               `arg:"" optional:"" help:"http://host:9200/index. Several nodes stand with commas between them. Or a file, with - for stdin: a dump, elasticdump's output or a _bulk body."`
 	Target       string               `arg:"" optional:"" help:"The same for the cluster that is to match it. Without it, every document is printed."`
 	Scan         scanFlags            `embed:""`
 	SourceAccess esflags.Access       `embed:"" group:"Connecting to the source:"`
@@ -25,6 +25,7 @@ type command struct {
 	Link         esflags.Link         `embed:"" group:"Connecting to both:"`
 	File         esflags.File         `embed:""`
 	ListTasks    bool                 `group:"From ela's YAML:" help:"Print each task's name, action and action_size, with tabs between."`
+	Input        stream.InputFlags    `embed:"" group:"What to read:"`
 	stream.FinderFlags
 	cli.Common
 }
@@ -35,6 +36,7 @@ func (*command) Examples() string {
   esdump http://old:9200/logs http://new:9200 | batch -n 1000 |
     apply es --delete http://new:9200
   esdump --definition -z http://old:9200/logs > logs.ndjson.zst
+  esdump --exit-code logs.ndjson.zst http://old:9200
   esdump --index-pattern '^shop-' --exit-code http://old:9200 http://new:9200
   esdump --config config.yaml --task check-orders
 
@@ -53,12 +55,16 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if task != nil {
 		esflags.SetLogLevel(ctx, env, task.LogLevel)
 	}
-	return stream.Find(ctx, env, c.FinderFlags, wire.Lines, func(sink *finder.Sink) error {
+	scan := func(sink *finder.Sink) error {
 		if loadErr != nil {
 			return loadErr // from here it reaches the next stage too
 		}
 		return c.scan(ctx, env, task, sink)
-	})
+	}
+	if hasTarget := c.Target != "" || task != nil && len(task.Target.Addresses) > 0; hasTarget {
+		return stream.Find(ctx, env, c.FinderFlags, wire.Lines, scan)
+	}
+	return stream.Dump(ctx, env, c.FinderFlags, scan)
 }
 
 // scan connects, and prints the records. task is nil without --config.
@@ -76,6 +82,15 @@ func (c *command) scan(ctx context.Context, env *cli.Env, task *config.Task, sin
 			return err
 		}
 	}
+	for _, warning := range fileWarnings {
+		sink.Warn(warning)
+	}
+	if flag := c.narrowingFlag(options); flag != "" {
+		sink.Partial("the dump was made with " + flag)
+	}
+	if isFile(c.Source) {
+		return c.scanFile(ctx, env, target, options, sink)
+	}
 	if err := env.Check(c.flagRules(options, source, target)...); err != nil {
 		return err
 	}
@@ -91,10 +106,24 @@ func (c *command) scan(ctx context.Context, env *cli.Env, task *config.Task, sin
 			return err
 		}
 	}
-	for _, warning := range fileWarnings {
-		sink.Warn(warning)
-	}
 	return compare.Run(ctx, clusters, options, sink)
+}
+
+// narrowingFlag returns a flag under which a dump may lack documents of the indices that it names, or "".
+func (c *command) narrowingFlag(options compare.Options) string {
+	switch {
+	case options.Query != "":
+		return "--query"
+	case len(options.IDs) > 0:
+		return "--ids"
+	case !c.Part.Whole():
+		return "--part"
+	case len(c.Only) > 0 && !slices.Contains(c.Only, wire.Create):
+		return "--only"
+	case options.NoRefresh && !isFile(c.Source):
+		return "--no-refresh"
+	}
+	return ""
 }
 
 func (c *command) listTasks(env *cli.Env) error {
@@ -119,6 +148,7 @@ func (c *command) flagRules(options compare.Options, source, target esflags.Endp
 		{Flags: esflags.AccessNames("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
 		{Flags: "definition", When: !dump, Why: "it is for a dump; a comparison prints the definition of each index that the target lacks"},
 		{Flags: "split part", When: options.Schema, Refuse: true, Why: "--schema would have one part's pipelines and write blocks act on the next one's documents; run it on the whole job when the parts are done"},
+		{Flags: "max-record", When: true, Why: "the SOURCE is not a file"},
 		{Flags: "dot-indices", When: options.Indices.OnlyNames(), Why: "the indices are named, not matched by a pattern"},
 	}, source.Rules(""), target.Rules("target."))
 }
@@ -129,6 +159,9 @@ func (c *command) endpoints(task *config.Task) (source, target esflags.Endpoint,
 	target = esflags.Endpoint{Role: "target", Access: esflags.Access(c.TargetAccess), Link: c.Link}
 	if task != nil {
 		source.FromFile, target.FromFile = task.Source, task.Target
+	}
+	if isFile(c.Source) {
+		return source, target, target.SetOperand(c.Target)
 	}
 	if err := source.SetOperand(c.Source); err != nil {
 		return source, target, err

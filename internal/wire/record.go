@@ -117,9 +117,16 @@ func Parse(raw []byte, line int64) (Record, error) {
 	head, err := decode[Head](raw)
 	rec.Head = head
 	if err == nil && head.Kind == "" {
-		err = errors.New(`the record has no "kind"`)
+		err = noKindError(raw)
 	}
 	return rec, err
+}
+
+func noKindError(raw []byte) error {
+	if format := FormatOf(raw); format == FormatElasticdump || format == FormatBulk {
+		return fmt.Errorf(`the record has no "kind": this is a line of %s; turn the file into records with esdump FILE | apply es TARGET`, format)
+	}
+	return errors.New(`the record has no "kind"`)
 }
 
 // decode reads the fields of T from a record and ignores the others.

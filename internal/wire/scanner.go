@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -33,6 +34,7 @@ func (f Framing) Place(n int64) string {
 const (
 	readSize  = 256 << 10
 	zstdMagic = "\x28\xb5\x2f\xfd"
+	gzipMagic = "\x1f\x8b"
 )
 
 // A Scanner splits a stream, plain or compressed, into its entries.
@@ -144,6 +146,12 @@ func (s *Scanner) open() error {
 		dec, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		if err != nil {
 			return err
+		}
+		in = bufio.NewReaderSize(dec, readSize)
+	} else if s.framing == Lines && startsWith(in, gzipMagic) {
+		dec, err := gzip.NewReader(in)
+		if err != nil {
+			return fmt.Errorf("%s: the compressed input is cut short or damaged: %w", s.framing.Place(1), err)
 		}
 		in = bufio.NewReaderSize(dec, readSize)
 	}

@@ -64,6 +64,15 @@ func (f FinderFlags) style(framing wire.Framing, terminal bool) (wire.Style, err
 // Find runs a finder's scan, with all that surrounds it: the output and its
 // error record, the status line, the summary and --exit-code.
 func Find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Framing, scan func(*finder.Sink) error) error {
+	return find(ctx, env, flags, framing, false, scan)
+}
+
+// Dump is Find for a scan without a target, whose first and last records say that they are so.
+func Dump(ctx context.Context, env *cli.Env, flags FinderFlags, scan func(*finder.Sink) error) error {
+	return find(ctx, env, flags, wire.Lines, true, scan)
+}
+
+func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Framing, marked bool, scan func(*finder.Sink) error) error {
 	style, err := flags.style(framing, env.StdoutIsTerminal())
 	if err != nil {
 		return err
@@ -72,7 +81,12 @@ func Find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	if err != nil {
 		return err
 	}
-	sink := finder.NewSink(out, env.Log, finder.Options{
+	var records finder.Output = out
+	dump := &wire.DumpWriter{Writer: out} // which holds nothing unless it gets the records
+	if marked && !style.Text {
+		records = dump
+	}
+	sink := finder.NewSink(records, env.Log, finder.Options{
 		Program: env.Name, Only: flags.Only, Text: style.Text, Split: int(flags.Split), Part: flags.Part,
 	})
 	hideStatus := env.ShowStatus(false, sink.Progress)
@@ -86,6 +100,7 @@ func Find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 
 	faults := sink.Faults()
 	err = cmp.Or(context.Cause(ctx), err, faults)
+	err = cmp.Or(err, dump.End(err == nil, sink.WhyPartial()))
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))
 	summary := sink.Summary(err == nil)
 	if flags.Split == 0 && deservesSummary(err, summary.Scan.Scanned) {

@@ -14,8 +14,11 @@ type InputFlags struct {
 
 // Open returns stdin.
 func (f InputFlags) Open(env *cli.Env, framing wire.Framing) (*cli.Input, error) {
-	return env.OpenInput(framing, int(min(f.MaxRecord, math.MaxInt32)))
+	return env.OpenInput(framing, f.Limit())
 }
+
+// Limit is the most bytes that a record may have.
+func (f InputFlags) Limit() int { return int(min(f.MaxRecord, math.MaxInt32)) }
 
 // Framing is the framing that the flag -0 chooses.
 func Framing(null bool) wire.Framing {
