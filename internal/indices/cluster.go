@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/go-json-experiment/json"
@@ -29,6 +28,7 @@ type Cluster struct {
 	timeout    time.Duration
 	hasAccount bool
 	onBusy     func(error) // nil unless a busy server is waited for
+	patience   *patience   // nil unless a cluster that is away is waited for
 }
 
 // A Request makes a request anew for each try, since a try uses up its body.
@@ -38,7 +38,7 @@ type Request func() esapi.Request
 func (c *Cluster) Timeout() time.Duration { return c.timeout }
 
 // WaitWhileBusy has a request that the server turns away repeated for up to
-// --timeout, since a scan can't resume. warn is called the first time.
+// --timeout. warn is called the first time.
 func (c *Cluster) WaitWhileBusy(warn func(string)) {
 	var once sync.Once
 	c.onBusy = func(err error) {
@@ -49,7 +49,21 @@ func (c *Cluster) WaitWhileBusy(warn func(string)) {
 // Do makes a request that may safely be repeated, as it is after a transient
 // fault. The answer is read whole, and must be closed.
 func (c *Cluster) Do(ctx context.Context, request Request) (*Body, error) {
+	body, err := c.retry(ctx, request, c.nodes+extraTries, worthRepeating)
+	if !c.mayBeStarting(err) {
+		return body, err
+	}
+	if err := c.awaitStart(ctx); err != nil {
+		return nil, err
+	}
 	return c.retry(ctx, request, c.nodes+extraTries, worthRepeating)
+}
+
+// DoBriefly is Do for a request that isn't worth waiting for a cluster that is away.
+func (c *Cluster) DoBriefly(ctx context.Context, request Request) (*Body, error) {
+	impatient := *c
+	impatient.patience = nil
+	return impatient.retry(ctx, request, c.nodes+briefExtraTries, worthRepeating)
 }
 
 // DoOnce is Do for a request that must not be carried out twice. It tries again
@@ -58,8 +72,11 @@ func (c *Cluster) DoOnce(ctx context.Context, request Request) (*Body, error) {
 	return c.retry(ctx, request, c.nodes+extraTries, neverAccepted)
 }
 
-// extraTries come on top of one try for each node.
-const extraTries = 4
+// These come on top of one try for each node.
+const (
+	extraTries      = 4
+	briefExtraTries = 2
+)
 
 // Decode is Do that reads the answer as a T.
 func Decode[T any](ctx context.Context, c *Cluster, request Request) (T, error) {
@@ -82,39 +99,43 @@ func (c *Cluster) Malformed(err error) error {
 
 var errTimeout = errors.New("no answer within --timeout")
 
-// retry makes a request up to maxTries times. Tries that a busy server turns
-// away don't count, if WaitWhileBusy has been called.
+// retry makes a request up to maxTries times. Tries don't count while the cluster
+// is waited for: see WaitWhileBusy and WaitWhileAway.
 func (c *Cluster) retry(ctx context.Context, request Request, maxTries int, mayRepeat func(error) bool) (*Body, error) {
-	start, failures := time.Now(), 0
-	shouldRetry := func(err error) bool {
+	start, failures, w := time.Now(), 0, c.newWait()
+	// beforeNextTry returns the error to end with, if there is to be none.
+	beforeNextTry := func(err error) error {
 		if c.onBusy != nil && serverBusy(err) {
 			c.onBusy(err)
-			return time.Since(start) < c.timeout
+			if time.Since(start) >= c.timeout {
+				return fmt.Errorf("%w; %w after %s (--timeout)", err, ErrGaveUp, c.timeout)
+			}
+			return w.briefly(ctx)
+		}
+		if mayRepeat(err) && w.covers(err) {
+			return w.forOutage(ctx, err)
+		}
+		if Status(err) != 0 {
+			w.end()
 		}
 		failures++
 		// After a timeout, only another node is worth a second wait.
 		onlyNodeIsSilent := errors.Is(err, errTimeout) && c.nodes == 1
-		return failures < maxTries && mayRepeat(err) && !onlyNodeIsSilent
+		if failures >= maxTries || !mayRepeat(err) || onlyNodeIsSilent {
+			return err
+		}
+		return w.briefly(ctx)
 	}
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 3, RandomizationFactor: 0.3, MaxInterval: 5 * time.Second}
-	body, err := backoff.Retry(ctx, func() (*Body, error) {
+	for {
 		body, err := c.try(ctx, request())
 		if err == nil {
+			w.end()
 			return body, nil
 		}
-		again := shouldRetry(err)
-		if !again {
-			return nil, backoff.Permanent(err)
+		if err := beforeNextTry(err); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.Label, err)
 		}
-		return nil, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
-	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
-		err = permanent.Err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", c.Label, err)
-	}
-	return body, nil
 }
 
 func (c *Cluster) try(ctx context.Context, request esapi.Request) (*Body, error) {
@@ -122,7 +143,7 @@ func (c *Cluster) try(ctx context.Context, request esapi.Request) (*Body, error)
 	defer cancel()
 	response, err := request.Do(ctx, c.client)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), error(transportError{err}))
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
@@ -131,7 +152,7 @@ func (c *Cluster) try(ctx context.Context, request esapi.Request) (*Body, error)
 	}
 	body, err := readBody(response.Body)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), error(transportError{err}))
 	}
 	return body, nil
 }

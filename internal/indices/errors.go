@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -104,7 +105,59 @@ func worthRepeating(err error) bool {
 		_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 		return !untrusted && !notTLS
 	}
+	return shardAway(err)
+}
+
+// hasCause reports whether the type of a server's error, or of one behind it, has one of these in it.
+func hasCause(err error, types ...string) bool {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal.Cause.has(types)
+	}
+	cause, _ := errors.AsType[*Cause](err)
+	return cause.has(types)
+}
+
+func (c *Cause) has(types []string) bool {
+	if c == nil {
+		return false
+	}
+	named := slices.ContainsFunc(types, func(part string) bool { return strings.Contains(c.Type, part) })
+	return named || c.CausedBy.has(types) || slices.ContainsFunc(c.Roots, func(root Cause) bool { return root.has(types) })
+}
+
+// A transportError came while a request was sent or its answer received, not while that was parsed.
+type transportError struct{ error }
+
+func (e transportError) Unwrap() error { return e.error }
+
+// unreachable reports a cluster that is down or starting, as it shows directly or through a gateway.
+func unreachable(err error) bool {
+	switch Status(err) {
+	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	case 0:
+		if _, ok := errors.AsType[transportError](err); !ok {
+			return false
+		}
+		if failure, ok := errors.AsType[*net.OpError](err); ok {
+			isTLSAlert := failure.Op == "remote error" || failure.Op == "local error"
+			return !isTLSAlert
+		}
+		return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	}
 	return false
+}
+
+// errShardsMissing is the reason of shards that have neither answered nor failed.
+var errShardsMissing = errors.New("is the index red?")
+
+// shardAway reports a shard that is not assigned, is recovering, or is on a node that has just left.
+func shardAway(err error) bool {
+	// A search names no shard's error where the shard has no copy to ask.
+	searchFoundNoCopy := Status(err) == http.StatusServiceUnavailable && hasCause(err, "search_phase_execution")
+	return searchFoundNoCopy || errors.Is(err, errShardsMissing) || hasCause(err,
+		"no_shard_available", "unavailable_shards", "shard_not_found", "illegal_index_shard_state",
+		"node_closed", "node_not_connected", "node_disconnected", "connect_transport")
 }
 
 // serverBusy reports a request that was turned away for want of threads or memory.

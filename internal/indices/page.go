@@ -20,13 +20,16 @@ type Shards struct {
 	} `json:"failures"`
 }
 
-// Why gives the first shard's reason for failing, or a guess.
-func (s Shards) Why() string {
+// Err gives the first shard's reason for failing, or a guess.
+func (s Shards) Err() error {
 	if len(s.Failures) > 0 {
-		return s.Failures[0].Reason.Error()
+		return &s.Failures[0].Reason
 	}
-	return "is the index red?"
+	return errShardsMissing
 }
+
+// Why is the text of Err.
+func (s Shards) Why() string { return s.Err().Error() }
 
 // A Page is what the answer to a search says besides its hits.
 type Page struct {
@@ -40,6 +43,9 @@ type Page struct {
 	shards   *Shards
 	hasTotal bool
 }
+
+// Shards is the number of shards that were searched, once ReadPage has succeeded.
+func (p *Page) Shards() int { return p.shards.Total }
 
 // errHeaderRead stops the reading of a page when only its hits are left.
 var errHeaderRead = errors.New("the rest is hits")
@@ -69,7 +75,7 @@ func (c *Cluster) ReadPage(body *Body) (Page, error) {
 	case p.shards == nil || !p.hasTotal:
 		return p, c.Malformed(errors.New("it is not the result of a search"))
 	case !p.shards.allAnswered():
-		return p, fmt.Errorf("%s: only %d of %d shards answered: %s", c.Label, p.shards.Successful, p.shards.Total, p.shards.Why())
+		return p, fmt.Errorf("%s: only %d of %d shards answered: %w", c.Label, p.shards.Successful, p.shards.Total, p.shards.Err())
 	case p.timedOut != nil && *p.timedOut:
 		return p, fmt.Errorf("%s: the search timed out on the server, and its result is partial", c.Label)
 	}

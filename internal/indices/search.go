@@ -14,6 +14,8 @@ import (
 // A Search asks for documents of one index, in no particular order.
 type Search struct {
 	Index *Index
+	// Shard, if not nil, is the only shard to read. Index must then be a concrete one.
+	Shard *int
 	// Query is a clause of the query DSL, or "" for every document.
 	Query  string
 	Source SourceFilter
@@ -23,6 +25,46 @@ type Search struct {
 	Slice, Slices int
 	// KeepAlive, if not 0, opens a scroll.
 	KeepAlive time.Duration
+}
+
+func (s Search) String() string {
+	if s.Shard == nil {
+		return "index " + s.Index.Name
+	}
+	return fmt.Sprintf("shard %d of index %s", *s.Shard, s.Index.Name)
+}
+
+// ByShard returns a search for each shard of a concrete index. A sliced scroll
+// of the whole index would hold a context on every shard for every slice.
+func (s Search) ByShard() []Search {
+	if s.Index.ShardCount() == 1 { // which is also the count where a server hides it
+		return []Search{s}
+	}
+	all := make([]Search, s.Index.ShardCount())
+	for shard := range all {
+		all[shard] = s
+		all[shard].Shard = new(shard)
+	}
+	return all
+}
+
+// SlicesByID reports whether the slices of ByShard's searches go by a hash of the id alone.
+// Elasticsearch 5 and 6 may hash the type too, and a scroll of several shards deals out whole shards.
+func (c *Cluster) SlicesByID(index *Index) bool {
+	mode := index.Setting("index.mode")
+	storesIDs := mode == "" || mode == "standard" || mode == "logsdb"
+	return !c.Dialect.Typed() && storesIDs && index.Setting("index.number_of_shards") != ""
+}
+
+// ignoreThrottled is the parameter without which Elasticsearch 6.6 to 7 skips a frozen
+// index. Others refuse it or warn of it, so it is nil unless there is such an index.
+func ignoreThrottled(index *Index) *bool {
+	for _, concrete := range index.Concrete() {
+		if concrete.Setting("index.frozen") == "true" || concrete.Setting("index.search.throttled") == "true" {
+			return new(false)
+		}
+	}
+	return nil
 }
 
 func (s Search) body() string {
@@ -44,6 +86,10 @@ func (c *Cluster) Search(ctx context.Context, search Search) (*Body, error) {
 	body := search.body()
 	return c.Do(ctx, func() esapi.Request {
 		request := esapi.SearchRequest{Index: Path(search.Index.Name), Body: strings.NewReader(body), Scroll: search.KeepAlive}
+		request.IgnoreThrottled = ignoreThrottled(search.Index)
+		if search.Shard != nil {
+			request.Preference = fmt.Sprintf("_shards:%d", *search.Shard)
+		}
 		if c.Dialect.RefusesPartial() {
 			request.AllowPartialSearchResults = new(false)
 		}
@@ -53,17 +99,24 @@ func (c *Cluster) Search(ctx context.Context, search Search) (*Body, error) {
 
 // SearchOnePage calls each for the hits of the first page, and returns the page's size in bytes.
 func (c *Cluster) SearchOnePage(ctx context.Context, search Search, each func(*Hit) error) (int64, error) {
-	body, err := c.Search(ctx, search)
+	var body *Body
+	err := c.Outlast(ctx, func() (err error) {
+		body, err = c.Search(ctx, search)
+		if err != nil {
+			return err
+		}
+		if _, err = c.ReadPage(body); err != nil {
+			body.Close()
+		}
+		return err
+	})
 	if Status(err) == http.StatusServiceUnavailable {
-		return 0, fmt.Errorf("%w; is the index red?", err)
+		return 0, fmt.Errorf("%w; %w", err, errShardsMissing)
 	}
 	if err != nil {
 		return 0, err
 	}
 	defer body.Close()
-	if _, err := c.ReadPage(body); err != nil {
-		return 0, err
-	}
 	return body.Size, c.EachHit(body, each)
 }
 
@@ -105,11 +158,11 @@ func IDsQuery(index *Index, ids []string) string {
 }
 
 // Count returns how many documents of an index match a query, or with "", how many it has.
-func (c *Cluster) Count(ctx context.Context, index, query string) (int64, error) {
+func (c *Cluster) Count(ctx context.Context, index *Index, query string) (int64, error) {
 	answer, err := Decode[struct {
 		Count int64 `json:"count"`
 	}](ctx, c, func() esapi.Request {
-		request := esapi.CountRequest{Index: Path(index)}
+		request := esapi.CountRequest{Index: Path(index.Name), IgnoreThrottled: ignoreThrottled(index)}
 		if query != "" {
 			request.Body = strings.NewReader(`{"query":` + query + "}")
 		}

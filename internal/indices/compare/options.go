@@ -23,7 +23,7 @@ type Options struct {
 	// AllowPartialSource accepts an index that keeps only some fields in _source.
 	AllowPartialSource bool
 
-	// Slices is the number of scrolls on an index, and ScrollSize that of the documents in a page.
+	// Slices is the number of scrolls on an index at a time, and ScrollSize that of the documents in a page.
 	Slices, ScrollSize int
 	// ScrollTime is the keep-alive of a scroll.
 	ScrollTime time.Duration

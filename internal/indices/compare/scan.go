@@ -13,6 +13,7 @@ import (
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/caveats"
 	"syncpipe/internal/indices/compare/scroll"
+	"syncpipe/internal/indices/compare/share"
 	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
@@ -20,6 +21,17 @@ import (
 // Clusters are the two ends of a scan. Target is nil for a dump.
 type Clusters struct {
 	Source, Target *indices.Cluster
+}
+
+func (c Clusters) all() []*indices.Cluster {
+	if c.Target == nil {
+		return []*indices.Cluster{c.Source}
+	}
+	return []*indices.Cluster{c.Source, c.Target}
+}
+
+func (c Clusters) answer(ctx context.Context) bool {
+	return !slices.ContainsFunc(c.all(), func(cluster *indices.Cluster) bool { return !cluster.Answers(ctx) })
 }
 
 // A scan is what the jobs of one run share.
@@ -33,6 +45,8 @@ type scan struct {
 	query      string // Options.Query, as a clause
 	privileges [2]indices.Privileges
 	jobsAtOnce int // which share the memory
+	// shares are by a job's source. One that has none is read whole.
+	shares map[*sideIndex]share.Share
 }
 
 // Run checks every pair of indices, and then gives their records to the sink.
@@ -41,11 +55,12 @@ func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.S
 	s.limits = &scroll.Limits{Caveats: s.caveats, FixedKeepAlive: options.ScrollTime != 0}
 	defer s.caveats.AddToSummary()
 
-	clusters.Source.WaitWhileBusy(sink.Warn)
+	for _, cluster := range clusters.all() {
+		cluster.WaitWhileBusy(sink.Warn)
+		cluster.WaitWhileAway(ctx, sink.Warn)
+	}
 	if s.isDump() {
 		sink.Dumping()
-	} else {
-		clusters.Target.WaitWhileBusy(sink.Warn)
 	}
 	jobs, err := s.plan(ctx)
 	if err != nil {
@@ -54,12 +69,15 @@ func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.S
 	if sink.Splitting() > 0 {
 		return s.split(ctx, jobs)
 	}
+	if err := s.findShares(jobs); err != nil {
+		return err
+	}
 	return s.withDefinitions(ctx, jobs, s.compareDocuments)
 }
 
 func (s *scan) compareDocuments(ctx context.Context, jobs []*job) error {
 	s.jobsAtOnce = min(s.options.parallelism(), len(jobs))
-	loop := finder.Loop[*job]{Sink: s.sink, AtOnce: s.jobsAtOnce, Finished: func(j *job, failed bool) {
+	loop := finder.Loop[*job]{Sink: s.sink, AtOnce: s.jobsAtOnce, StoresAnswer: s.clusters.answer, Finished: func(j *job, failed bool) {
 		if !failed {
 			j.summarise()
 		}

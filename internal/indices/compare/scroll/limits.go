@@ -46,7 +46,7 @@ func (l *Limits) openScroll(ctx context.Context, cluster *indices.Cluster, searc
 		case keepAliveTooLong && !l.FixedKeepAlive && search.KeepAlive > time.Second:
 			search.KeepAlive /= 2
 		case indices.TooManyScrolls(err) && time.Since(waitingSince) < cluster.Timeout():
-			l.Caveats.WarnOnce("%s has no room for another scroll (search.max_open_scroll_context), so slices wait for their turn", cluster.Label)
+			l.Caveats.WarnOnce("%s has no room for another scroll (search.max_open_scroll_context), so shards wait for their turn", cluster.Label)
 			pause(ctx)
 		default:
 			return nil, 0, err

@@ -1,28 +1,30 @@
-// Package scroll reads every document of an index through the scroll API.
+// Package scroll reads documents through the scroll API, a shard at a time. A shard
+// whose scroll breaks is read again, and the workers still get each document once.
 package scroll
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/compare/share"
 )
 
-// An Input is one index to read.
+// An Input is what to read of one side.
 type Input struct {
 	Side    indices.Side
 	Cluster *indices.Cluster
-	// Search is run once for each of its Slices, of which there must be at least one.
-	Search indices.Search
-	// SlicesAtOnce bounds the scrolls that are open on the index.
-	SlicesAtOnce int
+	// Searches are of concrete indices, and each as a rule of one shard. There must be at least one.
+	Searches []indices.Search
+	// AtOnce bounds how many of them have a scroll open.
+	AtOnce int
+	// Share has the ids that are wanted. SlicedToShare says that the searches give no others.
+	Share         share.Share
+	SlicedToShare bool
 }
-
-func (in Input) String() string { return in.Cluster.Label + ": index " + in.Search.Index.Name }
 
 // A Worker takes the hits of one page after another.
 type Worker interface {
@@ -48,27 +50,27 @@ type Reader struct {
 // come. It returns the number of the source's.
 func (r Reader) Read(ctx context.Context, inputs ...Input) (sourceHits int64, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	pages := make(chan page, len(inputs)*r.Buffer/inputs[0].Search.Size)
-	var all []*slice
+	pages := make(chan page, len(inputs)*r.Buffer/inputs[0].Searches[0].Size)
+	var all []*reading
 	var fetching sync.WaitGroup
 	for _, input := range inputs {
-		queue := make(chan *slice, input.Search.Slices)
-		for number := range input.Search.Slices {
-			s := newSlice(input, number, r.Limits)
-			all = append(all, s)
-			queue <- s
+		queue := make(chan *reading, len(input.Searches))
+		for _, search := range input.Searches {
+			one := &reading{input: &input, search: search, limits: r.Limits, sink: r.Sink}
+			all = append(all, one)
+			queue <- one
 		}
 		close(queue)
-		fetching.Add(input.SlicesAtOnce)
-		for range input.SlicesAtOnce {
+		fetching.Add(input.AtOnce)
+		for range input.AtOnce {
 			group.Go(func() error {
 				defer fetching.Done()
-				return r.fetch(ctx, queue, pages)
+				return fetch(ctx, queue, pages)
 			})
 		}
 	}
 	for range r.Workers {
-		group.Go(func() error { return r.work(ctx, pages, r.NewWorker()) })
+		group.Go(func() error { return work(ctx, pages, r.NewWorker()) })
 	}
 	fetching.Wait()
 	close(pages)
@@ -76,47 +78,33 @@ func (r Reader) Read(ctx context.Context, inputs ...Input) (sourceHits int64, er
 	for unread := range pages { // left by workers that have failed
 		unread.body.Close()
 	}
-	if err != nil {
-		return 0, err
-	}
-
-	for _, s := range all {
-		if err := s.checkCount(); err != nil {
-			return 0, err
-		}
-		if s.input.Side == indices.Source {
-			sourceHits += s.announced
+	for _, one := range all {
+		one.delivered.close()
+		if one.input.Side == indices.Source {
+			sourceHits += one.delivered.count()
 		}
 	}
-	return sourceHits, nil
+	return sourceHits, err
 }
 
-// fetch reads one slice after another.
-func (r Reader) fetch(ctx context.Context, queue <-chan *slice, pages chan<- page) error {
-	for s := range queue {
-		if err := r.fetchSlice(ctx, s, pages); err != nil {
+// fetch does one reading after another.
+func fetch(ctx context.Context, queue <-chan *reading, pages chan<- page) error {
+	for one := range queue {
+		if err := one.run(ctx, pages); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r Reader) fetchSlice(ctx context.Context, s *slice, pages chan<- page) error {
-	defer s.close(ctx)
-	if err := s.open(ctx); err != nil {
-		return err
-	}
-	if s.input.Side == indices.Source {
-		r.Sink.Expect(s.announced)
-	}
-	return s.sendPages(ctx, pages)
-}
-
-func (r Reader) work(ctx context.Context, pages <-chan page, worker Worker) error {
+func work(ctx context.Context, pages <-chan page, worker Worker) error {
 	for p := range pages {
-		if err := r.readPage(p, worker); err != nil {
+		hits, err := p.cursor.reading.deliver(p.cursor, p.body, worker)
+		p.body.Close()
+		if err != nil {
 			return err
 		}
+		p.cursor.pageRead(hits)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -125,23 +113,4 @@ func (r Reader) work(ctx context.Context, pages <-chan page, worker Worker) erro
 		}
 	}
 	return nil
-}
-
-func (r Reader) readPage(p page, worker Worker) error {
-	defer p.body.Close()
-	input := &p.slice.input
-	var hits int64
-	err := input.Cluster.EachHit(p.body, func(hit *indices.Hit) error {
-		hits++
-		lacksSource := hit.Source == nil && input.Search.Source != indices.NoSource
-		if hit.ID == "" || lacksSource {
-			return fmt.Errorf("%s: document %q came without its _id or _source", input, hit.ID)
-		}
-		return worker.Hit(input.Side, hit)
-	})
-	p.slice.received.Add(hits)
-	if input.Side == indices.Source {
-		r.Sink.Scanned(hits)
-	}
-	return err
 }
