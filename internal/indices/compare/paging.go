@@ -88,6 +88,9 @@ func (s *scan) canSliceToShare(x *sideIndex, ids share.Share) bool {
 
 // cutsPerBucket is 1, unless --slices asks for more scrolls than the shards give.
 func (s *scan) cutsPerBucket(x *sideIndex, buckets share.Share) int {
+	if x.looksEmpty() {
+		return 1 // Elasticsearch 5 and 6 refuse to slice an index that has no mapping yet
+	}
 	scrolls := 0
 	for _, index := range x.index.Concrete() {
 		scrolls += index.ShardCount() * (buckets.End - buckets.First)
