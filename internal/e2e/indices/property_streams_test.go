@@ -74,6 +74,11 @@ func createAction(t *testing.T, id string) string {
 func TestRandomDataStreams(t *testing.T) {
 	t.Parallel()
 	forEachIndexRound(t, 2, func(t *testing.T, r *indexRound) {
+		hasStreams, err := r.clusters.has("data-streams")
+		harness.Must(t, err)
+		if !hasStreams {
+			return // the pairings of OpenSearch run it
+		}
 		stream := r.index + "-events"
 		r.loadStream(t, r.clusters.source, stream, r.Source)
 		r.loadStream(t, r.clusters.target, stream, r.Target)
