@@ -62,6 +62,18 @@ func (t vectorsTransport) Perform(request *http.Request) (*http.Response, error)
 // that exist, with the position in refs. A routing only picks a shard, so the
 // document that is found there may have been written with another routing.
 func (c *Cluster) Get(ctx context.Context, refs []Ref, source SourceFilter, each func(i int, hit *Hit) error) error {
+	// A shard that is away fails only its own documents. The next try goes on behind those that each has had.
+	done := 0
+	return c.Outlast(ctx, func() error {
+		first := done
+		return c.getOnce(ctx, refs[first:], source, func(i int, hit *Hit) error {
+			done = first + i + 1
+			return each(first+i, hit)
+		})
+	})
+}
+
+func (c *Cluster) getOnce(ctx context.Context, refs []Ref, source SourceFilter, each func(i int, hit *Hit) error) error {
 	if len(refs) == 0 {
 		return nil
 	}
@@ -124,8 +136,8 @@ func (c *Cluster) mgetRequest(refs []Ref, source SourceFilter) Request {
 // getInHalves is for a request past the server's http.max_content_length.
 func (c *Cluster) getInHalves(ctx context.Context, refs []Ref, source SourceFilter, each func(i int, hit *Hit) error) error {
 	half := len(refs) / 2
-	if err := c.Get(ctx, refs[:half], source, each); err != nil {
+	if err := c.getOnce(ctx, refs[:half], source, each); err != nil {
 		return err
 	}
-	return c.Get(ctx, refs[half:], source, func(i int, hit *Hit) error { return each(half+i, hit) })
+	return c.getOnce(ctx, refs[half:], source, func(i int, hit *Hit) error { return each(half+i, hit) })
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -157,15 +156,4 @@ func (c *Cluster) Writes(ctx context.Context, name string) (count int64, known b
 		err = json.Unmarshal(lookUp(stats, "_all.primaries.indexing"), &indexing)
 	}
 	return indexing.Indexed + indexing.Deleted, err == nil
-}
-
-// Refresh makes all that was written to an index visible to searches.
-func (c *Cluster) Refresh(ctx context.Context, name string) error {
-	answer, err := Decode[struct {
-		Shards Shards `json:"_shards"`
-	}](ctx, c, func() esapi.Request { return esapi.IndicesRefreshRequest{Index: Path(name)} })
-	if err == nil && answer.Shards.Failed > 0 {
-		return fmt.Errorf("%s: %d shards of %s failed to refresh: %s", c.Label, answer.Shards.Failed, name, answer.Shards.Why())
-	}
-	return err
 }

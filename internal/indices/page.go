@@ -28,9 +28,6 @@ func (s Shards) Err() error {
 	return errShardsMissing
 }
 
-// Why is the text of Err.
-func (s Shards) Why() string { return s.Err().Error() }
-
 // A Page is what the answer to a search says besides its hits.
 type Page struct {
 	ScrollID string

@@ -9,8 +9,8 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 )
 
-// refreshWritable makes all that was written to an index or a data stream visible to searches.
-func (c *Cluster) refreshWritable(ctx context.Context, name string) error {
+// Refresh makes all that was written to an index or a data stream visible to searches.
+func (c *Cluster) Refresh(ctx context.Context, name string) error {
 	refusal := c.refreshAll(ctx, name)
 	if Status(refusal) != http.StatusBadRequest {
 		return refusal

@@ -82,10 +82,16 @@ func (j *job) checkNamesUnchanged(ctx context.Context) error {
 // warnOfWritesSince takes the source's count of writes from before the scrolls opened.
 func (j *job) warnOfWritesSince(ctx context.Context, before int64) {
 	after, known := j.source.cluster.Writes(ctx, j.source.index.Name)
-	if known && after != before {
-		j.scan.caveats.Omit(caveats.LateWrites, j.source.index.Name)
-		j.scan.caveats.WarnOnce("%s was written to during the scan, and those writes may be missed; run again, with writes stopped for the last run", j.source)
+	if !known || after == before {
+		return
 	}
+	j.scan.caveats.Omit(caveats.LateWrites, j.source.index.Name)
+	// A restart sets the counters back, and a backing index that expires takes its own along.
+	if after < before {
+		j.scan.caveats.WarnOnce("%s has been restarted or moved during the scan, so it is unknown whether it was written to; run again, with writes stopped for the last run", j.source)
+		return
+	}
+	j.scan.caveats.WarnOnce("%s was written to during the scan, and those writes may be missed; run again, with writes stopped for the last run", j.source)
 }
 
 // warnOfExternalVersions looks at one document that is to be copied. An internal
