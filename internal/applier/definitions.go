@@ -11,7 +11,11 @@ import (
 	"syncpipe/internal/wire"
 )
 
-var errDataNotIn = errors.New("left for after the data, and not all of that has gone in; run the job again")
+var (
+	errDataNotIn = errors.New("left for after the data, and not all of that has gone in; run the job again")
+	// What has failed may be the replacement of what is to be deleted.
+	errDefinitionsNotIn = errors.New("not deleted, since another object has failed")
+)
 
 // applyDefinitions applies the records that later ones need, while nothing else
 // runs, and returns the others. It keeps back those that must wait for the data.
@@ -80,6 +84,9 @@ func (r *round) applyAfterData(ctx context.Context, wholeInput, dataIsIn bool) {
 }
 
 func (r *round) whyNotNow(rec wire.Record, deleteRefusal error, dataIsIn bool) error {
+	if rec.Op == wire.Delete && followsData(rec) && r.failedDefinitions > 0 {
+		return errDefinitionsNotIn
+	}
 	if r.gate.defers(rec) {
 		if deleteRefusal != nil {
 			return fmt.Errorf("%w: %w", errNotDeleted, deleteRefusal)

@@ -50,7 +50,11 @@ func (l *ledger) settle(rec wire.Record, outcome Outcome) error {
 	l.settled++
 	switch outcome.state {
 	case applied:
-		l.applied.AddRecord(wire.Head{Kind: rec.Kind, Op: rec.Op})
+		head := rec.Head
+		if outcome.replaced {
+			head.Op = wire.Update
+		}
+		l.applied.AddRecord(head)
 		return nil
 	case skipped:
 		l.skipped[outcome.note]++

@@ -66,7 +66,12 @@ type Outcome struct {
 	note  string
 	err   error
 	rank  uint32
+	// replaced makes the summary count an applied record as an update.
+	replaced bool
 }
+
+// Replaced is for a create that has found its item there, and overwritten it. The summary counts it as an update.
+func Replaced() Outcome { return Outcome{replaced: true} }
 
 // Skip is for a record that left nothing to do. The summary counts it under the note.
 func Skip(note string) Outcome { return Outcome{state: skipped, note: note} }

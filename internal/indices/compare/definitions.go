@@ -2,36 +2,57 @@ package compare
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/caveats"
+	"syncpipe/internal/indices/compare/schemadiff"
 	"syncpipe/internal/indices/mapping"
 	"syncpipe/internal/wire"
 )
 
-// withDefinitions prints what the documents need, and then has them compared.
+// withDefinitions prints what the documents need, has them compared, and then prints what would act on them.
 func (s *scan) withDefinitions(ctx context.Context, jobs []*job, compareDocuments func(context.Context, []*job) error) error {
-	for _, j := range jobs {
-		if j.target != nil {
-			s.noteDifferentDefinitions(j.source.index, j.target.index)
-		}
-	}
-	if err := s.printDefinitions(jobs); err != nil {
+	plan, err := s.planDefinitions(ctx, jobs)
+	if err != nil {
 		return err
 	}
-	return compareDocuments(ctx, jobs)
+	if err := s.printAll(plan.BeforeData); err != nil {
+		return err
+	}
+	if err := compareDocuments(ctx, jobs); err != nil {
+		return err
+	}
+	return s.printAll(plan.AfterData)
 }
 
-// printDefinitions prints an index record for each index that the target lacks, or that a dump is to define.
-func (s *scan) printDefinitions(jobs []*job) error {
-	if s.isDump() && !s.options.Definition {
-		return nil
-	}
-	for _, j := range jobs {
-		if j.target != nil {
-			continue
+// planDefinitions prints nothing, and may be called again with jobs that describe their indices anew.
+func (s *scan) planDefinitions(ctx context.Context, jobs []*job) (schemadiff.Plan, error) {
+	if s.options.Schema {
+		var pairs []schemadiff.Pair
+		for _, j := range jobs {
+			pairs = append(pairs, j.schemaPair())
+			if j.target != nil && !s.sink.Wants(wire.Update) {
+				s.noteDifferentMappings(j.source.index, j.target.index)
+			}
 		}
-		record := wire.Index{Index: j.targetName, Server: s.clusters.Source.Dialect.String(), Definition: j.source.index.Definition, DataStream: j.source.index.IsStream()}
+		return s.schemaComparer().Compare(ctx, pairs)
+	}
+	var plan schemadiff.Plan
+	for _, j := range jobs {
+		if !s.isDump() {
+			s.noteDifferentDefinitions(j)
+		}
+		if j.target == nil && (!s.isDump() || s.options.Definition) {
+			plan.BeforeData = append(plan.BeforeData, j.indexRecord())
+		}
+	}
+	return plan, nil
+}
+
+func (s *scan) printAll(records []wire.Difference) error {
+	for _, record := range records {
 		if err := s.sink.Found(record); err != nil {
 			return err
 		}
@@ -39,18 +60,53 @@ func (s *scan) printDefinitions(jobs []*job) error {
 	return nil
 }
 
-// noteDifferentDefinitions is for the summary: a comparison of documents doesn't put these right.
-func (s *scan) noteDifferentDefinitions(source, target *indices.Index) {
-	if !mapping.SameMappings(source, target) {
-		s.caveats.Omit(caveats.DifferentMappings, target.Name)
+func (s *scan) schemaComparer() schemadiff.Comparer {
+	return schemadiff.Comparer{
+		Source: s.clusters.Source, Target: s.clusters.Target, WholeCluster: s.options.Indices.WholeCluster(),
+		Caveats: s.caveats, Warn: s.sink.Warn,
 	}
-	if !mapping.SameSettings(source, target) {
-		s.caveats.Omit(caveats.DifferentSettings, target.Name)
+}
+
+func (j *job) schemaPair() schemadiff.Pair {
+	pair := schemadiff.Pair{Source: j.source.index, TargetName: j.targetName}
+	if j.target != nil {
+		pair.Target = j.target.index
+		pair.AwaitsCopy = j.target.looksEmpty() && !j.source.looksEmpty()
 	}
-	for alias := range source.Aliases {
-		_, inTarget := target.Aliases[alias]
-		if !inTarget && alias != target.Name {
-			s.caveats.Omit(caveats.MissingAliases, alias)
+	return pair
+}
+
+// watchFields returns nil without --schema.
+func (j *job) watchFields() *schemadiff.FieldWatch {
+	if !j.scan.options.Schema {
+		return nil
+	}
+	return j.scan.schemaComparer().WatchFields(j.schemaPair(), j.scan.sink.Found)
+}
+
+// noteDifferentDefinitions tells of what a comparison of documents doesn't put right.
+func (s *scan) noteDifferentDefinitions(j *job) {
+	source := j.source.index
+	var inTarget map[string]indices.Alias
+	if j.target != nil {
+		target := j.target.index
+		inTarget = target.Aliases
+		s.noteDifferentMappings(source, target)
+		if !mapping.SameSettings(source, target) {
+			s.caveats.Omit(caveats.DifferentSettings, target.Name)
 		}
+	}
+	for _, alias := range slices.Sorted(maps.Keys(source.Aliases)) {
+		if _, found := inTarget[alias]; !found && alias != j.targetName {
+			s.caveats.Omit(caveats.MissingAliases, alias)
+			s.caveats.WarnOnce("the alias %s of %s stays behind; --schema copies aliases", alias, source.Name)
+		}
+	}
+}
+
+func (s *scan) noteDifferentMappings(source, target *indices.Index) {
+	if !mapping.SameMappings(source, target, s.clusters.Source.Dialect, s.clusters.Target.Dialect) {
+		s.caveats.Omit(caveats.DifferentMappings, target.Name)
+		s.caveats.WarnOnce("the mapping of %s differs in the target, so equal documents may not answer a search alike; --schema says how, and adds missing fields", target.Name)
 	}
 }

@@ -3,6 +3,8 @@ package mapping
 import (
 	"strconv"
 	"strings"
+
+	"syncpipe/internal/indices/jsontree"
 )
 
 // renamedComponents are tokenizers and filters. All versions know the new names, and later ones lack the old.
@@ -10,7 +12,7 @@ var renamedComponents = map[string]string{"nGram": "ngram", "edgeNGram": "edge_n
 
 // translateAnalysis says the same in the target's words, so that nothing is lost.
 func (t *Translation) translateAnalysis() {
-	for name, value := range t.settings.sortedMembers() {
+	for name, value := range t.settings.SortedMembers() {
 		if !strings.HasPrefix(name, "analysis.") {
 			continue
 		}
@@ -19,12 +21,12 @@ func (t *Translation) translateAnalysis() {
 		component, key := name[:dot], name[dot+1:]
 		switch key {
 		case "filter":
-			t.settings.set(name, t.translateFilters(value))
+			t.settings.Set(name, t.translateFilters(value))
 		case "type", "tokenizer":
 			value = t.renameComponent(value)
-			t.settings.set(name, value)
+			t.settings.Set(name, value)
 			if t.targetIsStricter() {
-				t.raiseLimitsFor(component, value.text())
+				t.raiseLimitsFor(component, value.Text())
 			}
 		}
 	}
@@ -35,33 +37,33 @@ func (t *Translation) targetIsStricter() bool {
 }
 
 // translateFilters takes a list of token filters, which may be written as one string with commas.
-func (t *Translation) translateFilters(filters *node) *node {
-	if filters.scalar != nil {
-		names := strings.FieldsFunc(filters.text(), func(r rune) bool { return r == ',' })
-		filters = &node{}
+func (t *Translation) translateFilters(filters *jsontree.Node) *jsontree.Node {
+	if filters.Scalar != nil {
+		names := strings.FieldsFunc(filters.Text(), func(r rune) bool { return r == ',' })
+		filters = &jsontree.Node{}
 		for _, name := range names {
-			filters.items = append(filters.items, newText(strings.TrimSpace(name)))
+			filters.Items = append(filters.Items, jsontree.NewText(strings.TrimSpace(name)))
 		}
 	}
-	translated := &node{}
-	for _, filter := range filters.items {
-		if filter.text() == "standard" && t.targetIsStricter() {
+	translated := &jsontree.Node{}
+	for _, filter := range filters.Items {
+		if filter.Text() == "standard" && t.targetIsStricter() {
 			continue // that filter did nothing
 		}
-		translated.items = append(translated.items, t.renameComponent(filter))
+		translated.Items = append(translated.Items, t.renameComponent(filter))
 	}
 	return translated
 }
 
 // renameComponent returns the target's name for a built-in tokenizer or filter.
-func (t *Translation) renameComponent(component *node) *node {
-	name := component.text()
-	definedByUser := t.settings.has("analysis.filter."+name+".type") || t.settings.has("analysis.tokenizer."+name+".type")
+func (t *Translation) renameComponent(component *jsontree.Node) *jsontree.Node {
+	name := component.Text()
+	definedByUser := t.settings.Has("analysis.filter."+name+".type") || t.settings.Has("analysis.tokenizer."+name+".type")
 	switch {
 	case renamedComponents[name] != "" && !definedByUser:
-		return newText(renamedComponents[name])
+		return jsontree.NewText(renamedComponents[name])
 	case name == "delimited_payload_filter" && t.targetIsStricter():
-		return newText("delimited_payload")
+		return jsontree.NewText("delimited_payload")
 	}
 	return component
 }
@@ -80,6 +82,6 @@ func (t *Translation) raiseLimitsFor(component, componentType string) {
 
 func (t *Translation) raiseLimit(setting string, byDefault, needed int) {
 	if needed > t.numberSetting(setting, byDefault) {
-		t.settings.set(setting, newText(strconv.Itoa(needed)))
+		t.settings.Set(setting, jsontree.NewText(strconv.Itoa(needed)))
 	}
 }

@@ -1,6 +1,7 @@
 package mapping
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -9,11 +10,22 @@ import (
 
 	"syncpipe/internal/canonjson"
 	"syncpipe/internal/indices"
+	"syncpipe/internal/wire"
 )
 
-// SameMappings reports whether two indices have the same mappings, however they are spelled.
-func SameMappings(a, b *indices.Index) bool {
-	return canonjson.NewEncoder(canonjson.Options{}).Equal(a.Mappings, b.Mappings)
+// SameMappings reports whether two indices have the same mappings, however their servers spell them.
+func SameMappings(source, target *indices.Index, from, to indices.Dialect) bool {
+	inSource, inTarget := AllFields(source), AllFields(target)
+	if bytes.Equal(inSource, inTarget) {
+		return true
+	}
+	want, sourceErr := Between(wire.Definition{Mappings: inSource}, from, to)
+	have, targetErr := Between(wire.Definition{Mappings: inTarget}, to, to)
+	if sourceErr != nil || targetErr != nil {
+		return false
+	}
+	d := CompareMappings(want, have)
+	return len(d.Changes)+len(d.Conflicts)+len(d.OnlyInTarget)+len(d.Losses) == 0
 }
 
 // SameSettings reports whether two indices agree in the settings that can change how they behave.

@@ -3,31 +3,33 @@ package mapping
 import (
 	"slices"
 	"strings"
+
+	"syncpipe/internal/indices/jsontree"
 )
 
 // A field is one definition in a mapping or a dynamic template.
 type field struct {
-	parameters *node
+	parameters *jsontree.Node
 	// label names it in messages.
 	label string
 	// name is its key in siblings, the object that holds it. The top of a dynamic template has neither.
 	name     string
-	siblings *node
+	siblings *jsontree.Node
 	// isMultiField marks an entry under "fields": a second way to index its parent.
 	isMultiField bool
 }
 
-func (f field) fieldType() string { return f.parameters.get("type").text() }
+func (f field) fieldType() string { return f.parameters.Get("type").Text() }
 
 // eachField visits a field before those in it, and may change it.
 func (t *Translation) eachField(visit func(field)) {
-	for _, mapping := range t.types.sortedMembers() {
+	for _, mapping := range t.types.SortedMembers() {
 		eachFieldIn(mapping, "field ", visit)
 		// Each item of dynamic_templates is an object with one member, the template under its name.
-		for _, item := range mapping.get("dynamic_templates").list() {
-			for name, template := range item.sortedMembers() {
-				parameters := template.get("mapping")
-				if !parameters.isObject() {
+		for _, item := range mapping.Get("dynamic_templates").List() {
+			for name, template := range item.SortedMembers() {
+				parameters := template.Get("mapping")
+				if !parameters.IsObject() {
 					continue
 				}
 				label := "dynamic template " + name
@@ -38,11 +40,11 @@ func (t *Translation) eachField(visit func(field)) {
 	}
 }
 
-func eachFieldIn(parent *node, labelPrefix string, visit func(field)) {
+func eachFieldIn(parent *jsontree.Node, labelPrefix string, visit func(field)) {
 	for _, key := range []string{"properties", "fields"} {
-		siblings := parent.get(key)
-		for name, parameters := range siblings.sortedMembers() {
-			if !parameters.isObject() {
+		siblings := parent.Get(key)
+		for name, parameters := range siblings.SortedMembers() {
+			if !parameters.IsObject() {
 				continue
 			}
 			label := labelPrefix + name
@@ -53,7 +55,7 @@ func eachFieldIn(parent *node, labelPrefix string, visit func(field)) {
 }
 
 func (t *Translation) translateField(f field) {
-	for key := range f.parameters.sortedMembers() {
+	for key := range f.parameters.SortedMembers() {
 		if !t.to.TakesInMapping(key) {
 			t.dropParameter(f, key)
 		}
@@ -61,19 +63,22 @@ func (t *Translation) translateField(f field) {
 	switch fieldType := f.fieldType(); {
 	case fieldType == "string":
 		t.translateString(f)
+	case fieldType == "constant_keyword" && t.to.OpenSearch && !f.parameters.Has("value"):
+		// Elasticsearch takes the value from the first document. OpenSearch refuses the whole index.
+		t.changeType(f, "keyword", "the target's constant_keyword needs a value")
 	case fieldType == "flattened" && t.to.OpenSearch:
-		t.changeType(f, "flat_object")
+		t.replaceLackingType(f, "flat_object")
 	case fieldType == "flat_object" && !t.to.OpenSearch:
-		t.changeType(f, "flattened")
-	case strings.HasPrefix(fieldType, "date") && f.parameters.has("format"):
-		format := t.translateDateFormat(f.label, f.parameters.get("format").text())
-		f.parameters.set("format", newText(format))
+		t.replaceLackingType(f, "flattened")
+	case strings.HasPrefix(fieldType, "date") && f.parameters.Has("format"):
+		format := t.translateDateFormat(f.label, f.parameters.Get("format").Text())
+		f.parameters.Set("format", jsontree.NewText(format))
 	}
 	t.translateDynamic(f.label, f.parameters)
 }
 
 func (t *Translation) dropParameter(f field, key string) {
-	f.parameters.remove(key)
+	f.parameters.Remove(key)
 	t.noteLoss("%s of %s is left out", key, f.label)
 }
 
@@ -81,23 +86,23 @@ func (t *Translation) dropParameter(f field, key string) {
 // indices that Elasticsearch 5 took over from 2.
 func (t *Translation) translateString(f field) {
 	parameters := f.parameters
-	howIndexed := parameters.get("index").text()
-	parameters.remove("index")
+	howIndexed := parameters.Get("index").Text()
+	parameters.Remove("index")
 	switch howIndexed {
 	case "no":
-		parameters.set("type", newText("keyword"))
-		parameters.set("index", newFalse())
-		parameters.set("doc_values", newFalse())
+		parameters.Set("type", jsontree.NewText("keyword"))
+		parameters.Set("index", jsontree.NewFalse())
+		parameters.Set("doc_values", jsontree.NewFalse())
 	case "not_analyzed":
-		parameters.set("type", newText("keyword"))
+		parameters.Set("type", jsontree.NewText("keyword"))
 	default:
-		parameters.set("type", newText("text"))
+		parameters.Set("type", jsontree.NewText("text"))
 	}
 	// Elasticsearch 2 had objects for these two, where later versions have booleans. A keyword has no fielddata at all.
-	if parameters.get("fielddata").isObject() || (parameters.has("fielddata") && f.fieldType() == "keyword") {
+	if parameters.Get("fielddata").IsObject() || (parameters.Has("fielddata") && f.fieldType() == "keyword") {
 		t.dropParameter(f, "fielddata")
 	}
-	if parameters.get("norms").isObject() {
+	if parameters.Get("norms").IsObject() {
 		t.dropParameter(f, "norms")
 	}
 }
@@ -116,17 +121,21 @@ var keptParameters = map[string][]string{
 	"date":    {"copy_to", "fields", "format", "ignore_malformed"},
 }
 
-// changeType gives a field another type, in place of one that the target lacks.
-func (t *Translation) changeType(f field, newType string) {
-	t.noteLoss("%s becomes %s: the target has no type %s", f.label, newType, f.fieldType())
+func (t *Translation) replaceLackingType(f field, newType string) {
+	t.changeType(f, newType, "the target has no type "+f.fieldType())
+}
+
+// changeType gives a field another type, and the parameters that suit it.
+func (t *Translation) changeType(f field, newType, why string) {
+	t.noteLoss("%s becomes %s: %s", f.label, newType, why)
 	var dropped []string
-	for key := range f.parameters.sortedMembers() {
+	for key := range f.parameters.SortedMembers() {
 		if key != "type" && !slices.Contains(keptParameters[newType], key) {
-			f.parameters.remove(key)
+			f.parameters.Remove(key)
 			dropped = append(dropped, key)
 		}
 	}
-	f.parameters.set("type", newText(newType))
+	f.parameters.Set("type", jsontree.NewText(newType))
 	if len(dropped) > 0 {
 		t.noteLoss("%s of %s is left out", strings.Join(dropped, ", "), f.label)
 	}
@@ -138,12 +147,12 @@ func (t *Translation) stopIndexing(f field) {
 	oldType := f.fieldType()
 	hasNoValuesOfItsOwn := f.isMultiField || oldType == "alias"
 	if hasNoValuesOfItsOwn && f.siblings != nil {
-		f.siblings.remove(f.name)
+		f.siblings.Remove(f.name)
 		t.noteLoss("%s is left out: the target has no type %s", f.label, oldType)
 		return
 	}
-	clear(f.parameters.members)
-	f.parameters.set("type", newText("object"))
-	f.parameters.set("enabled", newFalse())
+	clear(f.parameters.Members)
+	f.parameters.Set("type", jsontree.NewText("object"))
+	f.parameters.Set("enabled", jsontree.NewFalse())
 	t.noteLoss("%s is stored but can't be searched: the target has no type %s", f.label, oldType)
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/jsontree"
 )
 
 // A SourceMode says what an index keeps of the documents that it was sent.
@@ -25,18 +26,19 @@ const (
 func SourceModeOf(index *indices.Index) SourceMode {
 	mode := sourceModeInSettings(index)
 	for _, mapping := range typeMappings(index) {
-		mode = max(mode, sourceModeInMapping(mapping.get("_source")))
+		mode = max(mode, sourceModeInMapping(mapping.Get("_source")))
 	}
 	return mode
 }
 
 func sourceModeInSettings(index *indices.Index) SourceMode {
 	mode := strings.ToLower(index.Setting("index.mapping.source.mode"))
-	indexMode := index.Setting("index.mode")
+	indexMode := strings.ToLower(index.Setting("index.mode"))
+	columnar := indexMode == "columnar" || indexMode == "logsdb_columnar" || mode == "columnar_stored"
 	syntheticByDefault := indexMode == "logsdb" || indexMode == "time_series"
 	derived := index.Setting("index.derived_source.enabled") == "true" // OpenSearch's word for it
 	switch {
-	case mode == "synthetic" || derived || (mode == "" && syntheticByDefault):
+	case mode == "synthetic" || derived || columnar || (mode == "" && syntheticByDefault):
 		return SyntheticSource
 	case mode == "disabled":
 		return DisabledSource
@@ -44,12 +46,12 @@ func sourceModeInSettings(index *indices.Index) SourceMode {
 	return StoredSource
 }
 
-func sourceModeInMapping(source *node) SourceMode {
-	mode := source.get("mode").text()
+func sourceModeInMapping(source *jsontree.Node) SourceMode {
+	mode := source.Get("mode").Text()
 	switch {
-	case source.get("enabled").text() == "false" || mode == "disabled":
+	case source.Get("enabled").Text() == "false" || mode == "disabled":
 		return DisabledSource
-	case !source.get("excludes").isEmptyList() || !source.get("includes").isEmptyList():
+	case !source.Get("excludes").IsEmptyList() || !source.Get("includes").IsEmptyList():
 		return PartialSource
 	case mode == "synthetic":
 		return SyntheticSource
@@ -64,7 +66,7 @@ func ChildTypes(index *indices.Index) []string {
 	}
 	var children []string
 	for name, mapping := range typeMappings(index) {
-		if mapping.get("_parent") != nil {
+		if mapping.Get("_parent") != nil {
 			children = append(children, name)
 		}
 	}
@@ -72,14 +74,14 @@ func ChildTypes(index *indices.Index) []string {
 }
 
 // typeMappings returns the mapping of each type, or the only one under "".
-func typeMappings(index *indices.Index) map[string]*node {
-	root, _ := parseObject(index.Mappings) // Resolve has read them as JSON; any other shape holds none
+func typeMappings(index *indices.Index) map[string]*jsontree.Node {
+	root, _ := jsontree.ParseObject(index.Mappings) // Resolve has read them as JSON; any other shape holds none
 	if len(index.Types) == 0 {
-		return map[string]*node{"": root}
+		return map[string]*jsontree.Node{"": root}
 	}
-	byType := map[string]*node{}
+	byType := map[string]*jsontree.Node{}
 	for _, name := range index.Types {
-		byType[name] = root.get(name)
+		byType[name] = root.Get(name)
 	}
 	return byType
 }

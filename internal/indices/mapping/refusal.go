@@ -8,6 +8,7 @@ import (
 // How servers say that they don't know a part of a definition.
 var (
 	unknownSetting     = regexp.MustCompile(`unknown setting \[index\.([^\]]+)\]`)
+	serverlessSettings = regexp.MustCompile(`Settings \[([^\]]+)\] are not available when running in serverless mode`)
 	unknownType        = regexp.MustCompile(`(?i)(?:no handler for type|no mapper found for type|the mapper type) \[([^\]]+)\]`)
 	unknownParameter   = regexp.MustCompile(`unknown parameter \[([^\]]+)\] on mapper \[.*?\] of type \[([^\]]+)\]`)
 	unsupportedInField = regexp.MustCompile(`Mapping definition for \[(.+?)\] has unsupported parameters: +\[(\S+) :`)
@@ -21,6 +22,11 @@ func (t *Translation) DropRefused(refusal string) bool {
 	before := t.Body()
 	if match := unknownSetting.FindStringSubmatch(refusal); match != nil {
 		t.dropSetting(match[1])
+	}
+	if match := serverlessSettings.FindStringSubmatch(refusal); match != nil {
+		for name := range strings.SplitSeq(match[1], ",") {
+			t.dropSetting(strings.TrimPrefix(strings.TrimSpace(name), "index."))
+		}
 	}
 	if match := unsupportedInRoot.FindStringSubmatch(refusal); match != nil {
 		t.dropFromRoot(match[1])
@@ -41,19 +47,19 @@ func (t *Translation) DropRefused(refusal string) bool {
 }
 
 func (t *Translation) dropSetting(name string) {
-	if t.settings.has(name) {
-		t.noteLoss("the setting index.%s (%s) is left out", name, t.settings.get(name))
-		t.settings.remove(name)
+	if t.settings.Has(name) {
+		t.noteLoss("%s", settingLoss(name, t.settings.Get(name)))
+		t.settings.Remove(name)
 	}
 }
 
 // dropFromRoot never drops fields. A key with fields under it is the name of a
 // type, in a definition that doesn't say which server it is from.
 func (t *Translation) dropFromRoot(key string) {
-	for _, mapping := range t.types.sortedMembers() {
-		holdsFields := key == "properties" || mapping.get(key).has("properties")
-		if mapping.has(key) && !holdsFields {
-			mapping.remove(key)
+	for _, mapping := range t.types.SortedMembers() {
+		holdsFields := key == "properties" || mapping.Get(key).Has("properties")
+		if mapping.Has(key) && !holdsFields {
+			mapping.Remove(key)
 			t.noteLoss("%s in the mapping is left out", key)
 		}
 	}
@@ -65,7 +71,7 @@ func (t *Translation) replaceType(unknown string) {
 			return
 		}
 		if nearest, exists := nearestTypes[unknown]; exists {
-			t.changeType(f, nearest)
+			t.replaceLackingType(f, nearest)
 		} else {
 			t.stopIndexing(f)
 		}
@@ -74,7 +80,7 @@ func (t *Translation) replaceType(unknown string) {
 
 func (t *Translation) dropParameterWhere(parameter string, isMeant func(field) bool) {
 	t.eachField(func(f field) {
-		if isMeant(f) && f.parameters.has(parameter) {
+		if isMeant(f) && f.parameters.Has(parameter) {
 			t.dropParameter(f, parameter)
 		}
 	})

@@ -1,9 +1,12 @@
 package mapping
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"syncpipe/internal/indices/jsontree"
 )
 
 // Each name here also stands for the settings under it.
@@ -27,28 +30,46 @@ func under(name string, roots ...string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool { return name == root || strings.HasPrefix(name, root+".") })
 }
 
-// copySetting takes a setting, or an object of them, under its flat name.
-func (t *Translation) copySetting(path string, value *node) {
-	if value.isObject() {
-		for step, member := range value.sortedMembers() {
-			t.copySetting(path+"."+step, member)
+// FlatSettings returns settings under names such as "blocks.write", however they are nested.
+func FlatSettings(settings *jsontree.Node) *jsontree.Node {
+	flat := jsontree.NewObject()
+	var add func(path string, value *jsontree.Node)
+	add = func(path string, value *jsontree.Node) {
+		if !value.IsObject() {
+			flat.Set(strings.TrimPrefix(path, "index."), value)
 		}
-		return
+		for step, member := range value.SortedMembers() {
+			add(path+"."+step, member)
+		}
 	}
-	name := strings.TrimPrefix(path, "index.")
-	if value == nil || under(name, internalSettings...) {
-		return
+	for name, value := range settings.SortedMembers() {
+		add(name, value)
 	}
-	if !t.isPortable(name, value) {
-		t.noteLoss("the setting index.%s (%s) is left out", name, value)
-		return
+	return flat
+}
+
+// copySettings takes the portable ones.
+func (t *Translation) copySettings(settings *jsontree.Node) {
+	for name, value := range FlatSettings(settings).SortedMembers() {
+		switch {
+		case value == nil || under(name, internalSettings...):
+			continue
+		case t.isPortable(name, value):
+			t.settings.Set(name, value)
+		default:
+			t.leftOut.Set(name, value)
+			t.noteLoss("%s", settingLoss(name, value))
+		}
 	}
-	t.settings.set(name, value)
+}
+
+func settingLoss(name string, value *jsontree.Node) string {
+	return fmt.Sprintf("the setting index.%s (%s) is left out", name, value)
 }
 
 // isPortable is false for what only one vendor knows, and for what ties an index
 // to its old cluster, as allocation, blocks, life cycles and pipelines do.
-func (t *Translation) isPortable(name string, value *node) bool {
+func (t *Translation) isPortable(name string, value *jsontree.Node) bool {
 	sameVendor := t.from.OpenSearch == t.to.OpenSearch
 	switch {
 	case under(name, "knn"):
@@ -56,13 +77,13 @@ func (t *Translation) isPortable(name string, value *node) bool {
 	case under(name, "mapping.source"):
 		return sameVendor
 	case name == "codec":
-		return sameVendor || value.text() == "best_compression"
+		return sameVendor || value.Text() == "best_compression"
 	}
 	return under(name, portableSettings...) || strings.HasPrefix(name, "max_")
 }
 
 func (t *Translation) numberSetting(name string, byDefault int) int {
-	n, err := strconv.Atoi(t.settings.get(name).text())
+	n, err := strconv.Atoi(t.settings.Get(name).Text())
 	if err != nil {
 		return byDefault
 	}
