@@ -87,6 +87,10 @@ func (r retrying) Settle(ctx context.Context) error {
 }
 
 func (r retrying) repeat(ctx context.Context, try func() error) error {
+	if outlaster, ok := r.inner.(Outlaster); ok {
+		once := try
+		try = func() error { return outlaster.Outlast(ctx, once) }
+	}
 	pauses := &backoff.ExponentialBackOff{
 		InitialInterval: 100 * time.Millisecond, Multiplier: 2.5, RandomizationFactor: 0.3, MaxInterval: 30 * time.Second,
 	}

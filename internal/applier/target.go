@@ -29,6 +29,12 @@ type Orderer interface {
 	ApplyHeld(ctx context.Context, held *Held) error
 }
 
+// An Outlaster is a Target that can wait for a store that is away. Tries during that wait don't count as retries.
+type Outlaster interface {
+	// Outlast calls try, and again for as long as its error shows an outage that is worth waiting out.
+	Outlast(ctx context.Context, try func() error) error
+}
+
 // A Qualifier is a Target with something to add to the summary.
 type Qualifier interface {
 	// Caveats says what the run may have done beyond its records.
