@@ -105,7 +105,7 @@ func (s *scan) noteDifferentDefinitions(j *job) {
 }
 
 func (s *scan) noteDifferentMappings(source, target *indices.Index) {
-	if !mapping.SameMappings(source, target, s.clusters.Source.Dialect, s.clusters.Target.Dialect) {
+	if !mapping.SameMappingsBetween(source, target, s.clusters.Source.Dialect, s.clusters.Target.Dialect) {
 		s.caveats.Omit(caveats.DifferentMappings, target.Name)
 		s.caveats.WarnOnce("the mapping of %s differs in the target, so equal documents may not answer a search alike; --schema says how, and adds missing fields", target.Name)
 	}

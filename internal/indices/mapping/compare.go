@@ -13,8 +13,13 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// SameMappings reports whether two indices have the same mappings, however their servers spell them.
-func SameMappings(source, target *indices.Index, from, to indices.Dialect) bool {
+// SameMappings reports whether two indices have the same mappings, whatever the order of their keys.
+func SameMappings(a, b *indices.Index) bool {
+	return canonjson.NewEncoder(canonjson.Options{}).Equal(a.Mappings, b.Mappings)
+}
+
+// SameMappingsBetween also allows for how two servers spell a mapping, and for a data stream's older indices.
+func SameMappingsBetween(source, target *indices.Index, from, to indices.Dialect) bool {
 	inSource, inTarget := AllFields(source), AllFields(target)
 	if bytes.Equal(inSource, inTarget) {
 		return true

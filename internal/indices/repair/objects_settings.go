@@ -71,7 +71,7 @@ func (w *objectWriter) writeActingSettings(ctx context.Context, index *indices.I
 		have.Set(mapping.ISMPolicy, jsontree.NewText(policy))
 	}
 	if o.details.IfEmpty {
-		empty, err := w.isEmpty(ctx, index.Name)
+		empty, err := w.isEmpty(ctx, index)
 		if err != nil || !empty {
 			return err
 		}
@@ -80,8 +80,8 @@ func (w *objectWriter) writeActingSettings(ctx context.Context, index *indices.I
 }
 
 // isEmpty goes by the statistics of an index where it may, since a search doesn't see the latest writes.
-func (w *objectWriter) isEmpty(ctx context.Context, index string) (bool, error) {
-	if writes, known := w.cluster.Writes(ctx, index); known && writes > 0 {
+func (w *objectWriter) isEmpty(ctx context.Context, index *indices.Index) (bool, error) {
+	if writes, known := w.cluster.Writes(ctx, index.Name); known && writes > 0 {
 		return false, nil
 	}
 	count, err := w.cluster.Count(ctx, index, "")
