@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"syncpipe/internal/indices"
+	"syncpipe/internal/indices/compare/schemadiff"
 	"syncpipe/internal/indices/compare/scroll"
 	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
@@ -30,6 +31,9 @@ type job struct {
 	byType bool
 	// sourceHidesDocuments says that the account isn't shown every document.
 	sourceHidesDocuments bool
+
+	// fields is nil without --schema.
+	fields *schemadiff.FieldWatch
 
 	// firstCopied is the source's document of the first create or update.
 	firstCopied atomic.Pointer[indices.Ref]
@@ -67,6 +71,7 @@ func (j *job) Compare(ctx context.Context) error {
 }
 
 func (j *job) printRecords(ctx context.Context) error {
+	j.fields = j.watchFields()
 	for _, x := range j.sides() {
 		if err := j.catchUpWithStream(ctx, x); err != nil {
 			return err
@@ -85,7 +90,9 @@ func (j *job) printRecords(ctx context.Context) error {
 		// Every document is missing, but only the join shows whether two types share an id.
 		return j.compareSides(ctx, []*sideIndex{j.source})
 	case j.scan.sink.Wants(wire.Create):
-		_, err := j.scan.read(ctx, []*sideIndex{j.source}, true, func() scroll.Worker { return copier{j} })
+		_, err := j.scan.read(ctx, []*sideIndex{j.source}, true, func() scroll.Worker {
+			return &copier{job: j, startPage: func() error { return j.fields.PrintNewFields(ctx) }}
+		})
 		return err
 	}
 	return nil
@@ -124,9 +131,20 @@ func (j *job) typesAreMerged() bool {
 }
 
 // A copier is the scroll.Worker where there is nothing to compare with: each document gets a create.
-type copier struct{ job *job }
+type copier struct {
+	job *job
+	// startPage is called before the first hit of each page.
+	startPage func() error
+	inPage    bool
+}
 
-func (c copier) Hit(_ indices.Side, hit *indices.Hit) error {
+func (c *copier) Hit(_ indices.Side, hit *indices.Hit) error {
+	if !c.inPage {
+		c.inPage = true
+		if err := c.startPage(); err != nil {
+			return err
+		}
+	}
 	record := c.job.copyRecord(wire.Create, hit)
 	if len(c.job.source.index.Backing) > 1 {
 		record.Backing = hit.Index // no second look has shown that it is the only one with its id
@@ -134,7 +152,10 @@ func (c copier) Hit(_ indices.Side, hit *indices.Hit) error {
 	return c.job.print(record)
 }
 
-func (copier) EndOfPage(context.Context) error { return nil }
+func (c *copier) EndOfPage(context.Context) error {
+	c.inPage = false
+	return nil
+}
 
 // copyRecord returns the create or the update that carries a document of the source. It may rewrite hit.Source.
 func (j *job) copyRecord(op wire.Op, hit *indices.Hit) wire.Doc {

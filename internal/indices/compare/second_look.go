@@ -3,6 +3,7 @@ package compare
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -45,6 +46,12 @@ func (l *secondLook) check(ctx context.Context, suspects []join.Suspect) error {
 	verdicts, err := l.verdicts(ctx, suspects, encoder)
 	if err != nil {
 		return err
+	}
+	carriesDocument := func(verdict secondlook.Verdict) bool { return verdict.Op == wire.Create || verdict.Op == wire.Update }
+	if slices.ContainsFunc(verdicts, carriesDocument) {
+		if err := l.job.fields.PrintNewFields(ctx); err != nil {
+			return err
+		}
 	}
 	var withoutContent []indices.Ref
 	for _, verdict := range verdicts {

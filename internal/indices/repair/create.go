@@ -80,6 +80,7 @@ func (t *Target) createIndex(ctx context.Context, name string, definition wire.I
 	if err != nil {
 		return err
 	}
+	t.keepDefaultPipeline(ctx, translation)
 	if t.isDryRun() {
 		err = t.printCreateRequest(name, translation)
 	} else {

@@ -82,6 +82,10 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		outcome, err := t.applyIndexRecord(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, err
 	}
+	if batch.Records[0].Kind == wire.KindObject { // and so does this
+		outcome, err := t.applyObjectRecord(ctx, batch.Records[0])
+		return []applier.Outcome{outcome}, err
+	}
 	changes := make([]change, len(batch.Records))
 	byIndex := map[string][]*change{}
 	for i, record := range batch.Records {
