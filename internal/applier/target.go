@@ -76,6 +76,9 @@ type Outcome struct {
 	replaced bool
 }
 
+// Failed reports whether it comes from Fail.
+func (o Outcome) Failed() bool { return o.state == failed }
+
 // Replaced is for a create that has found its item there, and overwritten it. The summary counts it as an update.
 func Replaced() Outcome { return Outcome{replaced: true} }
 

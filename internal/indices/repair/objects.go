@@ -22,6 +22,9 @@ import (
 // errLeftOut is for a record that would do harm here, and has got a warning.
 var errLeftOut = errors.New("left out")
 
+// errSchemaNotIn keeps a run from deleting in a target that has proved not to be what the source is.
+var errSchemaNotIn = errors.New("not deleted, since an index or an object has failed; put that right, or compare without --schema")
+
 // An object is an object record, decoded.
 type object struct {
 	op         wire.Op
@@ -42,7 +45,20 @@ type objectWriter struct {
 	wrote bool
 }
 
-// applyObjectRecord runs while nothing else does.
+// applyDefinition takes an index record or an object record, and runs while nothing else does.
+func (t *Target) applyDefinition(ctx context.Context, record wire.Record) (applier.Outcome, error) {
+	apply := t.applyObjectRecord
+	if record.Kind == wire.KindIndex {
+		apply = t.applyIndexRecord
+	}
+	outcome, err := apply(ctx, record)
+	delete(t.failedDefinitions, record.Line) // this may be a second try
+	if t.options.Schema && (err != nil || outcome.Failed()) {
+		t.failedDefinitions[record.Line] = true
+	}
+	return outcome, err
+}
+
 func (t *Target) applyObjectRecord(ctx context.Context, record wire.Record) (applier.Outcome, error) {
 	o, err := decodeObject(record, t.cluster.Dialect)
 	if err != nil {

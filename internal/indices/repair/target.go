@@ -47,6 +47,8 @@ type Target struct {
 	catalog          *catalog
 	collisions       *idCollisions
 	oldCopiesDeleted atomic.Int64
+	// failedDefinitions has the lines of the index and object records that have failed under Options.Schema.
+	failedDefinitions map[int64]bool
 
 	// These are about the whole stream.
 	firstRenamed   atomic.Pointer[string] // the first index that a record has named, under Rename
@@ -63,6 +65,7 @@ func Open(cluster *indices.Cluster, options Options, log *slog.Logger) (*Target,
 		}
 	}
 	t := &Target{cluster: cluster, options: options, log: log, catalog: newCatalog(cluster, options.Rename, log), collisions: newIDCollisions()}
+	t.failedDefinitions = map[int64]bool{}
 	if t.isDryRun() {
 		t.sender = bulk.Printer{Out: options.DryRun, Dialect: cluster.Dialect, MaxBytes: options.BulkSize}
 	} else {
@@ -78,12 +81,8 @@ func (t *Target) Close() { t.collisions.close() }
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
-	if batch.Records[0].Kind == wire.KindIndex { // which comes alone
-		outcome, err := t.applyIndexRecord(ctx, batch.Records[0])
-		return []applier.Outcome{outcome}, err
-	}
-	if batch.Records[0].Kind == wire.KindObject { // and so does this
-		outcome, err := t.applyObjectRecord(ctx, batch.Records[0])
+	if batch.Records[0].Kind.Defines() { // which comes alone
+		outcome, err := t.applyDefinition(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, err
 	}
 	changes := make([]change, len(batch.Records))
@@ -92,6 +91,10 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		c := &changes[i]
 		if err := c.decode(record); err != nil {
 			c.fail(err)
+			continue
+		}
+		if c.doc.Op == wire.Delete && len(t.failedDefinitions) > 0 {
+			c.fail(errSchemaNotIn)
 			continue
 		}
 		t.rounding.inspect(c.doc.Source)
@@ -212,4 +215,5 @@ func (t *Target) startRound() {
 	t.collisions.close()
 	t.collisions = newIDCollisions()
 	t.oldCopiesDeleted.Store(0)
+	clear(t.failedDefinitions)
 }

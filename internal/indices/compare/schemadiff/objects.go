@@ -39,13 +39,18 @@ func (c *comparison) compareObjects(ctx context.Context) (map[schema.Type][]wire
 				return nil, err
 			}
 			// A new or changed policy may start on the target's indices by itself.
-			record.AfterData = t == schema.ILMPolicy || t == schema.ISMPolicy
+			record.AfterData = (t == schema.ILMPolicy || t == schema.ISMPolicy) && !c.targetLacks(t)
 			if differs {
 				records[t] = append(records[t], record)
 			}
 		}
 	}
 	return records, nil
+}
+
+// targetLacks takes a type that has been listed in the target.
+func (c *comparison) targetLacks(t schema.Type) bool {
+	return c.target != nil && c.target.lists[t] == nil
 }
 
 // usedByIndices returns the objects that the chosen indices name, or that their names match.

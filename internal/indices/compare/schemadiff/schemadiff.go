@@ -82,15 +82,24 @@ func (options Comparer) Compare(ctx context.Context, pairs []Pair) (Plan, error)
 	if err != nil {
 		return Plan{}, err
 	}
+	// A policy that the target can't have goes first, so that its failure is known before anything is deleted.
+	var policies, foreignPolicies []wire.Difference
+	for _, t := range []schema.Type{schema.ILMPolicy, schema.ISMPolicy} {
+		if c.targetLacks(t) {
+			foreignPolicies = append(foreignPolicies, objects[t]...)
+		} else {
+			policies = append(policies, objects[t]...)
+		}
+	}
 	return Plan{
 		BeforeData: slices.Concat(
-			objects[schema.Script], objects[schema.Pipeline],
+			foreignPolicies, objects[schema.Script], objects[schema.Pipeline],
 			// A template would add its fields and aliases to an index that the source made without it.
 			parts.newIndices,
 			objects[schema.ComponentTemplate], objects[schema.IndexTemplate], objects[schema.LegacyTemplate],
 			parts.newStreams, parts.beforeData),
 		// A policy rolls over by an alias, and a read-only index takes no change of its aliases.
-		AfterData: slices.Concat(objects[schema.ILMPolicy], objects[schema.ISMPolicy], aliases, aliasDeletes, parts.afterData, deletes),
+		AfterData: slices.Concat(policies, aliases, aliasDeletes, parts.afterData, deletes),
 	}, nil
 }
 
