@@ -36,14 +36,16 @@ type grant struct {
 // Privileges asks whichever security plugin the server may have. A client without
 // an account has some too: the anonymous user's, or those that a proxy lends it.
 func (c *Cluster) Privileges(ctx context.Context) Privileges {
+	var unanswered Privileges
 	for _, path := range c.Dialect.privilegesPaths() {
 		answer, err := Decode[accountInfo](ctx, c, func() esapi.Request { return getRequest(path) })
 		if err != nil {
 			// A cluster that let us in without an account most likely has no plugin.
-			if lacksPlugin(err) || !c.hasAccount {
-				continue
+			if !lacksPlugin(err) && c.hasAccount {
+				unanswered.Unknown = "its privileges can't be read: " + err.Error()
 			}
-			return Privileges{Unknown: "its privileges can't be read: " + err.Error()}
+			// Even after a 403: Elasticsearch 6 and 7 take another plugin's path for that of a document.
+			continue
 		}
 		if answer.Grants != nil {
 			return Privileges{hasGrants: true, grants: *answer.Grants}
@@ -57,7 +59,7 @@ func (c *Cluster) Privileges(ctx context.Context) Privileges {
 		}
 		return privilegesOfRoles(*answer.Roles)
 	}
-	return Privileges{}
+	return unanswered
 }
 
 // An accountInfo is a security plugin's answer. Some list grants, and others only the names of roles.
