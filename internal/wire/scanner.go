@@ -132,6 +132,9 @@ func (s *Scanner) unterminated(entry []byte) ([]byte, error) {
 	if s.framing == Lines && bytes.IndexByte(entry, 0) >= 0 {
 		return nil, s.errorf("want lines, got NUL-terminated paths; give -0 to every stage or to none")
 	}
+	if s.framing == Lines && bytes.Contains(entry, []byte("}\r{")) {
+		return nil, s.errorf("the lines end in CR alone; want LF or CRLF")
+	}
 	return nil, s.errorf("the input is cut short: %s has no end", excerpt(entry))
 }
 

@@ -177,13 +177,15 @@ func malformed(format wire.Format, err error) error {
 // foreignError says what a first line of no known format may be.
 func foreignError(line []byte) error {
 	const foreign = "not a dump of esdump or elasticdump, nor a _bulk body"
-	value := jsontext.Value(line)
+	syntaxErr := json.Unmarshal(line, new(jsontext.Value), lenient.Options...)
 	switch {
 	case line[0] == '[':
 		return fmt.Errorf("%s: it starts a JSON array, and each document must have a line of its own", foreign)
 	case string(line) == "{":
 		return fmt.Errorf("%s: it starts indented JSON, and each document must have a line of its own", foreign)
-	case value.Kind() == '{' && value.IsValid(lenient.Options...):
+	case line[0] == '{' && syntaxErr != nil:
+		return malformed("JSON", syntaxErr)
+	case syntaxErr == nil && (line[0] == '{' || line[0] == '"'): // elasticdump writes settings as a string
 		return fmt.Errorf("%s: it names no document; of elasticdump's files, only those of --type=data without --sourceOnly do", foreign)
 	}
 	return fmt.Errorf("%s: want a JSON object, got %.40q", foreign, line)

@@ -90,6 +90,8 @@ func TestABadFileIsNamedWithItsLine(t *testing.T) {
 		"\n":                               "the file is empty",
 		"id,name\n":                        "line 1: not a dump",
 		"[\n":                              "line 1: not a dump of esdump or elasticdump, nor a _bulk body: it starts a JSON array",
+		"{\"n\":NaN}\n":                    "line 1: malformed line of JSON, at byte 6",
+		"{}\r{}\r":                         "line 1: the lines end in CR alone",
 		`{"n":1}`:                          "--sourceOnly",
 		"\x1f\x8b":                         "line 1: the compressed input is cut short",
 		action + "{\"n\":\"\xe9\"}\n":      "line 2: this is not UTF-8",
