@@ -15,6 +15,10 @@ func (s *scan) readPrivileges(ctx context.Context, side indices.Side, cluster *i
 	if why := s.privileges[side].Unknown; why != "" {
 		s.sink.Warn(fmt.Sprintf("%s may hide indices, documents or fields from the account, and what is hidden counts as absent: %s", cluster.Label, why))
 		s.sink.NotCompared("whatever the " + side.String() + " hides from the account")
+		if side == indices.Source {
+			// Whoever checks the dump later won't see this warning.
+			s.sink.Partial("the cluster may have hidden documents from the account")
+		}
 	}
 }
 
