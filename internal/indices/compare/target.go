@@ -24,6 +24,7 @@ func NewTarget(ctx context.Context, cluster *indices.Cluster, options Options, s
 	s := &scan{clusters: Clusters{Target: cluster}, options: options, sink: sink, caveats: tell, jobsAtOnce: options.parallelism()}
 	s.limits = &scroll.Limits{Caveats: tell, FixedKeepAlive: options.ScrollTime != 0}
 	cluster.WaitWhileBusy(sink.Warn)
+	cluster.WaitWhileAway(ctx, sink.Warn)
 	s.readPrivileges(ctx, indices.Target, cluster)
 	return &Target{scan: s, mappings: indices.SharedMappings{}}
 }
