@@ -13,7 +13,7 @@ func (p *pair) report(verdict secondlook.Verdict) error {
 	switch {
 	case verdict.Err != nil:
 		p.check.sink.Fault(fmt.Errorf("%s: %w", p.Name(), verdict.Err))
-		return nil
+		return nil //nolint:nilerr // the fault fails the scan at its end, and the other documents go on
 	case verdict.Op == wire.Delete:
 		return p.reportExtra(verdict.Target)
 	case verdict.Op == "":
