@@ -27,6 +27,10 @@ type fault struct {
 	fills bool
 	// inFile strikes while the bulky item is being written, whatever the streams do.
 	inFile bool
+	// crashes kills a server, so the writes of the suite itself may fail meanwhile.
+	crashes bool
+	// inScan strikes in the first half of the finder's reading, and counts as a hit only if that goes back.
+	inScan bool
 	// plain and compressed choose the streams' form, which is otherwise random.
 	plain, compressed bool
 }
@@ -63,16 +67,8 @@ var (
 	reset = fault{name: "reset", at: links, network: true, strike: func(r *round) error { return r.suite.proxies[r.point].Reset() }}
 	stall = fault{name: "stall", at: links, network: true, silent: true, strike: func(*round) error { return nil }}
 
-	restart = fault{name: "restart", at: links, network: true, strike: func(r *round) error {
-		return r.suite.store.Crash(r.point.side(), func() {
-			// sshd's sessions outlive it, and a proxy holds what a dead server sent.
-			for _, link := range links {
-				if link.side() == r.point.side() {
-					harness.Must(r.t, r.suite.proxies[link].Reset())
-				}
-			}
-		})
-	}}
+	restart       = fault{name: "restart", at: links, network: true, crashes: true, strike: crash}
+	restartInScan = fault{name: "restart-mid-scan", at: finderLinks, network: true, crashes: true, inScan: true, strike: crash}
 
 	fullTemp = fault{name: "full-TMPDIR", at: finderLinks, fills: true, strike: func(r *round) (err error) {
 		defer r.release()
@@ -109,4 +105,15 @@ func inFileFaults() (all []fault) {
 func cutStream(r *round) error {
 	r.pipeline.taps[r.point-toBatch].verdict <- false
 	return nil
+}
+
+func crash(r *round) error {
+	return r.suite.store.Crash(r.point.side(), func() {
+		// sshd's sessions outlive it, and a proxy holds what a dead server sent.
+		for _, link := range links {
+			if link.side() == r.point.side() {
+				harness.Must(r.t, r.suite.proxies[link].Reset())
+			}
+		}
+	})
 }

@@ -96,7 +96,7 @@ func (p *pipeline) String() string {
 	var text strings.Builder
 	for s, cmd := range p.stages {
 		said, _ := os.ReadFile(p.logs[s])
-		fmt.Fprintf(&text, "%s\n  %s: %.1500s\n", strings.Join(cmd.Args, " "), cmd.ProcessState, said)
+		fmt.Fprintf(&text, "%s\n  %s: %.4000s\n", strings.Join(cmd.Args, " "), cmd.ProcessState, said)
 	}
 	return text.String()
 }

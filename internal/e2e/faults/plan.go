@@ -21,6 +21,9 @@ type Kind struct {
 	Open func(*testing.T, *Site) Store
 	// SlowStart keeps restarts out of the quick round.
 	SlowStart bool
+	// SaysOnResuming, if not "", is what the finder says when it goes on after a restart. No restart
+	// may then fail the run, and every round, the quick one too, has one in the midst of the scan.
+	SaysOnResuming string
 	// NoTempFiles says that the commands need no TMPDIR for so few items, so that a full one is no fault.
 	NoTempFiles bool
 	// FileLayouts are those in which faults also strike inside a file on the site's disk.
@@ -45,7 +48,11 @@ func Run(t *testing.T, kind Kind) {
 		plan = longPlan(count, random)
 	}
 	plan = slices.DeleteFunc(plan, func(f fault) bool { return kind.NoTempFiles && f.name == fullTemp.name })
+	if kind.SaysOnResuming != "" {
+		plan = append(plan, restartInScan)
+	}
 	s := newSuite(t, kind.Open, random)
+	s.saysOnResuming = kind.SaysOnResuming
 	for n, f := range plan {
 		if !t.Run(fmt.Sprintf("%d-%s", n+1, f.name), func(t *testing.T) { s.land(t, f, anyLayout) }) {
 			return // the next round would start from a wreck

@@ -40,7 +40,7 @@ func (r *round) play() {
 	live := r.startWriter()
 	defer live.stop() //nolint:errcheck // it is for a round that has failed already
 	r.run()
-	if err := live.stop(); r.fault.name != restart.name {
+	if err := live.stop(); !r.fault.crashes {
 		harness.Must(r.t, err)
 	}
 	r.checkLitter()

@@ -5,6 +5,7 @@ package faults
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"syncpipe/internal/e2e/harness"
@@ -46,6 +47,8 @@ type suite struct {
 	random  *rand.Rand
 	usual   map[shape]traffic // of a round without a fault
 	version int               // the last that was given out
+
+	saysOnResuming string
 
 	hits, failures, misses int
 }
@@ -93,6 +96,9 @@ func (s *suite) land(t *testing.T, f fault, layout int) {
 		points = s.pointsInUse(t, f, form, seed)
 	}
 	share := 0.05 + 0.85*random.Float64()
+	if f.inScan {
+		share = 0.2 + share/4
+	}
 	const tries = 8
 	for try := range tries {
 		r := s.newRound(t, form, random)
@@ -101,6 +107,10 @@ func (s *suite) land(t *testing.T, f fault, layout int) {
 		r.play()
 		mustFail := f.fills || f.inFile
 		hit := r.struck && (!mustFail || !r.pipeline.succeeded())
+		if f.crashes && s.saysOnResuming != "" && !r.pipeline.succeeded() {
+			t.Fatalf("the run didn't outlast %s", r.report)
+		}
+		hit = hit && (!f.inScan || strings.Contains(r.report, s.saysOnResuming))
 		t.Logf("%+v, byte %d of about %d of %s: hit %t, exit %d %d %d", form, r.moment, s.usual[form][r.point], r.point, hit,
 			r.pipeline.stages[finder].ProcessState.ExitCode(), r.pipeline.stages[batch].ProcessState.ExitCode(), r.pipeline.stages[apply].ProcessState.ExitCode())
 		if hit {

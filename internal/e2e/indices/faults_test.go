@@ -16,25 +16,25 @@ import (
 	"syncpipe/internal/lab/opensearch"
 )
 
-// The suite counts the tasks and clears the scrolls of the whole node, so it runs before the parallel tests that share it.
+// The suite counts the tasks of a node, clears its scrolls and restarts it, so it runs before the parallel tests that share it.
 func TestFaults(t *testing.T) {
-	faults.Run(t, faults.Kind{Number: 2, Open: openIndices, SlowStart: true})
+	for _, version := range []opensearch.Version{opensearch.V2, opensearch.ES7} {
+		t.Run(string(version), func(t *testing.T) {
+			open := func(t *testing.T, _ *faults.Site) faults.Store { return openIndices(t, sharedNode(t, version)) }
+			faults.Run(t, faults.Kind{Number: 2, Open: open, SlowStart: true, SaysOnResuming: "is read again"})
+		})
+	}
 }
 
-// indexStore is two indices on one OpenSearch node.
+// indexStore is two indices on one node.
 type indexStore struct {
 	node *opensearch.Server
 }
 
 var indexNames = [2]string{"old", "new"}
 
-// faultNode returns a node of ours: the shared source, unless that is somebody's existing cluster.
-func faultNode(t *testing.T) *opensearch.Server {
-	return sharedNode(t, opensearch.V2)
-}
-
-func openIndices(t *testing.T, _ *faults.Site) faults.Store {
-	x := &indexStore{node: faultNode(t)}
+func openIndices(t *testing.T, node *opensearch.Server) faults.Store {
+	x := &indexStore{node: node}
 	t.Cleanup(func() { harness.Must(t, x.do(http.MethodDelete, strings.Join(indexNames[:], ","), "", &struct{}{})) })
 	for _, index := range indexNames {
 		harness.Must(t, x.do(http.MethodPut, index, `{"settings":{"number_of_shards":2,"number_of_replicas":0},"mappings":{"dynamic":false}}`, &struct{}{}))
@@ -57,11 +57,11 @@ func (x *indexStore) Servers() (string, string) {
 
 func (*indexStore) Layouts() int { return 1 }
 
-// One slice of small pages puts the scroll's id early among the bytes.
+// Small pages put the ids of the shards' scrolls early among the bytes.
 func (*indexStore) Commands(_ int, via faults.Route) (finder, apply []string) {
 	return []string{
 		"esdump", "http://" + via.FinderSource + "/" + indexNames[faults.Source], "http://" + via.FinderTarget + "/" + indexNames[faults.Target],
-		"--slices", "1", "--scroll-size", "30", "--scroll-time", "2h",
+		"--scroll-size", "30", "--scroll-time", "2h",
 	}, []string{"apply", "es", "http://" + via.ApplyTarget}
 }
 

@@ -24,6 +24,7 @@ var indexRows = []row{
 	{name: "index-1pc", memoryLimit: indexMemory, prepare: besideDraining(func(size int) int { return max(1, size/100) }, 1.8)},
 	{name: "index-restore", memoryLimit: indexMemory, prepare: besidePosting},
 	{name: "scale-documents", memoryLimit: 256 * megabyte, prepare: scaleDocuments},
+	{name: "scale-indices", memoryLimit: 256 * megabyte, prepare: scaleIndices},
 	{name: "large-documents", memoryLimit: largeMemory, prepare: largeDocuments},
 }
 
