@@ -116,6 +116,9 @@ func (s *scan) newJob(ctx context.Context, pair selection.Pair) (*job, error) {
 		}
 	}
 	j.warnOfAliasAsIndex()
+	if s.isDump() && pair.Source.DataStream != "" {
+		s.sink.Partial("the dump holds single backing indices of a data stream")
+	}
 	if s.isDump() && j.source.hasSeveralTypes() {
 		s.sink.Warn(fmt.Sprintf("%s has the types %s; where they share an id, only Elasticsearch 5 can take them into one index", pair.Source.Name, strings.Join(pair.Source.Types, ", ")))
 	}
