@@ -177,6 +177,9 @@ func (w *writer) send(ctx context.Context, r request, onConflict func(*change, e
 		switch {
 		case result.Err == nil && deletesOldCopy:
 			w.oldCopiesDeleted.Add(1)
+		case result.Err == nil && action == bulk.Index && c.doc.Op == wire.Create:
+			c.inTarget = true
+			c.setOutcome(applier.Replaced())
 		case result.Err == nil:
 			c.inTarget = action != bulk.Delete
 			c.setOutcome(applier.Outcome{})
