@@ -66,6 +66,7 @@ func (c *esCommand) open(ctx context.Context, env *cli.Env, out io.Writer) (appl
 	if err != nil {
 		return nil, err
 	}
+	cluster.WaitWhileAway(ctx, func(text string) { env.Log.Warn(text) })
 	options := repair.Options{Create: c.Create || c.Schema, Schema: c.Schema, BulkSize: int64(c.BulkSize), Deletes: c.Apply.Deletes().Allowed, Rename: end.Operand.Index}
 	if c.Apply.DryRun {
 		options.DryRun = out
