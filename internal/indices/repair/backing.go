@@ -25,7 +25,7 @@ func (c *catalog) find(ctx context.Context, name string) (*destination, error) {
 		stream = to.index.DataStream
 	}
 	if indices.CheckName(stream) != nil {
-		return to, nil
+		return to, nil //nolint:nilerr // no data stream can have that name, so the index stands for itself
 	}
 	whole, err := c.lookUp(ctx, stream)
 	if whole == nil || !whole.isStream {
