@@ -80,6 +80,7 @@ linters:
             - "**/internal/*/compare/**"
             - "**/internal/files/{scan,rsyncscan,secondlook,hardlinks,listing,split}/**"
             - "**/internal/tables/mysql/reader/**"
+            - "**/internal/indices/{backup,schema}/**"
           deny:
             - { pkg: syncpipe/internal/applier, desc: a finder never writes }
             - { pkg: syncpipe/internal/files/repair, desc: a finder never writes }
