@@ -83,7 +83,7 @@ func (c *Cluster) askElsewhere(ctx context.Context) (server string, found bool) 
 			Version string `json:"version"`
 		} `json:"nodes"`
 	}
-	answer, _ := Decode[nodes](ctx, c, func() esapi.Request { return getRequest("/_nodes/_local?filter_path=nodes.*.version") })
+	answer, _ := Decode[nodes](ctx, c, func() esapi.Request { return getRequest("/_nodes/_local/process") })
 	probed, found := c.probeVersion(ctx)
 	if !found {
 		return "", false

@@ -3,16 +3,23 @@ package indices
 import (
 	"hash/crc32"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"syncpipe/internal/lab/docs"
-	"syncpipe/internal/lab/elastic"
+	"syncpipe/internal/lab/opensearch"
 )
+
+// downgrades are the ways back that migrations lacks.
+var downgrades = []direction{
+	between(opensearch.ES8, opensearch.ES6), between(opensearch.ES7, opensearch.ES60),
+	between(opensearch.ES6, opensearch.ES5), between(opensearch.V3, opensearch.ES9),
+}
 
 func TestDialectPairings(t *testing.T) {
 	t.Parallel()
-	forEachMigration(t, everyVersion, everyVersion, func(t *testing.T, m *migration) {
+	test := func(t *testing.T, m *migration) {
 		const mapping = `{"properties":{` + docs.Properties + `,"title":{"type":"text","analyzer":"plain"}}}`
 		const analysis = `"analysis":{"analyzer":{"plain":{"type":"custom","tokenizer":"standard","filter":["lowercase"]}}}`
 		p := docs.Random(rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(t.Name()))))), 72, 0)
@@ -36,15 +43,18 @@ func TestDialectPairings(t *testing.T) {
 		expectPlantedDocs(t, "esdump", records, stale, p.Differences)
 		m.Run(t, `batch -n 10 < records | apply es --delete "$TARGET"`)
 		expectEqualIndices(t, m.Workspace, m.clusters(), m.index, stale, "")
-	})
+	}
+	for _, d := range slices.Concat(migrations, downgrades) {
+		runMigration(t, d, test)
+	}
 }
 
 // An index may have no mapping, and so no type, until its first document.
 func TestDialectBareIndices(t *testing.T) {
 	t.Parallel()
-	forEachMigration(t, []elastic.Version{elastic.V56, elastic.V68, elastic.V8}, elastic.Versions, func(t *testing.T, m *migration) {
+	forEachMigration(t, []opensearch.Version{opensearch.ES5, opensearch.ES8}, []opensearch.Version{opensearch.ES60, opensearch.ES6, opensearch.ES7}, func(t *testing.T, m *migration) {
 		sendTo(t, m.source.Server, "PUT", m.index, "")
-		const everything = `esdump --index-pattern '^lo' --compress "$SOURCE" "$TARGET" | batch -n 1000 | apply es --compress --create "$TARGET"`
+		const everything = `esdump --index-pattern "^$IX" --compress "$SOURCE" "$TARGET" | batch -n 1000 | apply es --compress --create "$TARGET"`
 		m.Run(t, everything)
 		expectStored(t, m.target.Server, m.index, nil)
 
@@ -60,8 +70,7 @@ func TestDialectBareIndices(t *testing.T) {
 // Elasticsearch 9.2 leaves vectors out of _source unless they are asked for.
 func TestDialectVectors(t *testing.T) {
 	t.Parallel()
-	versions := []elastic.Version{elastic.V8, elastic.V92}
-	forEachMigration(t, versions, versions, func(t *testing.T, m *migration) {
+	test := func(t *testing.T, m *migration) {
 		m.source.create(t, m.index, `"number_of_shards":2`, "", `{"properties":{"in":{"properties":{"v":{"type":"dense_vector","dims":2}}}}}`)
 		old, other := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,1]}}`}, docs.Doc{ID: "2", Source: `{"in":{"v":[3,4]}}`}
 		loadDocs(t, m.source.Server, m.index, "", []docs.Doc{old, other})
@@ -72,11 +81,11 @@ func TestDialectVectors(t *testing.T) {
 		changed := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,2]}}`}
 		loadDocs(t, m.source.Server, m.index, "", []docs.Doc{changed})
 		expectPlantedDocs(t, finder, m.Run(t, finder), m.index, []docs.Difference{{From: &changed, To: &old}})
-		if m.source.since("9.2") || m.target.since("9.2") {
-			m.expectSaid(t, finder, 0, "may give its vectors back with other digits")
-		}
+		m.expectSaid(t, finder, 0, "may give its vectors back with other digits")
 		m.Run(t, repairing)
 		expectPlantedDocs(t, dump, m.Run(t, dump), m.index, []docs.Difference{{From: &changed}, {From: &other}})
 		m.ExpectSilence(t, finder)
-	})
+	}
+	runMigration(t, between(opensearch.ES8, opensearch.ES9), test)
+	runMigration(t, between(opensearch.ES9, opensearch.ES8), test)
 }

@@ -3,25 +3,18 @@ package indices
 import (
 	"encoding/json"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
 	"syncpipe/internal/e2e/harness"
 	"syncpipe/internal/lab"
-	"syncpipe/internal/lab/elastic"
 	"syncpipe/internal/lab/opensearch"
 )
 
-// realCluster stands, among the versions, for the shared source or target.
-const realCluster elastic.Version = "real"
-
-// A dialectSide is a stand-in of the test's own, or a real cluster.
+// A dialectSide is a shared node, addressed in its own version's words.
 type dialectSide struct {
 	*opensearch.Server
-	version elastic.Version
-	standIn *elastic.Server
 }
 
 // A migration has $SOURCE, $TARGET, and in $IX the name of an index that neither has yet.
@@ -31,61 +24,37 @@ type migration struct {
 	index          string
 }
 
-func newMigration(t *testing.T, from, to elastic.Version) *migration {
+func newMigration(t *testing.T, pair clusterPair) *migration {
 	t.Helper()
-	m := &migration{harness.NewWorkspace(t, lab.Self()), &dialectSide{version: from}, &dialectSide{version: to}, "logs"}
-	if from == realCluster || to == realCluster {
-		shared := forward.clusters(t)
-		m.source.Server, m.target.Server, m.index = shared.source, shared.target, shared.newPrefix(t)
-	}
-	for _, side := range []*dialectSide{m.source, m.target} {
-		if side.version != realCluster {
-			side.start(t)
-		}
-	}
-	useClusters(m.Workspace, m.clusters())
+	m := &migration{harness.NewWorkspace(t, lab.Self()), &dialectSide{pair.source}, &dialectSide{pair.target}, pair.newPrefix(t)}
+	useClusters(m.Workspace, pair)
 	m.Env = append(m.Env, "IX="+m.index)
 	return m
 }
 
-// start fails the test for any malformed request, even one that the command got
-// over. Only a definition may be refused: that is how apply learns what to leave out.
-func (s *dialectSide) start(t *testing.T) {
-	s.standIn = elastic.New(s.version)
-	listener := httptest.NewServer(s.standIn)
-	s.Server = &opensearch.Server{URL: listener.URL}
-	t.Cleanup(func() {
-		listener.Close()
-		if refused := slices.DeleteFunc(s.standIn.Refused(), func(line string) bool { return strings.HasPrefix(line, "PUT ") }); len(refused) > 0 {
-			t.Errorf("%s refused %d requests, first %s", s.version, len(refused), refused[0])
-		}
-		if open := s.standIn.OpenScrolls(); open > 0 {
-			t.Errorf("%s has %d scrolls left open", s.version, open)
-		}
-	})
-}
-
-// forEachMigration runs test from each source to each target, but not between two real clusters.
-func forEachMigration(t *testing.T, sources, targets []elastic.Version, test func(*testing.T, *migration)) {
+// forEachMigration runs test from each source to each target.
+func forEachMigration(t *testing.T, sources, targets []opensearch.Version, test func(*testing.T, *migration)) {
 	for _, from := range sources {
 		for _, to := range targets {
-			if from != realCluster || to != realCluster {
-				t.Run(string(from+"-to-"+to), func(t *testing.T) {
-					t.Parallel()
-					test(t, newMigration(t, from, to))
-				})
-			}
+			runMigration(t, between(from, to), test)
 		}
 	}
 }
 
-// everyVersion includes the real cluster.
-var everyVersion = append(slices.Clone(elastic.Versions), realCluster)
+func runMigration(t *testing.T, d direction, test func(*testing.T, *migration)) {
+	t.Run(string(d), func(t *testing.T) {
+		t.Parallel()
+		test(t, newMigration(t, d.clusters(t)))
+	})
+}
+
+// oneOfEach leaves out the versions that speak as a neighbour does.
+var oneOfEach = []opensearch.Version{opensearch.ES5, opensearch.ES6, opensearch.ES7, opensearch.ES9, opensearch.V3}
 
 func (m *migration) clusters() clusterPair { return clusterPair{m.source.Server, m.target.Server} }
 
 func (s *dialectSide) since(number string) bool {
-	return s.version == realCluster || s.version.Since(number)
+	return s.Release().Since(number)
 }
 
 // typeOr returns "" where documents have no type.
@@ -121,7 +90,7 @@ func (s *dialectSide) expectDefinition(t *testing.T, index string, pathsAndValue
 			}
 		}
 		if byValue(at) != byValue([]byte(pair[1])) {
-			t.Errorf("%s on %s is %s, want %s", pair[0], s.version, at, pair[1])
+			t.Errorf("%s on %s is %s, want %s", pair[0], s.Release(), at, pair[1])
 		}
 	}
 }

@@ -1,21 +1,22 @@
 package indices
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
 	"syncpipe/internal/e2e/harness"
 	"syncpipe/internal/lab/docs"
-	"syncpipe/internal/lab/elastic"
+	"syncpipe/internal/lab/opensearch"
 )
 
 var (
-	onlyFive  = []elastic.Version{elastic.V56}
-	afterFive = slices.DeleteFunc(slices.Clone(everyVersion), func(v elastic.Version) bool { return v == elastic.V56 })
+	onlyFive  = []opensearch.Version{opensearch.ES5}
+	afterFive = []opensearch.Version{opensearch.ES6, opensearch.ES7, opensearch.V3}
 )
 
 // typedDoc returns the lines for _bulk. more are further keys of the action.
@@ -52,14 +53,26 @@ func TestDialectTypesAreMerged(t *testing.T) {
 		m.expectSaid(t, repairing, 0, "post, user are merged")
 		m.target.expectDefinition(t, m.index, "mappings/properties", `{"name":{"type":"keyword"},"title":{"type":"text"}}`)
 		m.expectEqual(t)
-
-		// Elasticsearch 6 reads such an index as it is.
-		m.source.standIn.Upgrade(elastic.V68)
-		sendBulk(t, m.source.Server, m.index, typedDoc("post", "p1", "", `{"title":"c"}`)+typedDoc("user", "u2", "", `{"name":"d"}`)+
-			`{"delete":{"_type":"user","_id":"u1"}}`+"\n")
-		m.Run(t, repairing)
-		m.expectEqual(t)
 	})
+}
+
+// Elasticsearch 6 makes no index with several types, but it opens those that 5 has made.
+func TestDialectTypesAfterAnUpgrade(t *testing.T) {
+	t.Parallel()
+	harness.SkipOn(t, cmp.Or(opensearch.ES5.Installed(), opensearch.ES6.Installed()))
+	node, err := opensearch.Start(context.Background(), opensearch.ES5, opensearch.Options{})
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, node.Close()) })
+	m := newMigration(t, clusterPair{node, sharedNode(t, opensearch.ES7)})
+	m.source.createTypes(t, m.index, 2, twoTypes, typedDoc("user", "u1", "", `{"name":"a"}`), typedDoc("post", "p1", "", `{"title":"b"}`))
+	m.Run(t, repairing)
+
+	harness.Must(t, node.Upgrade(context.Background(), opensearch.ES6))
+	useClusters(m.Workspace, m.clusters())
+	sendBulk(t, node, m.index, typedDoc("post", "p1", "", `{"title":"c"}`)+typedDoc("user", "u2", "", `{"name":"d"}`)+
+		`{"delete":{"_type":"user","_id":"u1"}}`+"\n")
+	m.expectSaid(t, repairing, 0, "0 same, 1 missing, 1 changed, 1 extra")
+	m.expectEqual(t)
 }
 
 func TestDialectSharedIDIsNeverOverwritten(t *testing.T) {
@@ -87,7 +100,7 @@ func TestDialectSharedIDIsNeverOverwritten(t *testing.T) {
 
 func TestDialectTypesStayApartInFive(t *testing.T) {
 	t.Parallel()
-	m := newMigration(t, elastic.V56, elastic.V56)
+	m := newMigration(t, between(opensearch.ES5, opensearch.ES5).clusters(t))
 	m.source.createTypes(t, m.index, 2, twoTypes, typedDoc("user", "1", "", `{"name":"a"}`), typedDoc("post", "1", "", `{"title":"b"}`),
 		typedDoc("user", "2", "", `{}`), typedDoc("post", "2", "", `{}`), typedDoc("user", "3", "", `{}`))
 	m.Run(t, restoring)
@@ -102,10 +115,10 @@ func TestDialectTypesStayApartInFive(t *testing.T) {
 
 func TestDialectParents(t *testing.T) {
 	t.Parallel()
-	forEachMigration(t, onlyFive, everyVersion, func(t *testing.T, m *migration) {
+	forEachMigration(t, onlyFive, oneOfEach, func(t *testing.T, m *migration) {
 		expectCopied := func() {
 			t.Helper()
-			if m.expectEqual(t); m.target.version == elastic.V56 {
+			if m.expectEqual(t); !m.target.since("6") {
 				harness.ExpectSameLines(t, "the target", m.target.typedHits(t, m.index), m.source.typedHits(t, m.index))
 			}
 		}
@@ -131,22 +144,25 @@ func TestDialectParents(t *testing.T) {
 	})
 }
 
+// Of the builds of Elasticsearch at hand, only 6.0 has the module for joins.
 func TestDialectJoinFields(t *testing.T) {
 	t.Parallel()
-	forEachMigration(t, []elastic.Version{elastic.V62, elastic.V8}, []elastic.Version{elastic.V60, elastic.V717, elastic.V92}, func(t *testing.T, m *migration) {
-		m.source.create(t, m.index, `"number_of_shards":3`, "_doc", `{"properties":{"tie":{"type":"join","relations":{"question":"answer"}}}}`)
+	test := func(t *testing.T, m *migration) {
+		m.source.create(t, m.index, `"number_of_shards":3`, "doc", `{"properties":{"tie":{"type":"join","relations":{"question":"answer"}}}}`)
 		all := []docs.Doc{{ID: "q", Source: `{"tie":"question"}`}, {ID: "a", Routing: "q", Source: `{"tie":{"name":"answer","parent":"q"}}`}}
-		loadDocs(t, m.source.Server, m.index, m.source.typeOr("_doc"), all)
+		loadDocs(t, m.source.Server, m.index, m.source.typeOr("doc"), all)
 		m.Run(t, repairing)
 		m.target.expectDefinition(t, m.index, "mappings/properties/tie/relations", `{"question":"answer"}`)
 		expectStored(t, m.target.Server, m.index, all)
-	})
+	}
+	runMigration(t, between(opensearch.ES60, opensearch.V3), test)
+	runMigration(t, between(opensearch.V3, opensearch.ES60), test)
 }
 
 // Elasticsearch 5 takes a document with one name twice, and no later version does.
 func TestDialectRepeatedNames(t *testing.T) {
 	t.Parallel()
-	forEachMigration(t, onlyFive, []elastic.Version{elastic.V56, elastic.V68, realCluster}, func(t *testing.T, m *migration) {
+	forEachMigration(t, onlyFive, []opensearch.Version{opensearch.ES5, opensearch.ES6, opensearch.V3}, func(t *testing.T, m *migration) {
 		all := []docs.Doc{{ID: "once", Source: `{"n":1}`}, {ID: "twice", Source: `{"n":1,"n":2}`}}
 		m.source.create(t, m.index, `"number_of_shards":1`, "event", `{}`)
 		loadDocs(t, m.source.Server, m.index, "event", all)

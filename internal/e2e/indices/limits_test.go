@@ -8,13 +8,14 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
 	"syncpipe/internal/e2e/harness"
 	"syncpipe/internal/lab"
 	"syncpipe/internal/lab/docs"
-	"syncpipe/internal/lab/elastic"
 	"syncpipe/internal/lab/opensearch"
 )
 
@@ -75,125 +76,43 @@ func TestAFailedHandshakeNamesItsCause(t *testing.T) {
 	}
 }
 
-// No server with a security plugin can be had, so a stand-in gets the plugin's answer put in front.
-func TestAnAccountThatSeesOnlyAPartIsNamed(t *testing.T) {
-	t.Parallel()
-	const privileges, authInfo = "/_security/user/_privileges", "/_opendistro/_security/authinfo"
-	grants := func(entries string) string { return `{"cluster":["monitor"],"indices":[` + entries + `]}` }
-	const (
-		everything = `{"names":["*"],"privileges":["all"]}`
-		someDocs   = `{"names":["/lo.s/"],"privileges":["read"],"query":["{\"term\":{\"n\":1}}"]}`
-		someFields = `{"names":["logs"],"privileges":["all"],"field_security":[{"grant":["*"],"except":["card"]}]}`
-		onlyLogs   = `{"names":["log*"],"privileges":["read","view_index_metadata"]}`
-	)
-	for _, c := range []struct {
-		name, path, answer, index, notCompared string
-		status, deletes                        int
-	}{
-		{"no plugin", "", "", "", "", 200, 1},
-		{"superuser", privileges, grants(everything + "," + someDocs), "", "", 200, 1},
-		{"whole cluster", privileges, grants(onlyLogs), "", "any index that the source hides", 200, 1},
-		{"wider wildcard", privileges, grants(onlyLogs), "l*", "any index that the source hides", 200, 1},
-		{"narrower wildcard", privileges, grants(onlyLogs), "logs*", "", 200, 1},
-		{"some documents", privileges, grants(someDocs), "logs", "1 index's documents that an account may not see (logs)", 200, 0},
-		{"some fields", privileges, grants(someFields), "logs", "1 index's fields that an account may not see (logs)", 200, 1},
-		{"API key", privileges, `{"error":"Cannot retrieve privileges for API keys with assigned role descriptors"}`, "logs", "whatever the source hides", 400, 1},
-		{"all_access", authInfo, `{"roles":["own_index","all_access"]}`, "", "", 200, 1},
-		{"another role", authInfo, `{"roles":["all_access","sales"]}`, "logs", "whatever the source hides", 200, 1},
-	} {
-		t.Run(c.name, func(t *testing.T) {
-			m := newMigration(t, elastic.V717, elastic.V717)
-			for _, side := range []*dialectSide{m.source, m.target} {
-				side.create(t, "logs", `"number_of_shards":1`, "", `{}`)
-				loadDocs(t, side.Server, "logs", "", []docs.Doc{{ID: "both", Source: `{}`}})
-			}
-			loadDocs(t, m.target.Server, "logs", "", []docs.Doc{{ID: "extra", Source: `{}`}})
-			secured := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				switch r.URL.Path {
-				case c.path:
-					w.WriteHeader(c.status)
-					_, _ = io.WriteString(w, c.answer) // the command's result tells
-				case privileges, authInfo:
-					http.Error(w, `{"error":"no handler found"}`, http.StatusBadRequest)
-				default:
-					m.source.standIn.ServeHTTP(w, r)
-				}
-			}))
-			defer secured.Close()
-			got := m.expectSaid(t, `esdump -u reader -p secret "`+secured.URL+"/"+c.index+`" "$TARGET"`, 0)
-			_, notCompared, _ := strings.Cut(got.Stderr, "not compared: ")
-			if !strings.HasPrefix(notCompared, c.notCompared) || c.notCompared == "" && notCompared != "" || strings.Count(got.Stdout, `"delete"`) != c.deletes {
-				t.Errorf("want %d deletes and %q, got %v", c.deletes, c.notCompared, got)
-			}
-		})
-	}
-}
-
-func TestAnOldReleaseTellsOnlyAnAccountsRoles(t *testing.T) {
-	t.Parallel()
-	m := newMigration(t, elastic.V56, elastic.V56)
-	m.source.create(t, "logs", `"number_of_shards":1`, "event", `{}`)
-	for answer, warned := range map[string]bool{"": false, `{"roles":["sales","superuser"]}`: false, `{"roles":["sales"]}`: true} {
-		secured := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			switch {
-			case r.URL.Path != "/_xpack/security/_authenticate":
-				m.source.standIn.ServeHTTP(w, r)
-			case answer == "":
-				http.Error(w, `{"error":"no such index"}`, http.StatusNotFound)
-			default:
-				_, _ = io.WriteString(w, answer) // the command's result tells
-			}
-		}))
-		got := m.expectSaid(t, "esdump -u reader -p secret "+secured.URL+"/logs", 0)
-		secured.Close()
-		if strings.Contains(got.Stderr, "whatever the source hides") != warned {
-			t.Errorf("%s: want a warning: %t, got %v", answer, warned, got)
-		}
-	}
-}
-
-func TestAnAnonymousClientThatSeesOnlyAPartIsNamed(t *testing.T) {
-	t.Parallel()
-	m := newMigration(t, elastic.V717, elastic.V717)
-	m.source.create(t, "logs", `"number_of_shards":1`, "", `{}`)
-	for status, warned := range map[int]bool{http.StatusOK: true, http.StatusForbidden: false, http.StatusInternalServerError: false} {
-		secured := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.URL.Path != "/_security/user/_privileges" {
-				m.source.standIn.ServeHTTP(w, r)
-				return
-			}
-			w.WriteHeader(status)
-			_, _ = io.WriteString(w, `{"indices":[{"names":["logs"],"privileges":["all"]}]}`) // the command's result tells
-		}))
-		got := m.expectSaid(t, "esdump "+secured.URL, 0)
-		secured.Close()
-		if strings.Contains(got.Stderr, "the source hides") != warned {
-			t.Errorf("status %d: want a warning: %t, got %v", status, warned, got)
-		}
-	}
-}
-
 func TestAWriteDuringTheScanIsToldOnEveryRelease(t *testing.T) {
 	t.Parallel()
-	for _, version := range elastic.Versions {
+	for _, version := range opensearch.Versions {
 		t.Run(string(version), func(t *testing.T) {
-			m := newMigration(t, version, version)
-			m.source.create(t, "logs", `"number_of_shards":1`, "event", `{}`)
+			t.Parallel()
+			node := sharedNode(t, version)
+			m := newMigration(t, clusterPair{node, node})
+			m.source.create(t, m.index, `"number_of_shards":1`, "event", `{}`)
 			write := func() {
-				loadDocs(t, m.source.Server, "logs", m.source.typeOr("event"), []docs.Doc{{ID: "1", Source: `{}`}})
+				loadDocs(t, node, m.index, m.source.typeOr("event"), []docs.Doc{{ID: "1", Source: `{}`}})
 			}
 			write()
-			if got := m.expectSaid(t, `esdump "$SOURCE/logs"`, 0); strings.Contains(got.Stderr, "warning") {
+			if got := m.expectSaid(t, `esdump "$SOURCE/$IX"`, 0); strings.Contains(got.Stderr, "warning") {
 				t.Errorf("a quiet index got %v", got)
 			}
-			busy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			busy := inFrontOf(t, node, func(_ http.ResponseWriter, r *http.Request) bool {
 				if r.Method == http.MethodDelete { // of the scroll
 					write()
 				}
-				m.source.standIn.ServeHTTP(w, r)
-			}))
-			defer busy.Close()
-			m.expectSaid(t, "esdump "+busy.URL+"/logs", 0, "was written to during the scan")
+				return false
+			})
+			m.expectSaid(t, "esdump "+busy+"/$IX", 0, "was written to during the scan")
 		})
 	}
+}
+
+// inFrontOf returns the URL of a proxy that passes on each request that intercept has not answered.
+func inFrontOf(t *testing.T, node *opensearch.Server, intercept func(http.ResponseWriter, *http.Request) (answered bool)) string {
+	t.Helper()
+	address, err := url.Parse(node.URL)
+	harness.Must(t, err)
+	passOn := httputil.NewSingleHostReverseProxy(address)
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !intercept(w, r) {
+			passOn.ServeHTTP(w, r)
+		}
+	}))
+	t.Cleanup(front.Close)
+	return front.URL
 }

@@ -14,7 +14,7 @@ import (
 type nodeName struct {
 	version opensearch.Version
 	second  bool // the target, where the source has the same version
-	secure bool // asks for accounts
+	secure  bool // asks for accounts
 	url     string
 }
 

@@ -25,6 +25,14 @@ var (
 	needsLine          = regexp.MustCompile(`(?m)^needs (.+)$`)
 )
 
+// migrations have each version of Elasticsearch as a source and as a target.
+var migrations = []direction{
+	between(opensearch.ES5, opensearch.ES7), between(opensearch.ES6, opensearch.ES8),
+	between(opensearch.ES7, opensearch.V3), between(opensearch.V2, opensearch.ES7),
+	between(opensearch.ES5, opensearch.ES60), between(opensearch.ES60, opensearch.ES6),
+	between(opensearch.ES8, opensearch.ES9), between(opensearch.ES9, opensearch.ES5),
+}
+
 // scenarioDirections lists each direction with the line that a scenario must have to run in it, or nil.
 func scenarioDirections() map[direction]*regexp.Regexp {
 	directions := map[direction]*regexp.Regexp{forward: nil}
@@ -32,6 +40,13 @@ func scenarioDirections() map[direction]*regexp.Regexp {
 		return directions
 	}
 	directions[backward] = bothDirectionsLine
+	if clustersAreGiven() || os.Getenv("SYNCPIPE_TEST_CLUSTERS") != "" {
+		return directions
+	}
+	directions[between(opensearch.ES7, opensearch.ES7)] = nil
+	for _, d := range migrations {
+		directions[d] = everyVersionLine
+	}
 	return directions
 }
 
