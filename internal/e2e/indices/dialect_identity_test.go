@@ -49,12 +49,12 @@ func TestAServerThatGivesAnotherVersionIsRecognised(t *testing.T) {
 		root, mapping, printed string
 	}{
 		{opensearch.V2, `{"version":{"number":"7.10.2"},"tagline":"The OpenSearch Project: https://opensearch.org/"}`, `{}`, `"server":"opensearch 7.10.2-compatible"`},
-		{opensearch.ES9, `{"version":{"number":"8.11.0","build_flavor":"serverless"}}`, `{"properties":{"v":{"type":"dense_vector","dims":2}}}`, `"v":[0.5,1`},
+		{opensearch.ES9, `{"version":{"number":"8.11.0","build_flavor":"serverless"}}`, `{"properties":{"v":{"type":"dense_vector","dims":2}}}`, `"v":[0.5,1.5]`},
 	} {
 		node := sharedNode(t, c.version)
 		m := newMigration(t, clusterPair{node, node})
 		m.source.create(t, m.index, `"number_of_shards":1`, "", c.mapping)
-		loadDocs(t, node, m.index, "", []docs.Doc{{ID: "1", Source: `{"v":[0.5,1]}`}})
+		loadDocs(t, node, m.index, "", []docs.Doc{{ID: "1", Source: `{"v":[0.5,1.5]}`}})
 		if dump := m.Run(t, `esdump --definition "$1/$IX"`, answering(t, node, "/", http.StatusOK, c.root)); !strings.Contains(dump, c.printed) {
 			t.Errorf("%s: want %s, got %s", c.root, c.printed, dump)
 		}

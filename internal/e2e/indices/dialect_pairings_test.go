@@ -72,13 +72,13 @@ func TestDialectVectors(t *testing.T) {
 	t.Parallel()
 	test := func(t *testing.T, m *migration) {
 		m.source.create(t, m.index, `"number_of_shards":2`, "", `{"properties":{"in":{"properties":{"v":{"type":"dense_vector","dims":2}}}}}`)
-		old, other := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,1]}}`}, docs.Doc{ID: "2", Source: `{"in":{"v":[3,4]}}`}
+		old, other := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,1.5]}}`}, docs.Doc{ID: "2", Source: `{"in":{"v":[3.5,4.5]}}`}
 		loadDocs(t, m.source.Server, m.index, "", []docs.Doc{old, other})
 		const dump, finder = `esdump "$TARGET/$IX"`, `esdump "$SOURCE/$IX" "$TARGET"`
 		m.Run(t, restoring)
 		expectPlantedDocs(t, dump, m.Run(t, dump), m.index, []docs.Difference{{From: &old}, {From: &other}})
 
-		changed := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,2]}}`}
+		changed := docs.Doc{ID: "1", Source: `{"in":{"v":[0.5,2.5]}}`}
 		loadDocs(t, m.source.Server, m.index, "", []docs.Doc{changed})
 		expectPlantedDocs(t, finder, m.Run(t, finder), m.index, []docs.Difference{{From: &changed, To: &old}})
 		m.expectSaid(t, finder, 0, "may give its vectors back with other digits")

@@ -1,17 +1,23 @@
 // Package indices tests esdump, apply es and ela from outside.
 //
 // The scenarios in testdata/esdump, apply-es, ela and *-indices run forward, from
-// OpenSearch 2.19 to 3.5. One with the line `both-directions` also runs backward,
-// except under -short. The conditions are [forward], [backward], and such as
-// [source:elasticsearch] or [target:opensearch-3]. To run one:
+// OpenSearch 2.19 to 3.5, and, except under -short, between two nodes of
+// Elasticsearch 7.17. These lines in a scenario change where it runs:
+//
+//	both-directions   also backward, from OpenSearch 3.5 to 2.19
+//	every-version     also on each of the migrations in pairings_test.go
+//	needs TRAIT...    only where both servers have these
+//
+// The traits are data-streams, ingest, painless, join, analysis, reindex and
+// mapper-extras; a release, as opensearch or elasticsearch-8; and such as
+// since-7.8. source:TRAIT and target:TRAIT ask one side. Each is also a
+// condition, as are [forward] and [backward]. To run one scenario:
 //
 //	go test ./internal/e2e/indices -run TestScenarios/esdump/forward/basics -v
 //
-// The two nodes start when first needed and are shared. To use two existing
-// clusters instead, Elasticsearch too, set SYNCPIPE_TEST_SOURCE_URL and
-// SYNCPIPE_TEST_TARGET_URL; they may hold an account, and SSL_CERT_FILE may name
-// an authority. The scenarios make their data without types, which takes
-// Elasticsearch 7 or later.
+// Nodes start when first needed and are shared. docs/indices-servers.md tells how
+// to put other versions, or existing clusters, in the place of forward. Scenarios
+// are written without types; es, fill and put add one for Elasticsearch 5 and 6.
 //
 // A scenario starts with:
 //
@@ -43,6 +49,10 @@
 //	proxy SIDE [VERB]
 //		Put an HTTP proxy in front of the cluster, if there is none yet, and its
 //		URL in $SOURCE or $TARGET. A SIDE of source2 makes another, in $SOURCE2.
+//	aws SIDE start REGION SERVICE
+//		Demand AWS signatures in front of $SOURCE or $TARGET, and so of its proxy.
+//	aws SIDE key|expire ID SECRET [TOKEN]
+//		Accept this key there, or call it expired.
 //
 // A proxy sees a request as one line, `METHOD URI BODY | Header: value | ...`,
 // and counts a rule's matches from when it was made. Its verbs:
