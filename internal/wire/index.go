@@ -10,6 +10,8 @@ type Index struct {
 	Definition Definition `json:"definition"`
 	// DataStream says that it is a data stream, which only a template of the target can make.
 	DataStream bool `json:"data_stream"`
+	// Plain says that it backs no data stream, though its name is like that of an index that does.
+	Plain bool `json:"plain"`
 	// AliasOf is the source's own name for it, if Index is only an alias there.
 	AliasOf string `json:"alias_of"`
 }
@@ -34,6 +36,9 @@ func (x Index) AppendJSON(dst []byte) []byte {
 	dst = append(append(dst, x.Definition.Mappings...), '}')
 	if x.DataStream {
 		dst = append(dst, `,"data_stream":true`...)
+	}
+	if x.Plain {
+		dst = append(dst, `,"plain":true`...)
 	}
 	return append(appendIfSet(dst, `,"alias_of":`, x.AliasOf), '}')
 }

@@ -35,6 +35,8 @@ type check struct {
 	copies, needed *spill.Sorter
 	// doubt says why the file is no proof of a document's absence, or is "".
 	doubt string
+	// hasObjects says that the file was made with --schema, which keeps the acting settings out of its index records.
+	hasObjects bool
 }
 
 // Check gives the sink the records that would make the target's indices hold what the file does.
@@ -111,7 +113,8 @@ func (c *check) readFile(ctx context.Context) error {
 	if err := reader.Missing(); err != nil {
 		c.sink.Fault(fmt.Errorf("%s: %w", c.file.Name, err))
 	}
-	if objects > 0 {
+	c.hasObjects = objects > 0
+	if c.hasObjects {
 		c.sink.NotCompared(report.Plural(objects, "object record", "object records") + " of the file")
 	}
 	c.doubt = reader.Doubt()

@@ -45,10 +45,12 @@ type choice struct {
 	chosen   []*fileIndex
 	byName   map[string]*fileIndex // nil for one that is left out
 	byTarget map[string]*fileIndex
+	// isPlain has the names that are like a backing index's, and that an index record says are not.
+	isPlain map[string]bool
 }
 
 func newChoice(options compare.Options, tell *caveats.Reporter) (*choice, error) {
-	c := &choice{options: options.Indices, caveats: tell, byName: map[string]*fileIndex{}, byTarget: map[string]*fileIndex{}}
+	c := &choice{options: options.Indices, caveats: tell, byName: map[string]*fileIndex{}, byTarget: map[string]*fileIndex{}, isPlain: map[string]bool{}}
 	if c.options.TargetIndex != "" && len(c.options.Pairs) > 0 {
 		return nil, errors.New("name the target's index either in its URL or with --pair")
 	}
@@ -95,6 +97,12 @@ func (c *choice) takesID(id string) bool {
 
 // define returns the index of an index record, or nil if that is left out or is defined already.
 func (c *choice) define(record wire.Index) (*fileIndex, error) {
+	if record.Plain {
+		if stream := c.byName[indices.StreamOf(record.Index)]; stream != nil && stream.byBacking && !c.isPlain[record.Index] {
+			return nil, fmt.Errorf("earlier lines may have been taken for the data stream %s; put the index record of %s first", stream.name, record.Index)
+		}
+		c.isPlain[record.Index] = true
+	}
 	index, err := c.of(record.Index)
 	if index == nil || index.definition != nil {
 		return nil, err
@@ -111,6 +119,9 @@ func (c *choice) define(record wire.Index) (*fileIndex, error) {
 // of takes a backing index for its data stream, since each cluster rolls over in its own time.
 func (c *choice) of(nameInFile string) (*fileIndex, error) {
 	name := cmp.Or(indices.StreamOf(nameInFile), nameInFile)
+	if c.isPlain[nameInFile] {
+		name = nameInFile
+	}
 	index, known := c.byName[name]
 	if !known {
 		var err error

@@ -141,7 +141,11 @@ func (p *pair) compareDefinition() error {
 		c.caveats.Omit(caveats.DifferentMappings, p.index.targetName)
 		c.caveats.WarnOnce("the mapping of %s is not the one in the file, so a document may be indexed otherwise than it was", p.index.targetName)
 	}
-	if !mapping.SameSettings(inFile, p.target.Index()) {
+	inTarget := *p.target.Index()
+	if c.hasObjects {
+		inTarget.Settings = mapping.WithoutActingSettings(&inTarget)
+	}
+	if !mapping.SameSettings(inFile, &inTarget) {
 		c.caveats.Omit(caveats.DifferentSettings, p.index.targetName)
 	}
 	return nil

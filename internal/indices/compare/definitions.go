@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/caveats"
@@ -29,6 +30,9 @@ func (s *scan) withDefinitions(ctx context.Context, jobs []*job, compareDocument
 
 // planDefinitions prints nothing, and may be called again with jobs that describe their indices anew.
 func (s *scan) planDefinitions(ctx context.Context, jobs []*job) (schemadiff.Plan, error) {
+	for _, j := range jobs {
+		s.noteMixedTypes(j.source.index)
+	}
 	if s.options.Schema {
 		var pairs []schemadiff.Pair
 		for _, j := range jobs {
@@ -44,7 +48,9 @@ func (s *scan) planDefinitions(ctx context.Context, jobs []*job) (schemadiff.Pla
 		if !s.isDump() {
 			s.noteDifferentDefinitions(j)
 		}
-		if j.target == nil && (!s.isDump() || s.options.Definition) {
+		// Only its index record keeps such an index apart from the data stream.
+		looksLikeBacking := j.source.index.OnlyLooksLikeBacking(j.targetName)
+		if j.target == nil && (!s.isDump() || s.options.Definition || looksLikeBacking) {
 			plan.BeforeData = append(plan.BeforeData, j.indexRecord())
 		}
 	}
@@ -109,4 +115,15 @@ func (s *scan) noteDifferentMappings(source, target *indices.Index) {
 		s.caveats.Omit(caveats.DifferentMappings, target.Name)
 		s.caveats.WarnOnce("the mapping of %s differs in the target, so equal documents may not answer a search alike; --schema says how, and adds missing fields", target.Name)
 	}
+}
+
+// noteMixedTypes tells of a data stream whose documents can't all keep their fields' types in a copy.
+func (s *scan) noteMixedTypes(source *indices.Index) {
+	mixed := mapping.MixedTypes(source)
+	if len(mixed) == 0 {
+		return
+	}
+	s.caveats.Omit(caveats.MixedTypes, source.Name)
+	s.caveats.WarnOnce("the backing indices of %s differ in the type of %s; a copy puts all documents into one index, where searches and sums may come out otherwise; "+
+		"have the target's template give a type that suits them all", source.Name, strings.Join(mixed, ", "))
 }

@@ -179,6 +179,7 @@ func (j *job) copyRecord(op wire.Op, hit *indices.Hit) wire.Doc {
 func (j *job) indexRecord() wire.Index {
 	index := j.source.index
 	record := wire.Index{Index: j.targetName, Server: j.source.cluster.Dialect.String(), Definition: index.Definition, DataStream: index.IsStream()}
+	record.Plain = index.OnlyLooksLikeBacking(j.targetName)
 	if j.targetNameIsAlias() {
 		record.AliasOf = index.Name
 	}

@@ -1,7 +1,10 @@
 package mapping
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -12,10 +15,11 @@ import (
 // AllFields returns an index's mappings. For a data stream they are the write index's,
 // with the fields that only older backing indices have: a copy puts all into one index.
 func AllFields(index *indices.Index) jsontext.Value {
-	if len(index.Backing) < 2 {
+	if !index.IsStream() {
 		return index.Mappings
 	}
 	all, _ := jsontree.ParseObject(index.Mappings) // Resolve has read them as JSON; any other shape holds none
+	all.Remove("_data_stream_timestamp") // which each server gives its own streams
 	for _, backing := range slices.Backward(index.Backing) {
 		older, _ := jsontree.ParseObject(backing.Mappings)
 		addMissingFields(all, older)
@@ -36,5 +40,35 @@ func addMissingFields(into, from *jsontree.Node) {
 		} else {
 			fields.Set(name, field)
 		}
+	}
+}
+
+// MixedTypes returns the fields that have several types among a data stream's backing indices, as "price (float, long)".
+// Each backing index guesses a type anew, from the first value that it gets.
+func MixedTypes(index *indices.Index) []string {
+	if len(index.Backing) < 2 {
+		return nil
+	}
+	typesOf := map[string][]string{}
+	for _, backing := range index.Backing {
+		mappings, _ := jsontree.ParseObject(backing.Mappings) // Resolve has read them as JSON; any other shape holds none
+		noteTypes(typesOf, "", mappings)
+	}
+	var mixed []string
+	for _, path := range slices.Sorted(maps.Keys(typesOf)) {
+		if types := typesOf[path]; len(types) > 1 {
+			mixed = append(mixed, fmt.Sprintf("%s (%s)", path, strings.Join(types, ", ")))
+		}
+	}
+	return mixed
+}
+
+func noteTypes(typesOf map[string][]string, prefix string, parent *jsontree.Node) {
+	for name, field := range parent.Get("properties").SortedMembers() {
+		path := prefix + name
+		if !slices.Contains(typesOf[path], typeOf(field)) {
+			typesOf[path] = append(typesOf[path], typeOf(field))
+		}
+		noteTypes(typesOf, path+".", field)
 	}
 }

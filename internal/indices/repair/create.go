@@ -32,6 +32,8 @@ func (t *Target) applyIndexRecord(ctx context.Context, record wire.Record) (appl
 	switch {
 	case err != nil:
 		return applier.Fail(err), batchError(err)
+	case definition.Plain && existing != nil && existing.isStream && existing.writeTo == indices.StreamOf(name):
+		return applier.Outcome{}, t.createBesideStream(ctx, name, definition)
 	case existing != nil:
 		return applier.Skip(noteExists), nil
 	case !t.options.Create:
@@ -46,12 +48,21 @@ func (t *Target) applyIndexRecord(ctx context.Context, record wire.Record) (appl
 	return applier.Outcome{}, nil
 }
 
+// createBesideStream makes a plain index whose name is like those that back a stream of the
+// target. A failure must end the run, since the index's documents would go into that stream.
+func (t *Target) createBesideStream(ctx context.Context, name string, definition wire.Index) error {
+	if !t.options.Create {
+		return fmt.Errorf("%s has no index %s, which is no part of the data stream %s; --create makes it", t.cluster.Label, name, indices.StreamOf(name))
+	}
+	return t.create(ctx, name, definition)
+}
+
 // create makes what an index record stands for: an index, a data stream, or the stream of a backing index.
 func (t *Target) create(ctx context.Context, name string, definition wire.Index) error {
 	if definition.DataStream {
 		return t.createStream(ctx, name)
 	}
-	if stream := indices.StreamOf(definition.Index); stream != "" {
+	if stream := indices.StreamOf(definition.Index); stream != "" && !definition.Plain {
 		err := t.createStream(ctx, cmp.Or(t.options.Rename, stream))
 		// Where there can be no such stream, a plain index still saves the documents.
 		if err == nil || batchError(err) != nil {

@@ -40,6 +40,7 @@ func (c *comparison) defineIndex(pair Pair, records *indexRecords) {
 	source, server := pair.Source, c.source.cluster.Dialect
 	definition := wire.Definition{Settings: mapping.WithoutActingSettings(source), Mappings: source.Mappings}
 	record := wire.Index{Index: pair.TargetName, Server: server.String(), Definition: definition, DataStream: source.IsStream()}
+	record.Plain = source.OnlyLooksLikeBacking(pair.TargetName)
 	if source.IsStream() {
 		records.newStreams = append(records.newStreams, record)
 	} else {
