@@ -19,7 +19,7 @@ func AllFields(index *indices.Index) jsontext.Value {
 		return index.Mappings
 	}
 	all, _ := jsontree.ParseObject(index.Mappings) // Resolve has read them as JSON; any other shape holds none
-	all.Remove("_data_stream_timestamp") // which each server gives its own streams
+	all.Remove("_data_stream_timestamp")           // which each server gives its own streams
 	for _, backing := range slices.Backward(index.Backing) {
 		older, _ := jsontree.ParseObject(backing.Mappings)
 		addMissingFields(all, older)
