@@ -92,7 +92,7 @@ func (c *Cluster) getOnce(ctx context.Context, refs []Ref, source SourceFilter, 
 		switch {
 		case i >= len(refs) || hit.ID != refs[i].ID:
 			return c.Malformed(fmt.Errorf("document %q was not asked for", hit.ID))
-		case hit.Error != nil && strings.Contains(hit.Error.Type, "routing_missing"):
+		case hit.Error != nil && refs[i].Routing == "" && saysRoutingIsRequired(hit.Error.Type, hit.Error.Reason):
 			return nil // the index requires a routing, so it has no document without one
 		case hit.Error != nil:
 			return fmt.Errorf("%s: cannot get document %q of %s: %w", c.Label, hit.ID, refs[i].Index, hit.Error)
@@ -108,6 +108,17 @@ func (c *Cluster) getOnce(ctx context.Context, refs []Ref, source SourceFilter, 
 		return c.Malformed(errors.New("it lacks documents that were asked for"))
 	}
 	return err
+}
+
+// saysRoutingIsRequired knows each version's way to refuse an entry of _mget that has no routing.
+func saysRoutingIsRequired(errorType, reason string) bool {
+	switch errorType {
+	case "illegal_argument_exception": // Elasticsearch 5
+		return strings.HasPrefix(reason, "routing is required for ")
+	case "null_pointer_exception": // Elasticsearch 7 fails to word its refusal of an entry that has no type
+		return reason == "type must not be null"
+	}
+	return strings.Contains(errorType, "routing_missing")
 }
 
 func (c *Cluster) mgetRequest(refs []Ref, source SourceFilter) Request {
