@@ -127,6 +127,8 @@ func hasTrait(server *opensearch.Server, trait string) (bool, error) {
 		return strings.HasPrefix(string(release), trait), nil
 	case strings.HasPrefix(trait, "since-"):
 		return release.Since(strings.TrimPrefix(trait, "since-")), nil
+	case trait == "join" && !release.Since("6"):
+		return false, nil // it has the module, but takes a join field only in an index of a special kind
 	case trait == "join":
 		return server.HasModule(ctx, "parent-join")
 	case trait == "data-streams" && release.IsOpenSearch():
