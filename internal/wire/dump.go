@@ -1,9 +1,7 @@
 package wire
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -81,7 +79,8 @@ func (w *DumpWriter) release(mark DumpMark) error {
 		if err != nil {
 			return fmt.Errorf("cannot mark the dump: %w", err)
 		}
-		w.held = slices.Insert(w.held, placeOfMark(w.held), append([]byte(`,"dump":`), value...)...)
+		// Between two other fields, it would make a grep for those miss this record.
+		w.held = append(append(append(reopen(w.held), `,"dump":`...), value...), '}')
 	}
 	w.held = append(w.held, '\n')
 	_, err := w.Write(w.held)
@@ -89,16 +88,8 @@ func (w *DumpWriter) release(mark DumpMark) error {
 	return err
 }
 
-// placeOfMark keeps a document at the end of its record, where scripts cut it out.
-func placeOfMark(record []byte) int {
-	if head, _ := knownHead(record); head.Kind == KindDoc {
-		// The fields before it are strings, in which a quote is escaped.
-		if source := bytes.Index(record, []byte(`,"source`)); source >= 0 {
-			return source
-		}
-	}
-	return len(record) - len("}")
-}
+// reopen takes the closing brace off a record, so that fields can be added.
+func reopen(record []byte) []byte { return record[:len(record)-len("}")] }
 
 // InDump decodes a doc, index or object record together with its mark, which most lack.
 func (r Record) InDump() (Difference, DumpMark, error) {
