@@ -17,7 +17,7 @@ func cannedCluster(t *testing.T, answers map[string]string) *Cluster {
 	t.Helper()
 	answers["/"] = `{"cluster_uuid":"u","version":{"number":"8.19.0"}}`
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, answers[r.URL.Path])
+		_, _ = fmt.Fprint(w, answers[r.URL.Path])
 	}))
 	t.Cleanup(server.Close)
 	address, err := url.Parse(server.URL)
