@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"syncpipe/cmd/internal/esflags"
 	"syncpipe/cmd/internal/stream"
@@ -50,7 +51,7 @@ func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 		workers = 1 // so that the requests are printed in order
 	}
 	open := func(out io.Writer) (applier.Target, error) { return c.open(ctx, env, out) }
-	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 2000, Open: open}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 2000, Timeout: time.Duration(c.Link.Timeout), Open: open}.Run(ctx, env)
 }
 
 // open connects to the target. A dry run prints its requests to out.

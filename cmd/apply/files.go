@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"time"
 
 	"syncpipe/cmd/internal/rsyncflags"
 	"syncpipe/cmd/internal/stream"
@@ -92,7 +93,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		}
 		return target, nil
 	}
-	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Open: open, Bytes: bytes}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Timeout: time.Duration(c.Rsync.Timeout), Open: open, Bytes: bytes}.Run(ctx, env)
 }
 
 // spellOutXattrRules makes an option of each rule that picks extended attributes, since no copier reads a file of rules.

@@ -81,7 +81,7 @@ func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 		env.AtExit(script.Close)
 		return repair.New(script, c.repairOptions(), env.Log), nil
 	}
-	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 1500, Open: open}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: wire.Lines, Workers: workers, UngroupedBatch: 1500, Timeout: time.Duration(c.Connect.Timeout), Open: open}.Run(ctx, env)
 }
 
 func (c *mysqlCommand) repairOptions() repair.Options {

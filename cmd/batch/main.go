@@ -107,6 +107,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		env.Log.Info(fmt.Sprintf("%s in %s", report.Plural(stage.Records, "record", "records"), report.Plural(stage.Batches, "batch", "batches")),
 			"records", stage.Records, "batches", stage.Batches, "seconds", time.Since(start).Seconds())
 	}
+	if err == nil && stage.Rounds > 0 {
+		return cli.ErrFinished
+	}
 	return err
 }
 

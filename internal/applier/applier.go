@@ -3,6 +3,8 @@ package applier
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io"
 	"log/slog"
 	"time"
 
@@ -25,6 +27,8 @@ type Options struct {
 	DryRun bool
 	// Retries is how often a transient fault is tried again.
 	Retries int
+	// Patience is how long, beyond Retries, a store that is out of reach is waited for while a finder follows.
+	Patience time.Duration
 	// Workers is how many batches run at a time.
 	Workers int
 	// UngroupedBatch, if not 0, is a smaller batch for input that no batch stage has grouped.
@@ -43,27 +47,43 @@ type Applier struct {
 func New(target Target, out *wire.Writer, log *slog.Logger, options Options) *Applier {
 	return &Applier{
 		options: options,
-		target:  retrying{inner: target, retries: options.Retries, log: log},
+		target:  retrying{inner: target, retries: options.Retries, patience: options.Patience, log: log},
 		ledger:  &ledger{log: log, out: out, dryRun: options.DryRun, skipped: map[string]int64{}},
 		start:   time.Now(),
 	}
 }
 
-// Round applies the records of an input up to its end, and settles the target. Nothing
-// is held when it returns. Work in flight goes on after ctx has ended, until abort does.
+// Run applies the records of an input up to its end, and settles the target after each round.
+// Nothing is held when it returns. Work in flight goes on after ctx has ended, until abort does.
 //
 // An error means that some input was neither applied nor printed.
-func (a *Applier) Round(ctx, abort context.Context, in *wire.Scanner) error {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	a.ledger.framing = in.Framing()
+func (a *Applier) Run(ctx, abort context.Context, scanner *wire.Scanner) error {
+	a.ledger.framing = scanner.Framing()
 	limits := inputLimits
 	limits.Ungrouped = a.options.UngroupedBatch
-	batches := batcher.Start(in, limits)
-	defer batches.Stop()
+	in := &input{batches: batcher.Start(scanner, limits)}
+	defer in.batches.Stop()
+	interrupted := ctx.Err
+	a.target.worthWaiting = func() bool { return in.batches.Following() && interrupted() == nil }
+	ctx, stop := in.batches.WindDown(ctx)
+	defer stop(nil)
+
+	for gate := (&gate{deletes: a.options.Deletes}); ; gate = gate.next() {
+		if err := a.round(ctx, abort, stop, gate, in); err != nil {
+			return err
+		}
+		if err := in.awaitRound(ctx); errors.Is(err, io.EOF) {
+			return cmp.Or(in.incomplete, a.ledger.lost())
+		} else if err != nil {
+			return cmp.Or(context.Cause(ctx), in.incomplete, err)
+		}
+	}
+}
+
+func (a *Applier) round(ctx, abort context.Context, stop context.CancelCauseFunc, gate *gate, in *input) error {
 	r := &round{
 		target:    a.target,
-		gate:      &gate{deletes: a.options.Deletes},
+		gate:      gate,
 		ledger:    a.ledger,
 		workers:   newWorkers(a.options.Workers),
 		locks:     newItemLocks(),
@@ -76,8 +96,11 @@ func (a *Applier) Round(ctx, abort context.Context, in *wire.Scanner) error {
 	}
 	defer r.backlog.close()
 	defer r.afterData.Close()
-	return cmp.Or(r.run(ctx, batches), a.ledger.lost())
+	return r.run(ctx, in)
 }
+
+// HadRounds reports whether the input came from a finder that follows.
+func (a *Applier) HadRounds() bool { return a.ledger.rounds > 0 }
 
 // Progress is for the status line. Its Items are the records that are done with.
 func (a *Applier) Progress() report.Progress { return a.ledger.progress() }
@@ -94,8 +117,8 @@ func (a *Applier) Summary(wholeInput bool) report.Summary {
 	}
 	return report.Summary{
 		Counts:   l.applied.Counts(),
-		Complete: wholeInput && l.failed == 0,
+		Complete: wholeInput && l.failed == l.mended,
 		Elapsed:  time.Since(a.start),
-		Repair:   &report.Repair{Skipped: l.skipped, Failed: l.failed, DryRun: l.dryRun, Caveats: caveats},
+		Repair:   &report.Repair{Skipped: l.skipped, Failed: l.failed - l.mended, Mended: l.mended, DryRun: l.dryRun, Caveats: caveats},
 	}
 }

@@ -53,7 +53,7 @@ func TestObjectsThatActOnTheDataWaitForAllOfIt(t *testing.T) {
 		target := withObjects{&scripted{answer: c.answer}}
 		options := Options{Workers: 1, Deletes: Deletes{Allowed: true, AfterInput: true}}
 		applier := New(target, wire.NewWriter(io.Discard, wire.Style{}), slog.New(slog.DiscardHandler), options)
-		_ = applier.Round(t.Context(), t.Context(), wire.NewScanner(strings.NewReader(c.stream), wire.Lines, 200)) // only the order matters here
+		_ = applier.Run(t.Context(), t.Context(), wire.NewScanner(strings.NewReader(c.stream), wire.Lines, 200)) // only the order matters here
 		if seen := strings.Join(target.files.seen, ""); seen != c.seen {
 			t.Errorf("%s: the target saw %q, want %q", c.stream, seen, c.seen)
 		}
@@ -76,7 +76,7 @@ func TestPastMaxDeleteNeitherObjectsNorItemsGo(t *testing.T) {
 		target := withObjects{&scripted{answer: holding("")}}
 		options := Options{Workers: 1, Deletes: Deletes{Allowed: true, AfterInput: true, Most: &two}}
 		applier := New(target, wire.NewWriter(io.Discard, wire.Style{}), slog.New(slog.DiscardHandler), options)
-		err := applier.Round(t.Context(), t.Context(), wire.NewScanner(strings.NewReader(stream), wire.Lines, 200))
+		err := applier.Run(t.Context(), t.Context(), wire.NewScanner(strings.NewReader(stream), wire.Lines, 200))
 		if seen := strings.Join(target.files.seen, ""); seen != want || err != nil {
 			t.Errorf("%s: the target saw %q, want %q; error %v", stream, seen, want, err)
 		}

@@ -30,6 +30,13 @@ type gate struct {
 	waitingDefinitions int64
 	// refusal is what checkAll has found, which holds for the rest of the round.
 	refusal error
+	// exceeded says that this round or an earlier one has had more deletes than Most.
+	exceeded, exceededBefore bool
+}
+
+// next returns the gate of the following round.
+func (g *gate) next() *gate {
+	return &gate{deletes: g.deletes, exceeded: g.exceeded, exceededBefore: g.exceeded}
 }
 
 // admit returns false, and why, for a record that must not be applied.
@@ -80,8 +87,12 @@ func (g *gate) pass(rec wire.Record) error {
 	if limit == nil {
 		return nil
 	}
+	if g.exceededBefore {
+		return fmt.Errorf("an earlier round has passed --max-delete %d", *limit)
+	}
 	removals := rec.Removals()
 	if removals > *limit-g.passed {
+		g.exceeded = true
 		g.passed = *limit // no smaller delete slips in after this one
 		return fmt.Errorf("--max-delete %d is reached", *limit)
 	}
@@ -100,6 +111,7 @@ func (g *gate) checkAll(waitingItems int64, wholeInput bool) error {
 	case !wholeInput:
 		g.refusal = errors.New("--delete-after needs the whole input, and some of it is missing")
 	case limit != nil && total > *limit:
+		g.exceeded = true
 		g.refusal = fmt.Errorf("the input has %s, more than --max-delete %d", report.Plural(total, "delete", "deletes"), *limit)
 	}
 	return g.refusal

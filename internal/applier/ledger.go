@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
 
 	"github.com/dustin/go-humanize"
 
+	"syncpipe/internal/batcher"
 	"syncpipe/internal/report"
 	"syncpipe/internal/wire"
 )
@@ -20,12 +20,6 @@ const (
 	// maxMalformed is how many bad lines show that the input isn't records at all.
 	maxMalformed = 20
 )
-
-// An interruption is the error with which a signal ends a run.
-type interruption interface {
-	error
-	Signal() os.Signal
-}
 
 // A ledger counts what became of each record, and prints those that failed.
 type ledger struct {
@@ -41,13 +35,24 @@ type ledger struct {
 	failed    int64
 	malformed int64
 	firstBad  error // of the malformed lines
+
+	// rounds counts the numbered rounds that have begun. Only with those can a failure be made good.
+	rounds   int64
+	unmended unmended
+	mended   int64
 }
 
 // settle takes the last word on a record. An error ends the run.
-func (l *ledger) settle(rec wire.Record, outcome Outcome) error {
+func (l *ledger) settle(e entry, outcome Outcome) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	rec := e.record
 	l.settled++
+	if l.rounds > 0 && outcome.state == failed {
+		l.unmended.add(rec, e.items)
+	} else {
+		l.mended += l.unmended.mend(e.items)
+	}
 	switch outcome.state {
 	case applied:
 		head := rec.Head
@@ -68,7 +73,7 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	placed := fmt.Errorf("%s: %w", l.framing.Place(rec.Line), cause)
 	line, notRecord := wire.WithError(rec.Raw, cause.Error())
 	l.failed++
-	_, interrupted := errors.AsType[interruption](cause) // which is said once, at the end
+	_, interrupted := errors.AsType[batcher.Interruption](cause) // which is said once, at the end
 	onStdout := notRecord == nil && !l.dryRun
 	if !onStdout || l.failed <= loggedFailures && !interrupted {
 		l.log.Error(placed.Error())
@@ -88,6 +93,19 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	return err
 }
 
+func (l *ledger) beginRound() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.rounds++
+}
+
+// confirm takes the finder's word that all it has reported is equal by now.
+func (l *ledger) confirm() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.mended += l.unmended.confirm()
+}
+
 func (l *ledger) failures() int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -102,15 +120,15 @@ func (l *ledger) lost() error {
 	return fmt.Errorf("%s, the first at %w", report.Plural(l.malformed, "malformed line", "malformed lines"), l.firstBad)
 }
 
-// failure returns an error if any record failed.
+// failure returns an error if any record has failed for good.
 func (l *ledger) failure() error {
 	switch {
-	case l.failed == 0:
+	case l.failed == l.mended:
 		return nil
 	case l.dryRun:
 		return fmt.Errorf("%s would fail", report.Plural(l.failed, "record", "records"))
 	}
-	return fmt.Errorf("%s failed; see the error field of each on stdout", report.Plural(l.failed, "record", "records"))
+	return fmt.Errorf("%s failed; see the error field of each on stdout", report.Plural(l.failed-l.mended, "record", "records"))
 }
 
 func (l *ledger) progress() report.Progress {

@@ -150,7 +150,7 @@ func TestWarnsOnceIfAFailedRecordCouldUndoALaterOne(t *testing.T) {
 		options := Options{Deletes: Deletes{Allowed: true, Most: new(int64)}, Workers: 1}
 		in := wire.NewScanner(strings.NewReader(c.stream), wire.Lines, 200)
 		applier := New(&scripted{answer: c.answer}, out, slog.New(slog.NewTextHandler(&log, nil)), options)
-		err := errors.Join(applier.Round(t.Context(), t.Context(), in), out.Close(nil))
+		err := errors.Join(applier.Run(t.Context(), t.Context(), in), out.Close(nil))
 		if err != nil || strings.Count(log.String(), "could undo it") != c.warnings {
 			t.Errorf("%s: error %v, and the log:\n%s", name, err, &log)
 		}

@@ -191,7 +191,7 @@ func (r *round) resolve(e backlogEntry, outcome Outcome) error {
 	if err := r.backlog.update(e.number, outcome); err != nil || outcome.waits() {
 		return err
 	}
-	return r.ledger.settle(e.record, outcome)
+	return r.ledger.settle(e.entry, outcome)
 }
 
 // abandon fails an entry of the backlog with the reason for which it waited.

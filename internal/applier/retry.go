@@ -20,6 +20,9 @@ type retrying struct {
 	inner   Target
 	retries int
 	log     *slog.Logger
+	// While worthWaiting says so, a store that is out of reach is tried for as long as patience.
+	worthWaiting func() bool
+	patience     time.Duration
 }
 
 var errSomeLeft = errors.New("some records are left")
@@ -86,7 +89,31 @@ func (r retrying) Settle(ctx context.Context) error {
 	return r.repeat(ctx, func() error { return r.inner.Settle(ctx) })
 }
 
+// repeat outlasts a restart of the store when a finder follows, which would otherwise have to compare everything again.
 func (r retrying) repeat(ctx context.Context, try func() error) error {
+	giveUp := time.Now().Add(r.patience)
+	for warned := false; ; warned = true {
+		var last error
+		err := r.repeatBriefly(ctx, func() error {
+			last = try()
+			return last
+		})
+		_, permanent := errors.AsType[*backoff.PermanentError](last)
+		if err == nil || permanent || errors.Is(err, errSomeLeft) || !r.worthWaiting() || !time.Now().Before(giveUp) {
+			return err
+		}
+		if !warned {
+			r.log.Warn(fmt.Sprintf("waiting up to %s for the target: %v", r.patience, err))
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return err
+		}
+	}
+}
+
+func (r retrying) repeatBriefly(ctx context.Context, try func() error) error {
 	if outlaster, ok := r.inner.(Outlaster); ok {
 		once := try
 		try = func() error { return outlaster.Outlast(ctx, once) }

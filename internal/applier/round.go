@@ -42,16 +42,23 @@ type round struct {
 	stop context.CancelCauseFunc
 }
 
-func (r *round) run(ctx context.Context, batches *batcher.Batcher) error {
+// run returns what ends the whole run, if anything does. An error record doesn't: the input keeps that.
+func (r *round) run(ctx context.Context, in *input) error {
 	failedBefore := r.ledger.failures()
-	inputErr := r.takeInput(ctx, batches)
+	inputErr := r.takeInput(ctx, in)
 	r.workers.wait()
 	// Bad input doesn't spoil the records before it, so held ones are still applied.
-	whole := inputErr == nil && r.ledger.lost() == nil
+	whole := inputErr == nil && !in.lacksRecords() && r.ledger.lost() == nil
 	r.replay(ctx, whole)
 	r.applyAfterData(ctx, whole, r.ledger.failures() == failedBefore+r.failedDefinitions)
 	settleErr := r.target.Settle(r.abort)
+	if in.end != nil && in.end.Confirmed {
+		r.ledger.confirm()
+	}
 	first := cmp.Or(context.Cause(ctx), inputErr, settleErr)
+	if first != nil {
+		first = cmp.Or(context.Cause(ctx), in.incomplete, first)
+	}
 	if settleErr != nil && !errors.Is(first, settleErr) && r.abort.Err() == nil {
 		r.ledger.log.Error(settleErr.Error())
 	}
@@ -65,20 +72,20 @@ func (r *round) check(err error) {
 	}
 }
 
-// takeInput hands the input to the workers, and returns what is wrong with it.
-func (r *round) takeInput(ctx context.Context, batches *batcher.Batcher) error {
-	var incomplete error
-	for {
+// takeInput hands the round's records to the workers. It returns an error if they could not be read.
+func (r *round) takeInput(ctx context.Context, in *input) error {
+	for numbered := false; ; {
 		// Waiting for a worker first lets unbatched input gather meanwhile.
 		r.workers.awaitFree(ctx)
-		batch, err := batches.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return incomplete
+		batch, err := in.next(ctx)
+		if errors.Is(err, io.EOF) || errors.Is(err, errRoundEnds) {
+			return nil
 		} else if err != nil {
-			return cmp.Or(incomplete, err)
+			return err
 		}
-		if batch.Incomplete != nil && incomplete == nil {
-			incomplete = batch.Incomplete
+		if batch.Round != 0 && !numbered {
+			numbered = true
+			r.ledger.beginRound()
 		}
 		r.dispatch(r.applyDefinitions(r.admit(batch)))
 	}
@@ -93,7 +100,7 @@ func (r *round) admit(batch *batcher.Batch) []entry {
 			continue
 		}
 		rec, err := wire.Parse(text, line)
-		if err == nil && rec.Kind == wire.KindError && batch.Incomplete != nil {
+		if err == nil && (rec.Kind == wire.KindError && batch.Incomplete != nil || rec.Kind == wire.KindRound && batch.End != nil) {
 			continue
 		}
 		outcome, ok := Fail(err), false
@@ -102,7 +109,7 @@ func (r *round) admit(batch *batcher.Batch) []entry {
 		}
 		if ok {
 			entries = append(entries, entry{record: rec, refusal: r.gate.count(rec)})
-		} else if err := r.ledger.settle(rec, outcome); err != nil {
+		} else if err := r.ledger.settle(entry{record: rec}, outcome); err != nil {
 			r.stop(err)
 			break
 		}
@@ -211,7 +218,7 @@ func (r *round) settle(e entry, outcome Outcome) error {
 	case outcome.waits():
 		return r.backlog.add(e, outcome)
 	case outcome.state == failed:
-		return cmp.Or(r.ledger.settle(e.record, outcome), r.backlog.noteFailed(e.items))
+		return cmp.Or(r.ledger.settle(e, outcome), r.backlog.noteFailed(e.items))
 	}
-	return r.ledger.settle(e.record, outcome)
+	return r.ledger.settle(e, outcome)
 }

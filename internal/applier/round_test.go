@@ -91,7 +91,7 @@ func play(t *testing.T, options Options, letters string, target *scripted) (fail
 func applyStream(t *testing.T, options Options, in io.Reader, target Target, out io.Writer) error {
 	w := wire.NewWriter(out, wire.Style{})
 	applier := New(target, w, slog.New(slog.DiscardHandler), options)
-	return errors.Join(applier.Round(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200)), w.Close(nil))
+	return errors.Join(applier.Run(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200)), w.Close(nil))
 }
 
 func TestNothingHeldCrossesARound(t *testing.T) {
@@ -100,7 +100,7 @@ func TestNothingHeldCrossesARound(t *testing.T) {
 	for _, path := range []string{"a", "b"} {
 		target.settled = false
 		in := strings.NewReader(`{"kind":"file","op":"create","path":"` + path + `"}` + "\n")
-		if err := applier.Round(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200)); err != nil || !target.settled {
+		if err := applier.Run(t.Context(), t.Context(), wire.NewScanner(in, wire.Lines, 200)); err != nil || !target.settled {
 			t.Fatalf("the round of %s: error %v, settled %t", path, err, target.settled)
 		}
 	}

@@ -35,6 +35,10 @@ type Batch struct {
 	Count int
 	// Incomplete is the first error record among them, if there is one.
 	Incomplete *wire.Incomplete
+	// Round is the number of the round that the records belong to, or 0.
+	Round int64
+	// End is set if the last entry is the record that closes the round. Count leaves that out.
+	End *wire.RoundEnd
 
 	framing   wire.Framing
 	firstLine int64
@@ -71,6 +75,10 @@ type Batcher struct {
 	lastSize    int
 	end         error
 	stopped     bool
+
+	round        int64 // of the last entry that had one
+	withinRound  bool
+	closedRounds int64
 }
 
 // Start begins to read. Nothing waits for the reading goroutine, because a read
@@ -83,8 +91,14 @@ func Start(in *wire.Scanner, limits Limits) *Batcher {
 }
 
 func (b *Batcher) read(in *wire.Scanner) {
+	var rounds wire.RoundReader
 	for {
 		entry, err := in.Next()
+		var round int64
+		var end *wire.RoundEnd
+		if b.framing == wire.Lines && len(entry) > 0 {
+			round, end = rounds.Read(entry)
+		}
 		var weight int64
 		if b.limits.Weight > 0 && len(entry) > 0 {
 			weight = wire.Weight(entry)
@@ -95,8 +109,12 @@ func (b *Batcher) read(in *wire.Scanner) {
 			b.end = err
 			b.finish()
 			b.notify()
+		case end != nil:
+			b.enterRound(round)
+			b.closeRound(entry, end, in.Line())
 		case len(entry) > 0:
-			b.add(entry, weight, in.Line())
+			b.enterRound(round)
+			b.add(entry, weight, round, in.Line())
 		case b.limits.KeepEnds:
 			b.limits.Ungrouped = 0
 			b.finish()
@@ -114,10 +132,26 @@ func (b *Batcher) read(in *wire.Scanner) {
 
 func (b *Batcher) full() bool { return b.queued >= b.limits.Queue || b.queuedBytes >= maxBytes }
 
-func (b *Batcher) add(entry []byte, weight, line int64) {
-	if b.open != nil && b.open.weight > b.limits.Weight-weight {
+// enterRound keeps the records of two rounds out of one batch.
+func (b *Batcher) enterRound(round int64) {
+	if round == 0 {
+		return
+	}
+	if round != b.round {
 		b.finish()
 	}
+	b.round, b.withinRound = round, true
+}
+
+// closeRound sends the round's last batch on at once.
+func (b *Batcher) closeRound(entry []byte, end *wire.RoundEnd, line int64) {
+	b.appendEntry(entry, end.Number, line).End = end
+	b.withinRound = false
+	b.closedRounds++
+	b.finish()
+}
+
+func (b *Batcher) appendEntry(entry []byte, round, line int64) *Batch {
 	if b.open == nil {
 		b.open = &Batch{
 			Data:    make([]byte, 0, b.lastSize+b.lastSize/16),
@@ -125,8 +159,16 @@ func (b *Batcher) add(entry []byte, weight, line int64) {
 		}
 		b.notify()
 	}
-	batch := b.open
-	batch.Data = append(append(batch.Data, entry...), byte(b.framing))
+	b.open.Data = append(append(b.open.Data, entry...), byte(b.framing))
+	b.open.Round = max(b.open.Round, round)
+	return b.open
+}
+
+func (b *Batcher) add(entry []byte, weight, round, line int64) {
+	if b.open != nil && b.open.weight > b.limits.Weight-weight {
+		b.finish()
+	}
+	batch := b.appendEntry(entry, round, line)
 	batch.Count++
 	batch.weight += weight
 	if batch.Incomplete == nil && b.framing == wire.Lines {
@@ -143,7 +185,7 @@ func (b *Batcher) finish() {
 		return
 	}
 	b.queue = append(b.queue, b.open)
-	b.queued += b.open.Count
+	b.queued += max(b.open.Count, 1)
 	b.queuedBytes += cap(b.open.Data)
 	b.lastSize = min(len(b.open.Data), maxBytes)
 	b.open = nil
@@ -189,7 +231,7 @@ func (b *Batcher) take() (*Batch, <-chan time.Time, error) {
 	}
 	batch := b.queue[0]
 	b.queue[0], b.queue = nil, b.queue[1:]
-	b.queued -= batch.Count
+	b.queued -= max(batch.Count, 1)
 	b.queuedBytes -= cap(batch.Data)
 	b.room.Signal()
 	return batch, nil, nil
@@ -201,4 +243,11 @@ func (b *Batcher) Stop() {
 	defer b.mu.Unlock()
 	b.stopped = true
 	b.room.Signal()
+}
+
+// HasMore reports whether entries have been read that Next has not returned.
+func (b *Batcher) HasMore() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.queue) > 0 || b.open != nil
 }

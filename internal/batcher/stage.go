@@ -25,12 +25,17 @@ type Stage struct {
 	Records, Batches int64
 	// Passed is the first error record that it has sent.
 	Passed *wire.Incomplete
+	// Rounds counts the round records that it has sent.
+	Rounds int64
 }
 
 // Pipe writes each batch to out, with an empty entry after it.
 func (s *Stage) Pipe(ctx context.Context, in *wire.Scanner, out *wire.Writer) error {
-	return s.each(ctx, in, func(batch *Batch) error {
+	return s.each(ctx, in, func(_ context.Context, batch *Batch) error {
 		_, err := out.Write(append(batch.Data, byte(batch.framing)))
+		if err == nil && batch.End != nil {
+			err = out.Flush()
+		}
 		return err
 	})
 }
@@ -42,7 +47,10 @@ func (s *Stage) Exec(ctx, abort context.Context, in *wire.Scanner, command *Comm
 	group, ctx := errgroup.WithContext(ctx)
 	slots := make(chan struct{}, jobs)
 	var failed atomic.Int64
-	err := s.each(ctx, in, func(batch *Batch) error {
+	err := s.each(ctx, in, func(ctx context.Context, batch *Batch) error {
+		if batch.Count == 0 {
+			return nil // the end of a round is not worth a process
+		}
 		select {
 		case slots <- struct{}{}:
 		case <-ctx.Done():
@@ -68,7 +76,7 @@ func (s *Stage) Exec(ctx, abort context.Context, in *wire.Scanner, command *Comm
 	return err
 }
 
-func (s *Stage) each(ctx context.Context, in *wire.Scanner, send func(*Batch) error) error {
+func (s *Stage) each(ctx context.Context, in *wire.Scanner, send func(context.Context, *Batch) error) error {
 	limits, pace := s.Limits, rate.NewLimiter(rate.Inf, 0)
 	if s.Rate > 0 {
 		// A batch larger than a second's worth would arrive as a burst.
@@ -77,6 +85,8 @@ func (s *Stage) each(ctx context.Context, in *wire.Scanner, send func(*Batch) er
 	}
 	batches := Start(in, limits)
 	defer batches.Stop()
+	ctx, stop := batches.WindDown(ctx)
+	defer stop(nil)
 	for {
 		batch, err := batches.Next(ctx)
 		if errors.Is(err, io.EOF) {
@@ -87,8 +97,14 @@ func (s *Stage) each(ctx context.Context, in *wire.Scanner, send func(*Batch) er
 		if err := pace.WaitN(ctx, batch.Count); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		if err := send(batch); err != nil {
+		if err := send(ctx, batch); err != nil {
 			return err
+		}
+		if batch.End != nil {
+			s.Rounds++
+		}
+		if batch.Count == 0 {
+			continue
 		}
 		s.Records += int64(batch.Count)
 		s.Batches++

@@ -21,6 +21,9 @@ func (e *Env) newLogger() *slog.Logger {
 	return slog.New(&textHandler{e.Name, level, e.console})
 }
 
+// LogsJSON reports whether the messages are for a program.
+func (e *Env) LogsJSON() bool { return e.common.LogFormat == "json" }
+
 // A textHandler prints only a message's text, which must therefore stand
 // alone. Attributes repeat its figures for the JSON log.
 type textHandler struct {

@@ -33,6 +33,9 @@ const abortGrace = time.Second
 // ErrDifferences ends a command quietly with status 1.
 var ErrDifferences = errors.New("differences found")
 
+// ErrFinished ends a command with status 0, even after a signal. It is for one whose normal end is a signal.
+var ErrFinished = errors.New("finished")
+
 // A Command is the flags of a program or subcommand, as kong fills them in.
 type Command interface {
 	// Examples opens the help: usage, purpose and pipelines.
@@ -118,7 +121,7 @@ func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) in
 	if first == nil && status == exitTrouble {
 		first = lateInterrupt(signals)
 	}
-	if first == nil {
+	if first == nil || errors.Is(err, ErrFinished) {
 		return status
 	}
 	if status == exitTrouble && !strings.Contains(err.Error(), first.Error()) {
@@ -130,7 +133,7 @@ func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) in
 // logEnding logs how the command ended and returns the exit status for it.
 func (e *Env) logEnding(err error) int {
 	switch {
-	case err == nil:
+	case err == nil || errors.Is(err, ErrFinished):
 		return exitDone
 	case errors.Is(err, ErrDifferences):
 		return exitDifferences

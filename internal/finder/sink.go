@@ -31,6 +31,8 @@ type Options struct {
 	Split int
 	// Part is the share of the job to do.
 	Part parts.Part
+	// Following says that the finder goes on after its first comparison.
+	Following bool
 }
 
 // An Output takes the records of a scan, as a wire.Writer does.
@@ -47,10 +49,11 @@ type Sink struct {
 	log     *slog.Logger
 	start   time.Time
 
-	scanned  atomic.Int64
-	expected atomic.Int64
-	found    report.Tally
-	current  atomic.Pointer[string]
+	scanned   atomic.Int64
+	expected  atomic.Int64
+	found     report.Tally
+	current   atomic.Pointer[string]
+	repeating atomic.Bool
 
 	mu          sync.Mutex
 	dump        bool
@@ -58,6 +61,10 @@ type Sink struct {
 	firstFault  error
 	notCompared []string
 	whyPartial  string
+	scope       *report.Scope
+	// tracker is set before anything is found, and nil in a plain run.
+	tracker Tracker
+	warned  map[string]bool
 }
 
 // NewSink returns a Sink that prints records to out.
@@ -86,8 +93,10 @@ func (s *Sink) Found(d wire.Difference) error {
 	if !s.Wants(op) {
 		return nil
 	}
-	s.found.AddRecord(d.Head())
-	return Fatal(s.out.Print(d))
+	if s.tracker != nil {
+		return s.tracker.Found(d, false)
+	}
+	return s.Emit(d)
 }
 
 // FoundIn is Found for a unit that has a summary of its own, and so a tally.
@@ -105,7 +114,14 @@ func (s *Sink) Scanned(n int64) { s.scanned.Add(n) }
 func (s *Sink) Expect(n int64) { s.expected.Add(n) }
 
 // Fault notes something that couldn't be compared. The scan goes on, and fails at its end.
-func (s *Sink) Fault(err error) {
+func (s *Sink) Fault(err error) { s.FaultAt(Item{}, err) }
+
+// FaultAt is Fault where it is known what is affected, so that a Job need not do more than that again.
+func (s *Sink) FaultAt(item Item, err error) {
+	if s.tracker != nil && s.tracker.Failed(item, err) {
+		s.Warn(err.Error() + "; that will be tried again")
+		return
+	}
 	s.mu.Lock()
 	s.faults++
 	if s.firstFault == nil {
@@ -115,12 +131,15 @@ func (s *Sink) Fault(err error) {
 	s.log.Error(err.Error())
 }
 
+// maxNotCompared bounds a list to which each comparison of a finder that follows may add.
+const maxNotCompared = 100
+
 // NotCompared names, in the summary, something that the operands reach and the
 // scan leaves out, such as "2 views". It is no fault.
 func (s *Sink) NotCompared(what string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.notCompared, what) {
+	if !slices.Contains(s.notCompared, what) && len(s.notCompared) < maxNotCompared {
 		s.notCompared = append(s.notCompared, what)
 	}
 }
@@ -145,15 +164,26 @@ func (s *Sink) Note(message string, attrs ...slog.Attr) {
 	if s.options.Text {
 		_ = s.out.Flush() // the lines that it sums up come first; the next write reports a failure
 	}
-	s.log.LogAttrs(context.Background(), slog.LevelInfo, message, attrs...)
+	level := slog.LevelInfo
+	if s.repeating.Load() {
+		level = slog.LevelDebug
+	}
+	s.log.LogAttrs(context.Background(), level, message, attrs...)
 }
 
 // Warn tells of something that doesn't make the result wrong.
-func (s *Sink) Warn(message string) { s.log.Warn(message) }
+func (s *Sink) Warn(message string) {
+	if s.isNews(message) {
+		s.log.Warn(message)
+	}
+}
 
 // Progress is for the status line.
 func (s *Sink) Progress() report.Progress {
 	scanned := s.scanned.Load()
+	if status := s.trackerStatus(); status != "" {
+		return report.Progress{Items: scanned, Text: status}
+	}
 	text := fmt.Sprintf("%s scanned, %s found", humanize.Comma(scanned), humanize.Comma(s.found.Counts().Total()))
 	progress := report.Progress{Items: scanned, Text: s.currentUnit() + text}
 	if expected := s.expected.Load(); expected > 0 {
@@ -178,7 +208,7 @@ func (s *Sink) Summary(complete bool) report.Summary {
 	defer s.mu.Unlock()
 	scan := &report.Scan{
 		Scanned: s.scanned.Load(), Errors: s.faults, Dump: s.dump, SomeOps: len(s.options.Only) > 0,
-		NotCompared: slices.Clone(s.notCompared),
+		NotCompared: slices.Clone(s.notCompared), Scope: s.scope,
 	}
 	if !s.Part().Whole() {
 		scan.Part = s.Part().Name()

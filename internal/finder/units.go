@@ -24,6 +24,8 @@ type Loop[U Unit] struct {
 	// StoresAnswer, if set, is asked after a unit has failed. With a server
 	// gone, each of the other units would only wait for it in vain.
 	StoresAnswer func(ctx context.Context) bool
+	// ItemUnit, if set, returns a unit's name in an Item, so that only a unit that has failed is compared again.
+	ItemUnit func(unit U) string
 	// Finished is told of each unit that was compared, or has become a fault.
 	Finished func(unit U, failed bool)
 }
@@ -48,7 +50,11 @@ func (l Loop[U]) compare(ctx context.Context, unit U, alone bool) error {
 		if alone || !l.CanGoOn(ctx, err) {
 			return err
 		}
-		l.Sink.Fault(err)
+		var item Item
+		if l.ItemUnit != nil {
+			item.Unit = l.ItemUnit(unit)
+		}
+		l.Sink.FaultAt(item, err)
 	}
 	l.Finished(unit, err != nil)
 	return nil
@@ -56,7 +62,7 @@ func (l Loop[U]) compare(ctx context.Context, unit U, alone bool) error {
 
 // CanGoOn reports whether an error is one unit's alone.
 func (l Loop[U]) CanGoOn(ctx context.Context, err error) bool {
-	if _, fatal := errors.AsType[fatalError](err); fatal || ctx.Err() != nil {
+	if IsFatal(err) || ctx.Err() != nil {
 		return false
 	}
 	return l.StoresAnswer == nil || l.StoresAnswer(ctx)
@@ -68,6 +74,12 @@ func Fatal(err error) error {
 		return nil
 	}
 	return fatalError{err}
+}
+
+// IsFatal reports whether an error has been marked by Fatal.
+func IsFatal(err error) bool {
+	_, fatal := errors.AsType[fatalError](err)
+	return fatal
 }
 
 type fatalError struct{ cause error }

@@ -40,6 +40,8 @@ type Scan struct {
 	Part string
 	// NotCompared is what the operands reach and the scan leaves out, such as "2 views".
 	NotCompared []string
+	// Scope is nil if the run was one whole comparison.
+	Scope *Scope
 }
 
 // A Repair is what only apply's Summary has.
@@ -47,7 +49,9 @@ type Repair struct {
 	// Skipped counts the records that left nothing to do, by the reason.
 	Skipped map[string]int64
 	Failed  int64
-	DryRun  bool
+	// Mended counts the failures that a later round has made good. They are not among the Failed.
+	Mended int64
+	DryRun bool
 	// Caveats say what the run may have done beyond its records.
 	Caveats []string
 }
@@ -79,6 +83,9 @@ func (s Summary) scanText() string {
 	if s.Scan.Part != "" {
 		result += " in part " + s.Scan.Part
 	}
+	if s.Scan.Scope != nil {
+		result += s.Scan.Scope.text()
+	}
 	if len(s.Scan.NotCompared) > 0 {
 		result += "; not compared: " + strings.Join(s.Scan.NotCompared, ", ")
 	}
@@ -93,6 +100,9 @@ func (s Summary) repairText() string {
 	if s.Repair.Failed > 0 {
 		counts = append(counts, humanize.Comma(s.Repair.Failed)+" failed")
 	}
+	if s.Repair.Mended > 0 {
+		counts = append(counts, humanize.Comma(s.Repair.Mended)+" failed and made good in a later round")
+	}
 	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), rounded(s.Elapsed)) + copiedText(s.Bytes.Copied(), s.Elapsed)
 	text = strings.Join(append([]string{text}, s.Repair.Caveats...), "; ")
 	if s.Repair.DryRun {
@@ -105,6 +115,9 @@ func (s Summary) attrs() []slog.Attr {
 	ending := []slog.Attr{slog.Bool("complete", s.Complete), slog.Float64("seconds", s.Elapsed.Seconds())}
 	if repair := s.Repair; repair != nil {
 		outcomes := []slog.Attr{slog.Any("skipped", repair.Skipped), slog.Int64("failed", repair.Failed), slog.Bool("dry_run", repair.DryRun)}
+		if repair.Mended > 0 {
+			outcomes = append(outcomes, slog.Int64("mended", repair.Mended))
+		}
 		if len(repair.Caveats) > 0 {
 			outcomes = append(outcomes, slog.Any("caveats", repair.Caveats))
 		}
@@ -113,6 +126,9 @@ func (s Summary) attrs() []slog.Attr {
 	attrs := slices.Concat([]slog.Attr{slog.Int64("scanned", s.Scan.Scanned)}, s.Counts.Attrs(), []slog.Attr{slog.Int64("errors", s.Scan.Errors)}, ending)
 	if len(s.Scan.NotCompared) > 0 {
 		attrs = append(attrs, slog.Any("not_compared", s.Scan.NotCompared))
+	}
+	if s.Scan.Scope != nil {
+		attrs = append(attrs, s.Scan.Scope.attrs()...)
 	}
 	return attrs
 }

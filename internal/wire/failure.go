@@ -35,7 +35,7 @@ func AsIncomplete(line []byte) *Incomplete {
 }
 
 // WithError returns a record with its "error" field set, in place of an
-// earlier one. Every other value stays as it was written.
+// earlier one. It leaves its round, since a list of failures has none. Every other value stays as it was written.
 func WithError(raw []byte, message string) ([]byte, error) {
 	if !isObject(raw) {
 		return nil, errors.New("not a JSON object")
@@ -55,7 +55,7 @@ func WithError(raw []byte, message string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name != "error" {
+		if name != "error" && name != "round" {
 			out = append(appendString(out, name), ':')
 			out = append(append(out, value...), ',')
 		}

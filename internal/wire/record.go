@@ -24,10 +24,14 @@ const (
 	KindIndex  Kind = "index"
 	KindObject Kind = "object"
 	KindError  Kind = "error"
+	KindRound  Kind = "round"
 )
 
 // Defines reports whether records of this kind make something that later records need.
 func (k Kind) Defines() bool { return k == KindTable || k == KindIndex || k == KindObject }
+
+// differs reports whether records of this kind are differences.
+func (k Kind) differs() bool { return k == KindFile || k == KindRow || k == KindDoc || k.Defines() }
 
 // An Op says how the target differs from the source.
 type Op string

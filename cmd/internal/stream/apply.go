@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/cli"
@@ -42,6 +43,8 @@ type Apply struct {
 	Framing wire.Framing
 	// Workers and UngroupedBatch are as in applier.Options.
 	Workers, UngroupedBatch int
+	// Timeout is how long the target is waited for while a finder follows.
+	Timeout time.Duration
 	// Open returns the target. In a dry run, that prints to out what it would do.
 	Open func(out io.Writer) (applier.Target, error)
 	// Bytes is what the target's copier feeds, or nil for a store that has no files.
@@ -62,14 +65,18 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return cmp.Or(err, out.Close(env.Incomplete(err)))
 	}
+	patience := a.Timeout
+	if in.Size > 0 {
+		patience = 0 // the finder has ended long ago
+	}
 	status := a.newStatus(env, in)
 	run := applier.New(status.watch(target), out, env.Log, applier.Options{
 		Deletes: a.Flags.Deletes(), DryRun: a.Flags.DryRun, Retries: int(a.Flags.Retries),
-		Workers: a.Workers, UngroupedBatch: a.UngroupedBatch,
+		Workers: a.Workers, UngroupedBatch: a.UngroupedBatch, Patience: patience,
 	})
 	hideStatus := status.show(run)
 	stopWatching := env.WatchStdout()
-	err = run.Round(ctx, env.Abort, in.Scanner)
+	err = run.Run(ctx, env.Abort, in.Scanner)
 	stopWatching()
 	hideStatus()
 
@@ -80,5 +87,8 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 		summary.Bytes = a.Bytes
 		summary.Log(env.Log)
 	}
-	return cmp.Or(err, run.Failures())
+	if err = cmp.Or(err, run.Failures()); err == nil && run.HadRounds() {
+		return cli.ErrFinished
+	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/finder"
+	"syncpipe/internal/finder/live"
 	"syncpipe/internal/parts"
 	"syncpipe/internal/wire"
 )
@@ -26,6 +27,8 @@ type FinderFlags struct {
 
 	Split cli.Count  `group:"Parts:" xor:"parts" placeholder:"N" help:"Compare nothing; print about N lines, each a part of the job."`
 	Part  parts.Part `group:"Parts:" xor:"parts" narrows:"" placeholder:"LINE" help:"Do only this part. Give the operands and flags that --split had."`
+
+	LiveFlags
 }
 
 // SplitRule names the flags that shape the records, of which --split prints none.
@@ -88,10 +91,11 @@ func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	}
 	sink := finder.NewSink(records, env.Log, finder.Options{
 		Program: env.Name, Only: flags.Only, Text: style.Text, Split: int(flags.Split), Part: flags.Part,
+		Following: flags.Following(),
 	})
 	hideStatus := env.ShowStatus(false, sink.Progress)
 	stopWatching := env.WatchStdout()
-	err = flags.checkParts(env.Name)
+	err = cmp.Or(flags.checkParts(env.Name), env.Check(flags.liveRules()...))
 	if err == nil {
 		err = scan(sink)
 	}
@@ -99,12 +103,20 @@ func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	hideStatus()
 
 	faults := sink.Faults()
-	err = cmp.Or(context.Cause(ctx), err, faults)
+	stopped := errors.Is(err, live.ErrStopped)
+	if stopped {
+		err = faults
+	} else {
+		err = cmp.Or(context.Cause(ctx), err, faults)
+	}
 	err = cmp.Or(err, dump.End(err == nil, sink.WhyPartial()))
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))
 	summary := sink.Summary(err == nil)
 	if flags.Split == 0 && deservesSummary(err, summary.Scan.Scanned) {
 		summary.Log(env.Log)
+	}
+	if err == nil && stopped {
+		return cli.ErrFinished
 	}
 	if err == nil && flags.ExitCode && summary.Counts.Total() > 0 {
 		return cli.ErrDifferences

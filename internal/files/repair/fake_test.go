@@ -236,7 +236,7 @@ func (r *run) round(records ...string) error {
 		input = append(f.AppendJSON(input), '\n')
 	}
 	r.copier.log = nil
-	return r.applier.Round(r.t.Context(), r.t.Context(), wire.NewScanner(bytes.NewReader(append(input, '\n')), wire.Lines, 1<<20))
+	return r.applier.Run(r.t.Context(), r.t.Context(), wire.NewScanner(bytes.NewReader(append(input, '\n')), wire.Lines, 1<<20))
 }
 
 // expect runs a round, and demands these changes, in this order.
