@@ -32,6 +32,15 @@
 //		Give everything at and under the paths the archive's time again.
 //	await-text FILE PATTERN
 //		Wait until the file exists and matches the regular expression.
+//	await-sh LINE...
+//		Run the line as sh does, again and again, until it succeeds.
+//	start NAME LINE...
+//		Run the line as sh does, but in the background and in a process group of
+//		its own. It writes to $WORK/NAME.out and $WORK/NAME.err.
+//	signal NAME INT|TERM|KILL|STOP|CONT
+//		Signal all its processes, as Ctrl-C does. It must not have ended.
+//	ended NAME STATUS
+//		Wait for its end, which must have that exit status. stdout and stderr are then its own.
 //	expand FILE...
 //		Replace the variables in the files.
 //

@@ -18,6 +18,8 @@ import (
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"as-user":       Positive(cmdAsUser),
 	"await-text":    Positive(cmdAwaitText),
+	"await-sh":      Positive(cmdAwaitSh),
+	"ended":         Positive(cmdEnded),
 	"expand":        Positive(cmdExpand),
 	"backdate":      Positive(cmdBackdate),
 	"effect":        cmdEffect,
@@ -30,6 +32,8 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 	"rsyncd":        Positive(cmdRsyncd),
 	"same":          cmdSame,
 	"sh":            Positive(cmdSh),
+	"signal":        Positive(cmdSignal),
+	"start":         Positive(cmdStart),
 	"sshd":          Positive(cmdSSHD),
 	"status":        Positive(cmdStatus),
 	"walked":        Positive(cmdWalked),
@@ -52,10 +56,11 @@ func Run(t *testing.T, params testscript.Params) {
 
 // A State is what the commands of one script share.
 type State struct {
-	T       testscript.T
-	account lab.Account
-	servers map[string]*lab.Server // by the command that started them
-	walk    grammarWalk
+	T           testscript.T
+	account     lab.Account
+	servers     map[string]*lab.Server // by the command that started them
+	walk        grammarWalk
+	backgrounds map[string]*background // by name
 
 	// standIns, if set, pairs the servers and names of a store in the manual with the scenario's own.
 	StandIns func(*testscript.TestScript) []string
@@ -76,7 +81,7 @@ func Of(ts *testscript.TestScript) *State {
 
 // SetUp prepares the files and the PATH of a scenario.
 func SetUp(env *testscript.Env) (*State, error) {
-	s := &State{T: env.T(), account: lab.Self(), servers: map[string]*lab.Server{}}
+	s := &State{T: env.T(), account: lab.Self(), servers: map[string]*lab.Server{}, backgrounds: map[string]*background{}}
 	env.Values[scenarioKey{}] = s
 	env.Setenv("PATH", harness.Product.Path())
 	return s, errors.Join(

@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -20,6 +21,11 @@ func cmdAwaitText(ts *testscript.TestScript, args []string) {
 		text, err := os.ReadFile(ts.MkAbs(args[0]))
 		return err == nil && pattern.Match(text)
 	})
+}
+
+func cmdAwaitSh(ts *testscript.TestScript, args []string) {
+	argv := Of(ts).account.Argv(harness.Bash(strings.Join(args, " "))...)
+	Eventually(ts, func() bool { return ts.Exec(argv[0], argv[1:]...) == nil })
 }
 
 // Eventually waits until the condition holds, and fails if that takes too long.
