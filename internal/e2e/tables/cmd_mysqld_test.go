@@ -20,6 +20,8 @@ import (
 func cmdMysqld(ts *testscript.TestScript, args []string) {
 	for _, s := range sidesOf(ts, args) {
 		switch rest := args[1:]; {
+		case !s.private && len(rest) > 0 && rest[0] == "log":
+			s.startPrivate(ts, mysqld.PlainLog, rest[1:])
 		case !s.private:
 			s.startPrivate(ts, mysqld.NoLog, rest)
 		case slices.Equal(rest, []string{"stop"}):
@@ -27,7 +29,7 @@ func cmdMysqld(ts *testscript.TestScript, args []string) {
 		case slices.Equal(rest, []string{"restart"}):
 			ts.Check(s.server.Restart(context.Background()))
 		default:
-			ts.Fatalf("usage: mysqld SIDE [tls] [FLAG...], once; then mysqld SIDE stop|restart")
+			ts.Fatalf("usage: mysqld SIDE [log] [tls] [FLAG...], once; then mysqld SIDE stop|restart")
 		}
 	}
 }

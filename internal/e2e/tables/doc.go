@@ -62,7 +62,7 @@
 //		`tblhash $SOURCE $TARGET ARGUMENTS | batch -n 1000 | apply mysql
 //		--delete $TARGET` must find a difference and succeed, and tblhash
 //		then find nothing.
-//	mysqld SIDE [tls] [FLAG...]
+//	mysqld SIDE [log] [tls] [FLAG...]
 //	mysqld SIDE stop|restart
 //		Swap the shared server for a new one of the same flavour, with an
 //		empty $DB. stop kills it; restart brings it back on its port. tls
