@@ -18,7 +18,7 @@ type Interruption interface {
 
 // WindDown returns a context that ends with ctx, except after a signal in a stream that has closed a round.
 // Ctrl-C reaches the finder too, which finishes its round and ends. So the context then lasts, unless the finder goes on.
-func (b *Batcher) WindDown(ctx context.Context) (_ context.Context, stop context.CancelCauseFunc) {
+func (b *Batcher) WindDown(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	lasting, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	if ctx.Err() != nil {
 		stop(context.Cause(ctx))

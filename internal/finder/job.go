@@ -22,6 +22,8 @@ type Suspect struct {
 	// Restate says that a record for it may still be on its way. If the sides look equal,
 	// the Job must give Sink.Restate the record that says so: the source's item, or a delete if neither has it.
 	Restate bool
+	// LastState is what Identify gave for its last record, or 0 if that is not known.
+	LastState uint64
 }
 
 // ErrOutside is for a record that the operands or the narrowing flags leave out.

@@ -31,6 +31,8 @@ type Options struct {
 	Split int
 	// Part is the share of the job to do.
 	Part parts.Part
+	// Live says that the scan is that of a Job. Since that is run many times, a warning is given only once.
+	Live bool
 	// Following says that the finder goes on after its first comparison.
 	Following bool
 }
@@ -69,7 +71,7 @@ type Sink struct {
 
 // NewSink returns a Sink that prints records to out.
 func NewSink(out Output, log *slog.Logger, options Options) *Sink {
-	return &Sink{options: options, out: out, log: log, start: time.Now()}
+	return &Sink{options: options, out: out, log: log, start: time.Now(), warned: map[string]bool{}}
 }
 
 // Wants reports whether differences of this op are asked for.

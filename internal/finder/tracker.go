@@ -18,12 +18,11 @@ type Tracker interface {
 	Status() string
 }
 
-// Track puts a Tracker in place, before anything is found. Since a Job
-// is then run many times, a warning is given only once.
+// Track puts a Tracker in place, before anything is found.
 func (s *Sink) Track(tracker Tracker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.tracker, s.warned = tracker, map[string]bool{}
+	s.tracker = tracker
 }
 
 // Following reports whether the finder goes on after its first comparison, so that writes during a scan are not missed.
@@ -82,7 +81,7 @@ const maxWarnings = 1000
 func (s *Sink) isNews(message string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.warned == nil {
+	if !s.options.Live {
 		return true
 	}
 	if s.warned[message] {

@@ -91,7 +91,7 @@ func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	}
 	sink := finder.NewSink(records, env.Log, finder.Options{
 		Program: env.Name, Only: flags.Only, Text: style.Text, Split: int(flags.Split), Part: flags.Part,
-		Following: flags.Following(),
+		Following: flags.Following(), Live: flags.Following() || env.Given("recheck") || env.Given("state"),
 	})
 	hideStatus := env.ShowStatus(false, sink.Progress)
 	stopWatching := env.WatchStdout()

@@ -217,8 +217,7 @@ func (f *follower) nextDebt() (due time.Time) {
 func (f *follower) recheck(ctx, abort context.Context) error {
 	r := f.run
 	asked := f.tracker.ledger.admit(r.inbox.take())
-	debts := r.debts.all()
-	if err := f.tracker.ledger.addDue(&asked, func(unit string) bool { return debts[unit].found > 0 }); err != nil {
+	if err := f.tracker.ledger.addDue(&asked); err != nil {
 		return finder.Fatal(err)
 	}
 	lasting, cancel := context.WithCancelCause(abort)

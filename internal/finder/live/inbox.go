@@ -108,6 +108,24 @@ func (in *inbox) take() map[finder.Item]change {
 	return taken
 }
 
+// forgetRepairs drops what only the target's feed has said of units that are owed a comparison.
+func (in *inbox) forgetRepairs(units map[string]bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	onlyTarget := [2]bool{finder.Target: true}
+	for item, news := range in.changes {
+		if units[item.Unit] && news.sides == onlyTarget {
+			delete(in.changes, item)
+			in.load -= weight(item)
+		}
+	}
+	// If this fails, they only get a needless look.
+	_ = in.overflow.remove(func(next queued) bool { return units[next.Unit] && next.changed == onlyTarget })
+	if in.overflow.len() == 0 {
+		in.overflowSince = time.Time{}
+	}
+}
+
 // takeRedefined reports whether a definition may have changed since the last call.
 func (in *inbox) takeRedefined() bool {
 	in.mu.Lock()

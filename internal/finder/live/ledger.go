@@ -154,8 +154,8 @@ func (l *ledger) admit(changes map[finder.Item]change) lookList {
 	return list
 }
 
-// addDue adds the entries whose time has come. Cold ones of units for which skip is true are dropped.
-func (l *ledger) addDue(list *lookList, skip func(unit string) bool) error {
+// addDue adds the entries whose time has come.
+func (l *ledger) addDue(list *lookList) error {
 	list.retries = isDue(l.figures().nextRetry)
 	now, load := time.Now(), 0
 	for item, e := range l.entries {
@@ -171,9 +171,6 @@ func (l *ledger) addDue(list *lookList, skip func(unit string) bool) error {
 	}
 	taken, err := l.pass.take()
 	for _, next := range taken {
-		if skip(next.Unit) {
-			continue
-		}
 		e := l.entry(next.Item, now)
 		e.changed = either(e.changed, next.changed)
 		if !e.printed {
@@ -194,7 +191,7 @@ func (l *ledger) suspects(items map[finder.Item]*entry) []finder.Suspect {
 		changed := e.changed[finder.Source]
 		suspects = append(suspects, finder.Suspect{
 			Item: item, SourceChanged: changed, TargetChanged: e.changed[finder.Target],
-			Restate: l.restates && (e.printed || changed && l.mayHavePrinted(item)),
+			Restate: l.restates && (e.printed || changed && l.mayHavePrinted(item)), LastState: e.state,
 		})
 	}
 	slices.SortFunc(suspects, func(a, b finder.Suspect) int { return compareItems(a.Item, b.Item) })
@@ -261,6 +258,11 @@ func (l *ledger) forget(unit string) {
 			l.remove(item)
 		}
 	}
+}
+
+// forgetCold does so for the cold ones. If that fails, they only get a needless look.
+func (l *ledger) forgetCold(units map[string]bool) {
+	_ = l.cold.remove(func(next queued) bool { return units[next.Unit] })
 }
 
 type ledgerFigures struct {

@@ -150,6 +150,10 @@ func (r *run) lookAtDefinitions(ctx context.Context) error {
 
 // endRound returns the error with which the job has ended the round, unless a worse one follows.
 func (r *run) endRound(jobErr error) error {
+	if tooMany := r.tracker.round.tooMany; len(tooMany) > 0 {
+		r.tracker.ledger.forgetCold(tooMany)
+		r.inbox.forgetRepairs(tooMany)
+	}
 	err := r.tracker.end(jobErr)
 	if !r.fullBegan.IsZero() && r.failure() == nil {
 		r.lastFull, r.fullBegan = r.fullBegan, time.Time{}

@@ -107,6 +107,23 @@ func (q *queue) all() iter.Seq2[queued, error] {
 	}
 }
 
+// remove takes out the items for which unwanted is true. After an error the queue is as it was.
+func (q *queue) remove(unwanted func(queued) bool) error {
+	var kept queue
+	for next, err := range q.all() {
+		if err == nil && !unwanted(next) {
+			err = kept.push(next.Item, next.memo)
+		}
+		if err != nil {
+			kept.close()
+			return err
+		}
+	}
+	q.close()
+	*q = kept
+	return nil
+}
+
 // close empties the queue.
 func (q *queue) close() {
 	if q.log != nil {
