@@ -22,6 +22,8 @@ type scripted struct {
 	answer  func(path string, tries int) (Outcome, error)
 	seen    []string
 	settled bool
+	// history has the paths that were tried, and a "." for each Settle.
+	history string
 }
 
 func (*scripted) Identify(_ context.Context, records []wire.Record) ([]Identity, error) {
@@ -44,7 +46,7 @@ func (s *scripted) Apply(_ context.Context, batch Batch) ([]Outcome, error) {
 	var outcomes []Outcome
 	for _, rec := range batch.Records {
 		f, _ := rec.File()
-		s.seen = append(s.seen, string(f.Path))
+		s.seen, s.history = append(s.seen, string(f.Path)), s.history+string(f.Path)
 		outcome, err := s.answer(string(f.Path), strings.Count(strings.Join(s.seen, ""), string(f.Path)))
 		if err != nil {
 			return nil, err
@@ -55,7 +57,7 @@ func (s *scripted) Apply(_ context.Context, batch Batch) ([]Outcome, error) {
 }
 
 func (s *scripted) Settle(context.Context) error {
-	s.settled = true
+	s.settled, s.history = true, s.history+"."
 	return nil
 }
 

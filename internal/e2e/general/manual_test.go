@@ -19,11 +19,11 @@ var untested = []string{
 	"records.md:batch:1", "records.md:apply:1", "tables.md:tblhash:1", "tables.md:db-sync:1",
 	// Samples of records.
 	"records.md:the-stream:1", "records.md:row-and-table-records:1", "records.md:doc-and-index-records:1",
-	"records.md:object-records:1", "records.md:the-error-record:1", "tables-keyless.md:tables-without-a-key:2",
+	"records.md:object-records:1", "records.md:the-error-record:1", "records.md:rounds:1", "tables-keyless.md:tables-without-a-key:2",
 	// Diagrams.
 	"README.md:syncpipe:1", "architecture.md:architecture:1",
 	// Commands that run the suite, or need a cluster's scheduler.
-	"README.md:install:2", "indices.md:elasticsearch-and-opensearch-indices:2", "reliability.md:the-fault-suite:1", "reliability.md:the-comparison-with-rsync:1",
+	"README.md:install:2", "reliability.md:the-fault-suite:1", "reliability.md:the-comparison-with-rsync:1",
 	"scale.md:slurm:2",
 }
 

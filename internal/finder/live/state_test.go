@@ -85,7 +85,9 @@ func TestAnotherJobsStateIsRefused(t *testing.T) {
 }
 
 func TestARecheckComparesOnlyWhatIsListed(t *testing.T) {
-	listed := func(index, id string) string { return `{"kind":"doc","op":"delete","index":"` + index + `","id":"` + id + `"}` + "\n" }
+	listed := func(index, id string) string {
+		return `{"kind":"doc","op":"delete","index":"` + index + `","id":"` + id + `"}` + "\n"
+	}
 	for name, c := range map[string]struct {
 		list, err, summary string
 		records            int
