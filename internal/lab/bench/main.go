@@ -17,7 +17,7 @@ import (
 )
 
 // rows is the whole table. Each kind of store keeps its rows in a file of its own.
-var rows = slices.Concat(fileRows, remoteRows, tableRows, indexRows)
+var rows = slices.Concat(fileRows, remoteRows, tableRows, indexRows, liveRows)
 
 type flags struct {
 	Rows   []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`

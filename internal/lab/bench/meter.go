@@ -19,7 +19,7 @@ const meterArg = "--meter"
 
 const reportFD = 3
 
-// usage is the meter's report.
+// usage is the meter's report. The command's process id comes before it, as soon as that has started.
 type usage struct {
 	Start, End int64 // Unix nanoseconds
 	Peak       int64 // bytes resident in the command, or in the largest of its children
@@ -35,11 +35,15 @@ func meter(c command) int {
 		return 2
 	}
 
+	report := json.NewEncoder(os.NewFile(reportFD, "report"))
 	start := time.Now()
-	err = p.Run()
+	if err = p.Start(); err == nil {
+		_ = report.Encode(p.Process.Pid) // a broken pipe shows again below
+		err = p.Wait()
+	}
 	if state := p.ProcessState; state != nil {
 		used := usage{Start: start.UnixNano(), End: time.Now().UnixNano(), Peak: peakBytes(state), Status: state.ExitCode()}
-		err = json.NewEncoder(os.NewFile(reportFD, "report")).Encode(used)
+		err = report.Encode(used)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

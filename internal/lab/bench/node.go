@@ -67,10 +67,24 @@ func numbers(size int) []int {
 
 // load fills the target in another order than the source, which is the hard case for a join.
 func (n *node) load(ctx context.Context, index string) error {
-	numbers := numbers(n.size)
+	order := numbers(n.size)
 	if index == targetIndex {
-		rand.New(rand.NewPCG(1, 2)).Shuffle(len(numbers), func(i, j int) { numbers[i], numbers[j] = numbers[j], numbers[i] })
+		order = shuffled(order)
 	}
+	err := n.fill(ctx, index, order)
+	for read := 0; read < warmUpReads*min(n.size, indexSize) && err == nil; read += n.size {
+		_, err = drainAll(ctx, n.url(index))
+	}
+	return err
+}
+
+func shuffled(numbers []int) []int {
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(numbers), func(i, j int) { numbers[i], numbers[j] = numbers[j], numbers[i] })
+	return numbers
+}
+
+// fill makes an index of the documents with these numbers.
+func (n *node) fill(ctx context.Context, index string, numbers []int) error {
 	if err := n.makeEmpty(ctx, index); err != nil {
 		return err
 	}
@@ -79,9 +93,6 @@ func (n *node) load(ctx context.Context, index string) error {
 	}
 	// This waits for the merges that would otherwise run during the first rounds.
 	_, err := n.server.Do(ctx, http.MethodPost, index+"/_forcemerge", "")
-	for read := 0; read < warmUpReads*min(n.size, indexSize) && err == nil; read += n.size {
-		_, err = drainAll(ctx, n.url(index))
-	}
 	return err
 }
 
@@ -135,7 +146,16 @@ func (n *node) plant(ctx context.Context, differing int) ([]string, error) {
 // holdsAll reads an index back. It doesn't refresh: that is part of a restore.
 func (n *node) holdsAll(ctx context.Context, index string) error {
 	seen := tally{seen: make([]bool, n.size)}
-	path, request := index+"/_search?scroll=1m", `{"size":5000,"sort":["_doc"]}`
+	if err := n.eachHit(ctx, index, seen.add); err != nil {
+		return err
+	}
+	return seen.complete()
+}
+
+// eachHit gives see the id and the source of every document, as JSON.
+func (n *node) eachHit(ctx context.Context, index string, see func(hit []byte) error) error {
+	const filter = "filter_path=_scroll_id,hits.hits._id,hits.hits._source"
+	path, request := index+"/_search?scroll=1m&"+filter, `{"size":5000,"sort":["_doc"]}`
 	for {
 		answer, err := n.server.Do(ctx, http.MethodPost, path, request)
 		if err != nil {
@@ -148,13 +168,13 @@ func (n *node) holdsAll(ctx context.Context, index string) error {
 		if err := json.Unmarshal(answer, &page); err != nil {
 			return err
 		} else if len(page.Hits.Hits) == 0 {
-			return seen.complete()
+			return nil
 		}
 		for _, hit := range page.Hits.Hits {
-			if err := seen.add(hit); err != nil {
+			if err := see(hit); err != nil {
 				return err
 			}
 		}
-		path, request = "_search/scroll", fmt.Sprintf(`{"scroll":"1m","scroll_id":%q}`, page.ID)
+		path, request = "_search/scroll?"+filter, fmt.Sprintf(`{"scroll":"1m","scroll_id":%q}`, page.ID)
 	}
 }

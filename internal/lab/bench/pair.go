@@ -37,13 +37,18 @@ func (l layout) name() string { return database + "." + l.table }
 
 // creation inserts in the key's order, so that every layout's pages are as full.
 func (l layout) creation(rows int) string {
-	const otherBytes = 4 + 12 + 48 + 6 + 5 // n to created
 	return fmt.Sprintf(`CREATE TABLE %[1]s (%[2]s, n INT NOT NULL, label VARCHAR(20) NOT NULL, email VARCHAR(80) NOT NULL,
 			amount DECIMAL(12,2) NOT NULL, created DATETIME NOT NULL, note VARCHAR(200));
-		INSERT INTO %[1]s SELECT %[3]s, seq, CONCAT('row-', LPAD(seq, 8, '0')), CONCAT(LEFT(SHA1(seq), 36), '@example.com'),
-			seq * 37 MOD 100000 / 100, '2024-01-01' + INTERVAL seq SECOND, LEFT(SHA2(seq, 512), %[4]d)
+		INSERT INTO %[1]s SELECT %[3]s, %[4]s
 		FROM %[5]s.seq_1_to_%[6]d ORDER BY %[3]s;
-		ANALYZE TABLE %[1]s`, l.name(), l.keyColumns, l.keyValues, 200-otherBytes-l.keyBytes, database, rows)
+		ANALYZE TABLE %[1]s`, l.name(), l.keyColumns, l.keyValues, l.otherValues(), database, rows)
+}
+
+// otherValues makes the columns that follow the key from seq.
+func (l layout) otherValues() string {
+	const otherBytes = 4 + 12 + 48 + 6 + 5 // n to created
+	return fmt.Sprintf(`seq, CONCAT('row-', LPAD(seq, 8, '0')), CONCAT(LEFT(SHA1(seq), 36), '@example.com'),
+		seq * 37 MOD 100000 / 100, '2024-01-01' + INTERVAL seq SECOND, LEFT(SHA2(seq, 512), %d)`, 200-otherBytes-l.keyBytes)
 }
 
 // stockFlags undo the lab's short cuts, which would flatter a writer, and let the tables fit in memory.
@@ -62,28 +67,36 @@ type pair struct {
 }
 
 func startPair(ctx context.Context, w *workspace, layouts ...layout) (*pair, error) {
+	return startPairWithLog(ctx, w, mysqld.NoLog, layouts...)
+}
+
+func startPairWithLog(ctx context.Context, w *workspace, log mysqld.Log, layouts ...layout) (*pair, error) {
 	p := &pair{layouts: layouts, rows: w.scaled(tableSize), access: access{defaultsFile: filepath.Join(w.dir, "my.cnf")}}
 	var err error
-	if p.source, p.access.source, err = startServer(ctx, w); err != nil {
+	if p.source, p.access.source, err = startServer(ctx, w, log); err != nil {
 		return nil, err
 	}
-	if p.target, p.access.target, err = startServer(ctx, w); err != nil {
+	if p.target, p.access.target, err = startServer(ctx, w, log); err != nil {
 		return nil, err
 	}
 	statements := "CREATE DATABASE " + database
 	for _, l := range layouts {
 		statements += ";" + l.creation(p.rows)
 	}
-	var filling errgroup.Group
-	for _, db := range []*sql.DB{p.source, p.target} {
-		filling.Go(func() error { return execute(ctx, db, statements) })
-	}
 	account := fmt.Appendf(nil, "[client]\nuser=%s\npassword=%s\n", mysqld.User, mysqld.Password())
-	return p, errors.Join(filling.Wait(), os.WriteFile(p.access.defaultsFile, account, 0o600))
+	return p, errors.Join(p.executeOnBoth(ctx, statements), os.WriteFile(p.access.defaultsFile, account, 0o600))
 }
 
-func startServer(ctx context.Context, w *workspace) (_ *sql.DB, address string, _ error) {
-	server, err := mysqld.Start(ctx, mysqld.MariaDB, mysqld.Options{Flags: stockFlags})
+func (p *pair) executeOnBoth(ctx context.Context, statements string) error {
+	var both errgroup.Group
+	for _, db := range []*sql.DB{p.source, p.target} {
+		both.Go(func() error { return execute(ctx, db, statements) })
+	}
+	return both.Wait()
+}
+
+func startServer(ctx context.Context, w *workspace, log mysqld.Log) (_ *sql.DB, address string, _ error) {
+	server, err := mysqld.Start(ctx, mysqld.MariaDB, mysqld.Options{Log: log, Flags: stockFlags})
 	if err != nil {
 		return nil, "", err
 	}

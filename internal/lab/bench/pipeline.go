@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A command is a program and its arguments, and perhaps "<" or ">" and a file at the end.
@@ -22,6 +24,7 @@ func (c command) name() string { return filepath.Base(c[0]) }
 type outcome struct {
 	stdout []byte
 	took   time.Duration
+	ended  time.Time
 	peaks  []int64 // bytes resident, for each command
 	sent   int64   // bytes from the servers, where the contest counts them
 }
@@ -31,6 +34,8 @@ type stage struct {
 	command
 	process *exec.Cmd
 	report  *os.File
+	decoder *json.Decoder // of the report
+	pid     int           // the command's, not the meter's
 	stderr  bytes.Buffer
 }
 
@@ -44,7 +49,47 @@ func runPipeline(ctx context.Context, pipeline []command, status int) (outcome, 
 	if err != nil {
 		cancel()
 	}
+	got, waitErr := waitForStages(stages, status)
+	got.stdout = stdout.Bytes()
+	return got, errors.Join(err, waitErr)
+}
+
+// runBeside is runPipeline for a contender that goes on until something happens. It calls meanwhile
+// with the commands' process ids, and with a context that ends when they have exited.
+func runBeside(ctx context.Context, who contender, meanwhile func(ctx context.Context, pids []int) error) (outcome, error) {
+	ctx, kill := context.WithCancel(ctx)
+	defer kill()
+	running, exited := context.WithCancel(ctx)
+	defer exited()
+
+	stages, err := startStages(ctx, who.pipeline, &bytes.Buffer{})
+	var pids []int
+	for _, s := range stages {
+		err = errors.Join(err, s.awaitStart())
+		pids = append(pids, s.pid)
+	}
 	var got outcome
+	var waiting errgroup.Group
+	waiting.Go(func() (err error) {
+		defer exited()
+		got, err = waitForStages(stages, who.status)
+		return err
+	})
+	if err == nil {
+		err = meanwhile(running, pids)
+	}
+	if err != nil && running.Err() != nil {
+		err = fmt.Errorf("%s has ended too early", who.name)
+	}
+	if err != nil {
+		kill()
+	}
+	defer time.AfterFunc(patience, kill).Stop()
+	err = errors.Join(err, waiting.Wait())
+	return got, err
+}
+
+func waitForStages(stages []*stage, status int) (got outcome, err error) {
 	var first, last int64
 	for i, s := range stages {
 		used, stageErr := s.wait(status)
@@ -55,7 +100,7 @@ func runPipeline(ctx context.Context, pipeline []command, status int) (outcome, 
 		last = max(last, used.End)
 		got.peaks = append(got.peaks, used.Peak)
 	}
-	got.stdout, got.took = stdout.Bytes(), time.Duration(last-first)
+	got.took, got.ended = time.Duration(last-first), time.Unix(0, last)
 	return got, err
 }
 
@@ -96,6 +141,7 @@ func startStages(ctx context.Context, pipeline []command, stdout *bytes.Buffer) 
 			return stages, err
 		}
 		s.report, p.ExtraFiles, childEnds = r, []*os.File{w}, append(childEnds, w)
+		s.decoder = json.NewDecoder(r)
 		if err := p.Start(); err != nil {
 			return stages, errors.Join(err, r.Close())
 		}
@@ -104,12 +150,19 @@ func startStages(ctx context.Context, pipeline []command, stdout *bytes.Buffer) 
 	return stages, nil
 }
 
+func (s *stage) awaitStart() error {
+	if s.pid != 0 {
+		return nil
+	}
+	return s.decoder.Decode(&s.pid)
+}
+
 func (s *stage) wait(status int) (usage, error) {
 	defer s.report.Close()
 	var used usage
 	err := s.process.Wait()
 	if err == nil {
-		err = json.NewDecoder(s.report).Decode(&used)
+		err = errors.Join(s.awaitStart(), s.decoder.Decode(&used))
 	}
 	if err == nil && used.Status != status {
 		err = fmt.Errorf("exit status %d, want %d", used.Status, status)

@@ -14,28 +14,33 @@ import (
 
 const megabyte = 1_000_000
 
-// table gives a line to each peer of each contest. Targets don't apply to scaled-down data.
+// table is told whether to judge, since targets don't apply to scaled-down data.
 func table(results []result, judged bool) string {
-	lines := []string{
-		"| row | work | syncpipe | beside | ratio | peak memory | bytes sent | target | met |",
-		"|---|---|---|---|---|---|---|---|---|",
-	}
+	var text strings.Builder
+	text.WriteString("| row | work | syncpipe | beside | ratio | peak memory | bytes sent | target | met |\n|---|---|---|---|---|---|---|---|---|\n")
 	for _, r := range results {
-		line := func(beside, memory, traffic, verdict string) {
-			lines = append(lines, fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s | %s |", r.name, r.work, r.ours.time(), beside, memory, traffic, verdict))
-		}
-		if len(r.peers) == 0 {
-			line("- | -", memory(r.ours), "-", r.verdict(score{}, judged))
-		}
-		for i, peer := range r.peers {
-			verdict := "- | -"
-			if i == 0 || peer.speedup > 0 {
-				verdict = r.verdict(peer, judged)
-			}
-			line(fmt.Sprintf("`%s` %s | %.3gx", peer.name, peer.time(), r.ratio(peer)), memory(r.ours)+"; "+memory(peer), traffic(r.ours, peer), verdict)
-		}
+		text.WriteString(r.lines(judged))
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return text.String()
+}
+
+// lines gives a line of the table to each peer.
+func (r result) lines(judged bool) string {
+	var text strings.Builder
+	line := func(beside, memory, traffic, verdict string) {
+		fmt.Fprintf(&text, "| `%s` | %s | %s | %s | %s | %s | %s |\n", r.name, r.work, r.ours.time(), beside, memory, traffic, verdict)
+	}
+	if len(r.peers) == 0 {
+		line("- | -", memory(r.ours), "-", r.verdict(score{}, judged))
+	}
+	for i, peer := range r.peers {
+		verdict := "- | -"
+		if i == 0 || peer.speedup > 0 {
+			verdict = r.verdict(peer, judged)
+		}
+		line(fmt.Sprintf("`%s` %s | %.3gx", peer.name, peer.time(), r.ratio(peer)), memory(r.ours)+"; "+memory(peer), traffic(r.ours, peer), verdict)
+	}
+	return text.String()
 }
 
 func (r result) ratio(peer score) float64 { return float64(peer.median()) / float64(r.ours.median()) }
@@ -45,6 +50,9 @@ func (r result) verdict(peer score, judged bool) string {
 	target, met := r.judge(peer)
 	if peer.aim > 0 {
 		target += fmt.Sprintf("; aim %.3gx", peer.aim)
+	}
+	if r.timeAim > 0 {
+		target += fmt.Sprintf("; aim %g s", r.timeAim.Seconds())
 	}
 	switch {
 	case !judged:
@@ -77,6 +85,10 @@ func (r result) judge(peer score) (target string, met bool) {
 	if peer.allowance > 0 {
 		targets = append(targets, fmt.Sprintf("at most %.3g times its bytes", peer.allowance))
 		met = met && float64(r.ours.sent) <= peer.allowance*float64(peer.sent)
+	}
+	if r.timeLimit > 0 {
+		targets = append(targets, fmt.Sprintf("within %g s", r.timeLimit.Seconds()))
+		met = met && r.ours.median() <= r.timeLimit
 	}
 	if r.memoryLimit > 0 {
 		targets = append(targets, fmt.Sprintf("under %d MB", r.memoryLimit/megabyte))

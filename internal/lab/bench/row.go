@@ -21,6 +21,8 @@ type row struct {
 	// sentLimit bounds the bytes that the servers send us; 0 sets no target.
 	sentLimit int64
 	prepare   func(context.Context, *workspace) (contest, error)
+	// conduct takes the place of prepare where the work is not timed from start to exit. It records its own results.
+	conduct func(context.Context, *workspace) error
 }
 
 // A contest is a row with its data in place.
@@ -79,9 +81,12 @@ func (c contender) builtIn(dir, ours string) contender {
 // A workspace is what a row may use while it prepares.
 type workspace struct {
 	dir, bin string
+	beside   string
 	scale    float64
+	runs     int
 	log      io.Writer
 	node     *node // outlives the row
+	record   func(result)
 	cleanups []func() error
 }
 
@@ -93,12 +98,16 @@ func (w *workspace) scaled(n int) int { return max(1, int(math.Round(float64(n)*
 
 func (w *workspace) onClose(cleanup func() error) { w.cleanups = append(w.cleanups, cleanup) }
 
-func (w *workspace) close() (err error) {
+// cleanUp undoes what has been set up so far.
+func (w *workspace) cleanUp() (err error) {
 	for _, cleanup := range slices.Backward(w.cleanups) {
 		err = errors.Join(err, cleanup())
 	}
-	return errors.Join(err, os.RemoveAll(w.dir))
+	w.cleanups = nil
+	return err
 }
+
+func (w *workspace) close() error { return errors.Join(w.cleanUp(), os.RemoveAll(w.dir)) }
 
 // A score is what one contender's runs came to.
 type score struct {
@@ -119,33 +128,56 @@ type result struct {
 	work  string
 	ours  score
 	peers []score
+	// timeLimit bounds our time; 0 sets no target. timeAim is what we would like.
+	timeLimit, timeAim time.Duration
 }
 
-// measure returns a result for each of the row's contests, as far as it has come.
+// measure returns the row's results, as far as it has come.
 func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) (results []result, err error) {
 	dir, err := os.MkdirTemp("", "syncpipe-bench-")
 	if err != nil {
 		return nil, err
 	}
-	w := &workspace{dir: dir, bin: f.Bin, scale: f.Scale, log: log, node: shared}
+	w := &workspace{dir: dir, bin: f.Bin, beside: f.Beside, scale: f.Scale, runs: f.Runs, log: log, node: shared}
 	defer func() { err = errors.Join(err, w.close()) }()
+	w.record = func(known result) {
+		known.row = r
+		results = append(results, known)
+		_, _ = io.WriteString(log, known.lines(f.Scale >= 1))
+	}
 
 	_, _ = fmt.Fprintf(log, "%s: making the data\n", r.name)
+	if r.conduct != nil {
+		err = r.conduct(ctx, w)
+	} else {
+		err = r.holdContests(ctx, w)
+	}
+	return results, err
+}
+
+func (r row) holdContests(ctx context.Context, w *workspace) error {
 	for next := func() (contest, error) { return r.prepare(ctx, w) }; next != nil; {
 		c, err := next()
 		if err != nil {
-			return results, err
+			return err
 		}
-		if f.Beside != "" {
-			c.peers = []contender{c.ours.builtIn(f.Beside, f.Bin)}
-		}
-		scores, err := c.hold(ctx, f.Runs, log)
+		c.peers = w.peersOf(c.ours, c.peers)
+		scores, err := c.hold(ctx, w.runs, w.log)
 		if err != nil {
-			return results, err
+			return err
 		}
-		results, next = append(results, result{row: r, work: c.work, ours: scores[0], peers: scores[1:]}), c.next
+		w.record(result{work: c.work, ours: scores[0], peers: scores[1:]})
+		next = c.next
 	}
-	return results, nil
+	return nil
+}
+
+// peersOf returns the usual peers, or the other build that --beside names.
+func (w *workspace) peersOf(ours contender, usual []contender) []contender {
+	if w.beside == "" {
+		return usual
+	}
+	return []contender{ours.builtIn(w.beside, w.bin)}
 }
 
 // hold lets the contenders take turns, so that a change in the machine's load falls on all alike.
