@@ -19,6 +19,8 @@ type Scope struct {
 	Followed    bool
 	Rounds      int64
 	Outstanding int64
+	// Unseen counts the changes and gaps that were still to be looked at.
+	Unseen int64
 	// Quiet, if not 0, says that the sides were equal after nothing had changed for so long.
 	Quiet time.Duration
 }
@@ -34,6 +36,9 @@ func (s *Scope) text() string {
 			text += fmt.Sprintf("; equal after %s of quiet", s.Quiet)
 		} else {
 			text += fmt.Sprintf("; stopped with %s outstanding", Plural(s.Outstanding, "difference", "differences"))
+		}
+		if s.Quiet == 0 && s.Unseen > 0 {
+			text += " and " + Plural(s.Unseen, "change", "changes") + " not looked at"
 		}
 	}
 	if s.OnlyChanges {

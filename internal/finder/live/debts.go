@@ -90,6 +90,16 @@ func (d *debts) all() map[string]debt {
 	return maps.Clone(d.byUnit)
 }
 
+// untried counts the debts that no comparison has come to yet.
+func (d *debts) untried() (count int64) {
+	for _, owed := range d.all() {
+		if owed.failure == nil && owed.found == 0 {
+			count++
+		}
+	}
+	return count
+}
+
 func (d *debts) failure() error {
 	for _, owed := range d.all() {
 		if owed.failure != nil {

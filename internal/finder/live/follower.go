@@ -58,6 +58,7 @@ func (f *follower) follow(ctx, abort context.Context) (report.Scope, error) {
 	f.sweep()
 	err := f.loop(ctx, abort)
 	scope := report.Scope{Followed: true, Outstanding: f.monitor.measure().outstanding}
+	scope.Unseen = f.run.inbox.figures().waiting + f.run.debts.untried()
 	if err == nil {
 		scope.Quiet = f.run.options.Quiet
 	}
@@ -140,20 +141,13 @@ func (f *follower) noteTrouble(err error) {
 
 // pass does each kind of round that is due, so that none starves the others.
 func (f *follower) pass(ctx, abort context.Context) error {
-	r := f.run
 	if f.tracker.definitions.final && f.quietSince().After(f.finalSince) {
 		f.leaveFinal()
 	}
 	if isDue(f.nextSweep) {
-		r.inbox.sweep(finder.Source)
-		f.nextSweep = time.Time{}
+		f.sweepSource()
 	}
-	began := time.Now()
-	defer func() {
-		if f.nextSweep.IsZero() && r.inbox.figures().blind[finder.Source] {
-			f.nextSweep = time.Now().Add(max(time.Since(began), leastSweepPause))
-		}
-	}()
+	defer f.planSweep(time.Now())
 
 	// One kind of round that keeps failing must not hold up the others.
 	var failures []error
@@ -236,8 +230,24 @@ func (f *follower) recheck(ctx, abort context.Context) error {
 
 // sweep puts all that either feed can't see up for comparison.
 func (f *follower) sweep() {
-	f.sweptAt = time.Now()
+	f.sweptAt, f.nextSweep = time.Now(), time.Time{}
 	f.run.inbox.sweep(finder.Source, finder.Target)
+}
+
+// sweepSource leaves out what only the target's feed can't see, which can wait for the end.
+func (f *follower) sweepSource() {
+	if !f.run.inbox.figures().blind[finder.Target] {
+		f.sweptAt = time.Now()
+	}
+	f.nextSweep = time.Time{}
+	f.run.inbox.sweep(finder.Source)
+}
+
+// planSweep follows each pass. Once a sweep is done, the stores get as long a rest as it took.
+func (f *follower) planSweep(passBegan time.Time) {
+	if f.nextSweep.IsZero() && f.run.inbox.figures().blind[finder.Source] && f.run.debts.untried() == 0 {
+		f.nextSweep = time.Now().Add(max(time.Since(passBegan), leastSweepPause))
+	}
 }
 
 func (f *follower) saveNowAndThen() error {

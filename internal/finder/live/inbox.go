@@ -236,6 +236,7 @@ func (s sideInbox) Blind(item finder.Item, why string) {
 	defer in.mu.Unlock()
 	if !in.blind[s.side][item] {
 		in.blind[s.side][item] = true
+		in.put(item, [2]bool{}, time.Now())
 		in.wake()
 	}
 }

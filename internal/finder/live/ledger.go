@@ -29,6 +29,7 @@ type entry struct {
 	looks    int
 	// open says that the round under way has not found it equal.
 	open    bool
+	wasCold bool
 	failure error
 }
 
@@ -172,7 +173,7 @@ func (l *ledger) addDue(list *lookList) error {
 	taken, err := l.pass.take()
 	for _, next := range taken {
 		e := l.entry(next.Item, now)
-		e.changed = either(e.changed, next.changed)
+		e.changed, e.wasCold = either(e.changed, next.changed), true
 		if !e.printed {
 			// When it was printed is not kept, so the pause between passes stands for that of a retry.
 			e.printed, e.state, e.fresh = next.printed, next.state, l.restates
@@ -206,7 +207,10 @@ func compareItems(a, b finder.Item) int {
 func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 	progress := e.awaitsApply() || e.failure != nil
 	if progress {
-		l.moving, l.passes = now, 0
+		l.moving = now
+	}
+	if e.wasCold {
+		l.passes = 0
 	}
 	if e.awaitsApply() && !e.restated {
 		l.appliedRound = max(l.appliedRound, e.printedIn)

@@ -259,9 +259,11 @@ func (t *tracker) renewDebts(r *round, now time.Time) {
 	renewed := map[string]debt{}
 	for unit := range r.tooMany {
 		owed := debt{found: r.found[unit], round: t.number}
-		if before := r.compares[unit]; before.found == owed.found {
-			owed.tries, r.news[unit] = before.tries+1, false
+		before := r.compares[unit]
+		if hardlyFewer := before.found > 0 && owed.found > before.found*9/10; hardlyFewer {
+			owed.tries = before.tries + 1
 		}
+		r.news[unit] = owed.found != before.found
 		renewed[unit] = owed
 	}
 	for _, witness := range r.last[:min(r.dropped, witnesses)] {
