@@ -1,0 +1,205 @@
+package watch
+
+import (
+	"path"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// maxBatch is how many changes are gathered before the Listener is told.
+	maxBatch = 1000
+	// maxBlind is how many paths are called Blind one by one. After that their roots are.
+	maxBlind = 100
+	// maxStamps bounds what is remembered of changes. To forget one costs a second report at most.
+	maxStamps = 2 * maxAudited
+)
+
+// An event is what has happened to a name.
+type event uint8
+
+const (
+	// written is for the content, and touched for all else that an entry has.
+	written event = 1 << iota
+	touched
+	// relinked says that the name has come or gone.
+	relinked
+)
+
+// news turns what has happened to absolute paths into the Listener's changes.
+type news struct {
+	listener *serialListener
+	layout   *layout
+	links    *links
+
+	batch   []Change
+	inBatch map[Change]bool
+	// stale says that the layout may be out of date.
+	stale  bool
+	blinds map[string]bool
+	// stamps has the ctime that a file had when it was last reported. One from before began is no news either.
+	stamps map[inode]int64
+	began  int64
+}
+
+func newNews(listener Listener) *news {
+	serial := &serialListener{to: listener}
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // the clock of files; if it stays 0, more is reported
+	return &news{
+		listener: serial, layout: &layout{listener: serial}, links: newLinks(), began: now.Nano(),
+		inBatch: map[Change]bool{}, blinds: map[string]bool{}, stamps: map[inode]int64{},
+	}
+}
+
+func (n *news) add(change Change) {
+	if n.inBatch[change] {
+		return
+	}
+	n.inBatch[change], n.batch = true, append(n.batch, change)
+}
+
+func (n *news) flush() {
+	for batch := n.batch; len(batch) > 0; {
+		size := min(len(batch), maxBatch)
+		n.listener.tell(func(to Listener) { to.Changed(batch[:size:size]) })
+		batch = batch[size:]
+	}
+	n.discard()
+}
+
+func (n *news) discard() {
+	if n.batch != nil {
+		n.batch, n.inBatch = nil, map[Change]bool{}
+	}
+}
+
+func (n *news) report(name string, change Change) {
+	for change.Root, change.Path = range n.layout.locate(name) {
+		n.add(change)
+	}
+}
+
+// entry takes an event of one name, and returns the file that has the name now, if there is one.
+func (n *news) entry(name string, what event) (file *unix.Stat_t) {
+	var st unix.Stat_t
+	if unix.Lstat(name, &st) == nil && !isDir(&st) {
+		file = &st
+		n.stamp(file)
+		if what&relinked != 0 && st.Nlink > 1 {
+			n.links.forget()
+		}
+	}
+	n.report(name, Change{Written: what&(written|relinked) != 0 && !isDir(&st)})
+	if what&relinked != 0 {
+		n.report(path.Dir(name), Change{})
+	}
+	return file
+}
+
+// subtree takes a directory that has come or gone.
+func (n *news) subtree(dir string) {
+	n.report(dir, Change{Subtree: true})
+	n.report(path.Dir(dir), Change{})
+	n.links.forget()
+	n.stale = true
+}
+
+// lose has an area watched anew, and all of it reported.
+func (n *news) lose(a *area) { a.lost, n.stale = true, true }
+
+func (n *news) takeStale() bool {
+	stale := n.stale
+	n.stale = false
+	return stale
+}
+
+func (n *news) gap(why string) {
+	n.links.forget()
+	n.stale = true
+	n.listener.tell(func(to Listener) { to.Gap(why) })
+}
+
+func (n *news) warn(message string) { n.listener.tell(func(to Listener) { to.Warn(message) }) }
+
+func (n *news) blind(name, why string) {
+	for above := range upwards(name) {
+		if n.blinds[above] {
+			return
+		}
+	}
+	if len(n.blinds) >= maxBlind {
+		for above := range upwards(name) {
+			if n.layout.roots[above] != nil {
+				name = above
+				break
+			}
+		}
+	}
+	n.blinds[name] = true
+	for root, relative := range n.layout.locate(name) {
+		n.listener.tell(func(to Listener) { to.Blind(root, relative, why) })
+	}
+}
+
+// stamp notes that a file is being reported, and says whether it has changed since it last was.
+func (n *news) stamp(file *unix.Stat_t) (isNews bool) {
+	id, changed := inodeOf(file), file.Ctim.Nano()
+	if changed < n.began || n.stamps[id] == changed {
+		return false
+	}
+	if len(n.stamps) >= maxStamps {
+		clear(n.stamps)
+	}
+	n.stamps[id] = changed
+	return true
+}
+
+// everyName reports all the names that a file has in the roots, now or after a search.
+func (n *news) everyName(file inode, why need) {
+	if names, known := n.links.namesOf(file, why); known {
+		n.named(names, why)
+	}
+}
+
+func (n *news) takeSearch(found searchResult) {
+	n.links.finish(found)
+	for file, why := range found.wanted {
+		n.named(found.names[file], why)
+	}
+	if found.overflowed {
+		n.gap("too many files with several hard links have changed at once, so all is compared again")
+	}
+}
+
+func (n *news) named(names []string, why need) {
+	for _, name := range names {
+		if why&isMapped != 0 {
+			n.mapped(name)
+		}
+		if why&^isMapped != 0 {
+			n.entry(name, written)
+		}
+	}
+}
+
+// mapped takes a file that can change at any moment, with no event and no new time.
+func (n *news) mapped(name string) {
+	if n.layout.areaOf(name) != nil && !n.blinds[name] && (n.layout.roots[name] != nil || n.layout.reaches(path.Dir(name))) {
+		n.blind(name, name+" is mapped into a program's memory, where writes give no event, so it is compared repeatedly")
+	}
+}
+
+// writtenAs takes a file that was written, and a name that it may or may not have.
+func (n *news) writtenAs(name string, file *unix.Stat_t) {
+	var st unix.Stat_t
+	named := unix.Lstat(name, &st) == nil && inodeOf(&st) == inodeOf(file)
+	why := writtenOutside
+	if named && n.layout.areaOf(name) != nil {
+		why = writtenInside
+		n.entry(name, written)
+	}
+	if !named || file.Nlink > 1 {
+		n.everyName(inodeOf(file), why)
+	}
+}
