@@ -31,10 +31,13 @@ type server struct {
 	dirs map[handle]*serverDir
 }
 
-// Serve is the far side of a walk, until its input ends or falls silent. args
+// Serve is the far side of a walk or a Feed, until its input ends or falls silent. args
 // follow FarSideArg. The process must then exit: Serve waits for none of its
 // goroutines, since one may be stuck in a dead mount.
 func Serve(args []string, in io.Reader, out io.Writer) error {
+	if len(args) > 0 && args[0] == feedArg {
+		return serveFeed(args[1:], in, out)
+	}
 	// The greeting comes before anything can fail, so that a near side of another version can say so.
 	if _, err := io.WriteString(out, greeting+version+"\n"); err != nil {
 		return err

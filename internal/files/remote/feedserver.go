@@ -1,0 +1,119 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"syncpipe/internal/files/listing"
+	"syncpipe/internal/files/remote/duplex"
+	"syncpipe/internal/files/watch"
+)
+
+// maxUnanswered is how many batches of changes may be on their way, which bounds the memory of a slow connection.
+const maxUnanswered = 16
+
+// A feedServer is the far side of a Feed, and the Listener of its Watcher.
+type feedServer struct {
+	ctx  context.Context //nolint:containedctx // it lasts for one call of serveFeed
+	stop context.CancelCauseFunc
+	conn *feedConn
+	// opened is closed when watcher is set.
+	opened     chan struct{}
+	watcher    *watch.Watcher
+	asked      bool
+	unanswered []<-chan *feedAnswer
+}
+
+var _ watch.BatchSkipper = (*feedServer)(nil)
+
+// serveFeed is Serve for a Feed.
+func serveFeed(args []string, in io.Reader, out io.Writer) error {
+	if _, err := io.WriteString(out, feedGreeting+feedVersion+"\n"); err != nil {
+		return err
+	}
+	timeout, err := time.ParseDuration(strings.Join(args, " "))
+	if err != nil {
+		return fmt.Errorf("%s is for --remote-bin to use: %w", FarSideArg, err)
+	}
+	ctx, stop := context.WithCancelCause(context.Background())
+	s := &feedServer{ctx: ctx, stop: stop, conn: duplex.New[feedQuestion, feedAnswer](), opened: make(chan struct{})}
+	watchdog := &duplex.Watchdog{From: in}
+	go func() { stop(watchdog.Watch(ctx, timeout)) }()
+	go func() { stop(s.conn.Write(ctx, out, timeout)) }()
+	go func() { stop(s.conn.Read(watchdog, math.MaxInt32, s.dispatch)) }()
+	<-ctx.Done()
+	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
+		return fmt.Errorf("watching: %w", err)
+	}
+	return nil
+}
+
+func (s *feedServer) dispatch(q *feedQuestion, reply func(feedAnswer)) error {
+	switch {
+	case q.CatchUp:
+		go func() {
+			<-s.opened
+			reply(feedAnswer{Err: listing.NewError(s.watcher.CatchUp(s.ctx))})
+		}()
+	case !s.asked:
+		s.asked = true
+		go s.run(q.Open, reply)
+	default:
+		return garbled("a second list of roots")
+	}
+	return nil
+}
+
+func (s *feedServer) run(roots []watch.Root, reply func(feedAnswer)) {
+	var err error
+	for i := 0; i < len(roots) && err == nil; i++ {
+		roots[i].Path, err = ExpandHome(roots[i].Path)
+	}
+	if err == nil {
+		s.watcher, err = watch.Open(s.ctx, roots, s)
+	}
+	reply(feedAnswer{Err: listing.NewError(err)})
+	if err == nil {
+		close(s.opened)
+		s.stop(s.watcher.Run(s.ctx))
+	}
+}
+
+// await gives an empty answer once the server has stopped.
+func (s *feedServer) await(coming <-chan *feedAnswer) *feedAnswer {
+	select {
+	case a := <-coming:
+		return a
+	case <-s.ctx.Done():
+		return &feedAnswer{}
+	}
+}
+
+func (s *feedServer) Changed(changes []watch.Change) {
+	if len(s.unanswered) == maxUnanswered {
+		s.await(s.unanswered[0])
+		s.unanswered = s.unanswered[1:]
+	}
+	s.unanswered = append(s.unanswered, s.conn.Ask(feedQuestion{Changed: changes}))
+}
+
+func (s *feedServer) Gap(why string) { s.conn.Tell(feedQuestion{Gap: why}) }
+
+func (s *feedServer) Warn(message string) { s.conn.Tell(feedQuestion{Warn: message}) }
+
+func (s *feedServer) Blind(root int, path, why string) {
+	s.conn.Tell(feedQuestion{Blind: &blindQuestion{root, path, why}})
+}
+
+func (s *feedServer) Skips(root int, dir string) bool { return s.SkipsEach(root, []string{dir})[0] }
+
+func (s *feedServer) SkipsEach(root int, dirs []string) []bool {
+	skips := make([]bool, len(dirs))
+	copy(skips, s.await(s.conn.Ask(feedQuestion{Skips: &skipsQuestion{root, dirs}})).Skips)
+	return skips
+}
