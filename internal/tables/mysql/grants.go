@@ -61,6 +61,13 @@ func (g Grants) Allow(privilege string, table tables.Name) bool {
 	return onServer && !revoked || onTable || len(onDatabase) > 0 && !slices.Contains(onDatabase, false)
 }
 
+// AllowEverywhere reports whether the account is sure to have some privileges on every table of the server.
+func (g Grants) AllowEverywhere(privileges ...string) bool {
+	const noDatabase = "\x00" // only a grant on *.*, or on any database, covers it
+	isRevoked := slices.ContainsFunc(g, func(line string) bool { return strings.HasPrefix(line, "REVOKE ") })
+	return !isRevoked && !slices.ContainsFunc(privileges, func(privilege string) bool { return !g.Allow(privilege, tables.Name{Database: noDatabase}) })
+}
+
 func isLike(name, pattern string) bool {
 	expression := likeToken.ReplaceAllStringFunc(pattern, func(token string) string {
 		switch token {

@@ -63,7 +63,8 @@ type Server struct {
 	// Timeout is how long it may be silent, and how long it is waited for as a replica.
 	Timeout time.Duration
 
-	db *sql.DB
+	db    *sql.DB
+	login *login.Login
 	// foldsNames says that lower_case_table_names is on.
 	foldsNames bool
 }
@@ -80,8 +81,9 @@ func Connect(ctx context.Context, role string, config Config, idle int) (*Server
 	}
 	s := &Server{Label: role + " " + driver.Addr, Timeout: driver.ReadTimeout}
 	warn := func(message string) { config.Warn(s.Label + " " + message) }
+	s.login = login.New(driver, config.MayNeedNoPassword, warn)
 	connections := pool.New(pool.Options{
-		Connect: login.New(driver, config.MayNeedNoPassword, warn).Connect, IsOverLimit: isOverLimit, Patience: driver.ReadTimeout, Warn: warn,
+		Connect: s.login.Connect, IsOverLimit: isOverLimit, Patience: driver.ReadTimeout, Warn: warn,
 	})
 	s.db = connections.DB()
 	s.db.SetMaxIdleConns(idle)
@@ -132,6 +134,9 @@ func (s *Server) readVariables(ctx context.Context) (hasFewConnections bool, err
 
 // Close ends the connections. Every transaction has told its own outcome by then, so there is no error to report.
 func (s *Server) Close() { _ = s.db.Close() }
+
+// Login returns a copy of the settings with which the server has let us in, for a connection of another kind.
+func (s *Server) Login() *mysqldriver.Config { return s.login.Working() }
 
 // Fold returns a table's name as the server tells it from others.
 func (s *Server) Fold(n tables.Name) tables.Name {

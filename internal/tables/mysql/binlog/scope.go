@@ -13,12 +13,11 @@ import (
 // goroutine, and its names are folded as the server folds them. An error ends the feed.
 type Scope interface {
 	// Units returns the units that a change to a table could alter, through cascades too.
-	// The table may be new, or gone. A name without a Table stands for all of a database.
-	// For no name at all it is never asked.
+	// The table may be new, or gone.
 	Units(ctx context.Context, name tables.Name) ([]string, error)
 	// Mapping is asked for each table that has units, and again whenever its schema may have changed.
 	Mapping(ctx context.Context, table *tables.Table) (Mapping, error)
-	// Databases returns those that hold tables with units, or nil if any database might.
+	// Databases returns those that the job reaches, or nil if any database might.
 	Databases(ctx context.Context) ([]string, error)
 	// Forget says that definitions have changed, so that earlier answers may no longer hold.
 	Forget()
@@ -41,7 +40,6 @@ type Row struct {
 // A Cell is a column's value in an image of a row.
 type Cell struct {
 	// Value is NULL or a String: the Canonical form of the text that mysql.Select gives for the column.
-	// A JSON document is equal in value to what the server would print, but may be spelled otherwise.
 	wire.Value
 	// Known is false if the log has left the column out, or has a value that can't be spelled exactly.
 	Known bool

@@ -65,6 +65,9 @@ func (l *Login) Connect(ctx context.Context) (driver.Conn, error) {
 	return conn, nil
 }
 
+// Working returns a copy of the config that has succeeded. One must have.
+func (l *Login) Working() *mysql.Config { return l.working.Load().Clone() }
+
 func dial(ctx context.Context, config *mysql.Config) (driver.Conn, error) {
 	connector, err := mysql.NewConnector(config)
 	if err != nil {

@@ -95,7 +95,7 @@ type search struct {
 
 	// These are the source's.
 	variables  fields
-	log        logPosition
+	log        LogPosition
 	logFilters []string
 	logged     gtidSet
 	replicas   []fields
@@ -162,7 +162,7 @@ func (s *search) withoutChannels() *Link {
 // among returns the Link and its channels, or warns that there is none.
 func (s *search) among(channels []channel) (*Link, []channel) {
 	if direct := keep(channels, s.leadsToSource); len(direct) > 0 {
-		if s.log.file == "" && !s.haveGTIDs() {
+		if s.log.File == "" && !s.haveGTIDs() {
 			s.report.Warn(fmt.Sprintf("%s is a replica, but the account needs REPLICATION CLIENT on %s to see how far behind; its lag may show as differences",
 				s.target.Label, s.source.Label))
 			return nil, nil
@@ -197,7 +197,7 @@ func (s *search) leadsToSource(c channel) bool {
 		return uuid == s.variables["server_uuid"]
 	}
 	// Unrelated servers often share a server_id, so what the channel has received must also be in the source's log.
-	fitsLog := s.log.file == "" || c.received().file == "" || s.log.reaches(c.received())
+	fitsLog := s.log.File == "" || c.received().File == "" || s.log.Reaches(c.received())
 	hasNotConnected := c.number("source_server_id") == 0
 	if hasNotConnected {
 		return fitsLog && s.variables["log_bin"] == "ON" && c.fields["source_port"] == s.variables["port"]

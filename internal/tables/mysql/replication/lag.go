@@ -146,9 +146,9 @@ func soleReplicaHost(ctx context.Context, server *mysql.Server) (string, error) 
 	return hosts[0], nil
 }
 
-// logReaders returns the host of each connection that reads a server's log, as far as the account may see them.
+// logReaders returns the host of each connection that reads a server's log and is not ours, as far as the account may see them.
 func logReaders(ctx context.Context, server *mysql.Server) ([]string, error) {
-	rows, _, err := show(ctx, server, "SELECT host FROM information_schema.PROCESSLIST WHERE command LIKE 'Binlog Dump%'")
+	rows, _, err := show(ctx, server, "SELECT host FROM information_schema.PROCESSLIST WHERE command LIKE 'Binlog Dump%' AND NOT (db<=>'"+FeedDatabase+"')")
 	var hosts []string
 	for _, row := range rows {
 		host := row["host"]

@@ -79,7 +79,7 @@ func (l *Link) timeoutError() error {
 
 func (l *Link) sourcePosition(ctx context.Context) (p position, err error) {
 	if l.direct {
-		if p.log, err = readLogPosition(ctx, l.source); err != nil {
+		if p.log, err = ReadLogPosition(ctx, l.source); err != nil {
 			return p, err
 		}
 	}
@@ -102,7 +102,7 @@ func (l *Link) hasReached(ctx context.Context, wanted position) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	hasApplied := func(c channel) bool { return c.applied().reaches(wanted.log) }
+	hasApplied := func(c channel) bool { return c.applied().Reaches(wanted.log) }
 	if slices.ContainsFunc(channels, hasApplied) {
 		return true, nil
 	}
@@ -130,7 +130,7 @@ func (l *Link) readOwnChannels(ctx context.Context) ([]channel, error) {
 
 // hasTransactions is hasReached by GTIDs.
 func (l *Link) hasTransactions(ctx context.Context, wanted position) (bool, error) {
-	hasLogPosition := wanted.log.file != ""
+	hasLogPosition := wanted.log.File != ""
 	if len(wanted.gtids) == 0 {
 		return !hasLogPosition, nil // without either, the source has logged nothing yet
 	}

@@ -10,29 +10,29 @@ import (
 	"syncpipe/internal/tables/mysql"
 )
 
-// A logPosition is a place in one server's binary log. Its file is "" if it is not known.
-type logPosition struct {
-	file   string
-	offset uint64
+// A LogPosition is a place in one server's binary log. Its File is "" if it is not known.
+type LogPosition struct {
+	File   string
+	Offset uint64
 }
 
 // split takes "binlog.000012" apart. The number outgrows its six digits, so names don't sort as text.
-func (p logPosition) split() (log string, number uint64) {
-	dot := strings.LastIndexByte(p.file, '.')
-	number, _ = strconv.ParseUint(p.file[dot+1:], 10, 64)
-	return p.file[:dot+1], number
+func (p LogPosition) split() (log string, number uint64) {
+	dot := strings.LastIndexByte(p.File, '.')
+	number, _ = strconv.ParseUint(p.File[dot+1:], 10, 64)
+	return p.File[:dot+1], number
 }
 
-// reaches reports whether p is at or past another position of the same log.
-func (p logPosition) reaches(other logPosition) bool {
+// Reaches reports whether p is at or past another position of the same log.
+func (p LogPosition) Reaches(other LogPosition) bool {
 	log, number := p.split()
 	otherLog, otherNumber := other.split()
-	order := cmp.Or(cmp.Compare(number, otherNumber), cmp.Compare(p.offset, other.offset))
-	return p.file != "" && log == otherLog && order >= 0
+	order := cmp.Or(cmp.Compare(number, otherNumber), cmp.Compare(p.Offset, other.Offset))
+	return p.File != "" && log == otherLog && order >= 0
 }
 
-// readLogPosition returns the end of a server's log, if it has one and the account may see it.
-func readLogPosition(ctx context.Context, server *mysql.Server) (logPosition, error) {
+// ReadLogPosition returns the end of a server's log, if it has one and the account may see it.
+func ReadLogPosition(ctx context.Context, server *mysql.Server) (LogPosition, error) {
 	status, err := readLogStatus(ctx, server)
 	return status.logEnd(), err
 }
@@ -52,8 +52,8 @@ func readLogStatus(ctx context.Context, server *mysql.Server) (logStatus, error)
 	return logStatus{rows[0]}, nil
 }
 
-func (s logStatus) logEnd() logPosition {
-	return logPosition{file: s.fields["file"], offset: s.number("position")}
+func (s logStatus) logEnd() LogPosition {
+	return LogPosition{File: s.fields["file"], Offset: s.number("position")}
 }
 
 // filters lists the rules by which changes stay out of the log, and so reach no replica.
@@ -177,7 +177,7 @@ func readApplied(ctx context.Context, server *mysql.Server) (gtidSet, error) {
 
 // A position is how far a source has come, in each of the ways that it tells.
 type position struct {
-	log   logPosition
+	log   LogPosition
 	gtids gtidSet
 }
 

@@ -4,17 +4,17 @@ import "testing"
 
 func TestLogPositionsCompareByNumber(t *testing.T) {
 	for _, c := range []struct {
-		at, wanted logPosition
+		at, wanted LogPosition
 		reaches    bool
 	}{
-		{logPosition{"a.b.000002", 4}, logPosition{"a.b.000001", 900}, true},
-		{logPosition{"log.000002", 899}, logPosition{"log.000002", 900}, false},
-		{logPosition{"log.000002", 900}, logPosition{"log.000002", 900}, true},
-		{logPosition{"log.1000000", 4}, logPosition{"log.999999", 4}, true},
-		{logPosition{"other.000009", 4}, logPosition{"log.000001", 4}, false},
-		{logPosition{}, logPosition{}, false},
+		{LogPosition{"a.b.000002", 4}, LogPosition{"a.b.000001", 900}, true},
+		{LogPosition{"log.000002", 899}, LogPosition{"log.000002", 900}, false},
+		{LogPosition{"log.000002", 900}, LogPosition{"log.000002", 900}, true},
+		{LogPosition{"log.1000000", 4}, LogPosition{"log.999999", 4}, true},
+		{LogPosition{"other.000009", 4}, LogPosition{"log.000001", 4}, false},
+		{LogPosition{}, LogPosition{}, false},
 	} {
-		if got := c.at.reaches(c.wanted); got != c.reaches {
+		if got := c.at.Reaches(c.wanted); got != c.reaches {
 			t.Errorf("%v reaches %v: got %t", c.at, c.wanted, got)
 		}
 	}

@@ -76,10 +76,10 @@ func readDoubt(ctx context.Context, server *mysql.Server) (Role, error) {
 // ApplyReceived returns once a replica has applied all that it has received by now, and fails at its timeout.
 // It passes over the channels that the account may not see, and those that an error has stopped, which a write may be meant to mend.
 func ApplyReceived(ctx context.Context, server *mysql.Server) error {
-	received := map[string]logPosition{}
+	received := map[string]LogPosition{}
 	isBehind := func(c channel) bool {
 		wanted := received[c.name()]
-		return c.fields["last_sql_error"] == "" && wanted.file != "" && !c.applied().reaches(wanted)
+		return c.fields["last_sql_error"] == "" && wanted.File != "" && !c.applied().Reaches(wanted)
 	}
 	err := poll(ctx, server.Timeout, pollInterval, func() (bool, error) {
 		channels, _, err := readChannels(ctx, server)

@@ -103,12 +103,12 @@ func (c channel) upstream() string {
 }
 
 // received is how far the replica has fetched the upstream log, and applied how far it has carried it out.
-func (c channel) received() logPosition {
-	return logPosition{file: c.fields["source_log_file"], offset: c.number("read_source_log_pos")}
+func (c channel) received() LogPosition {
+	return LogPosition{File: c.fields["source_log_file"], Offset: c.number("read_source_log_pos")}
 }
 
-func (c channel) applied() logPosition {
-	return logPosition{file: c.fields["relay_source_log_file"], offset: c.number("exec_source_log_pos")}
+func (c channel) applied() LogPosition {
+	return LogPosition{File: c.fields["relay_source_log_file"], Offset: c.number("exec_source_log_pos")}
 }
 
 func (c channel) isApplying() bool { return c.fields["replica_sql_running"] == "Yes" }
