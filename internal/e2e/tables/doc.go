@@ -62,11 +62,16 @@
 //		`tblhash $SOURCE $TARGET ARGUMENTS | batch -n 1000 | apply mysql
 //		--delete $TARGET` must find a difference and succeed, and tblhash
 //		then find nothing.
+//	changed [TBLHASH-ARGUMENTS...]
+//		The same pipeline with `--state` must succeed, and a second check
+//		then find nothing. stdout and stderr are the first one's, without the
+//		round records. The default argument is "$DB.*".
 //	mysqld SIDE [log] [tls] [FLAG...]
 //	mysqld SIDE stop|restart
 //		Swap the shared server for a new one of the same flavour, with an
-//		empty $DB. stop kills it; restart brings it back on its port. tls
-//		writes ca.pem, other-ca.pem, client.pem and client-key.pem to tls/.
+//		empty $DB. stop kills it; restart brings it back on its port. log
+//		gives it a binary log in row format. tls writes
+//		ca.pem, other-ca.pem, client.pem and client-key.pem to tls/.
 //	replica gtid|files [through] [FLAG...]
 //		Swap both servers for new ones with binary logs, and make the target a
 //		replica of the source, with "through" by way of a third server, $MIDDLE.

@@ -22,6 +22,7 @@ import (
 var tableCommands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
 	"account":  scenario.Positive(cmdAccount),
 	"await":    scenario.Positive(cmdAwait),
+	"changed":  scenario.Positive(cmdChanged),
 	"equal":    cmdEqual,
 	"mysqld":   scenario.Positive(cmdMysqld),
 	"pairings": scenario.Positive(func(*testscript.TestScript, []string) {}), // read by pairingsOf

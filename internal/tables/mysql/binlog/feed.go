@@ -30,9 +30,9 @@ type feed struct {
 	reader   *reader
 	requests chan catchUp
 
-	// given is how far the changes have been passed on.
-	given   replication.LogPosition
-	waiting []catchUp
+	// given is how far the changes have been passed on, and told how far Reached has said so.
+	given, told bookmark
+	waiting     []catchUp
 	// releaseDue is nil while nothing is pending.
 	releaseDue <-chan time.Time
 	// askedAtWeight is the weight of what was left after the last release.
@@ -65,7 +65,7 @@ func (f *feed) begin(ctx context.Context, start bookmark) error {
 	}
 	began := time.Now()
 	err := f.release(ctx)
-	for err == nil && f.given.File == "" {
+	for err == nil && f.given.At.File == "" {
 		if f.server.Timeout > 0 && time.Since(began) > f.server.Timeout {
 			return errors.New("a transaction in its binary log has not been committed within --timeout")
 		}
@@ -78,6 +78,12 @@ func (f *feed) begin(ctx context.Context, start bookmark) error {
 func (f *feed) Run(ctx context.Context) error {
 	defer f.dump.close()
 	for {
+		// Open tells of no position, lest that be saved without the gap before it.
+		if f.given != f.told && !f.blind {
+			f.changes.Reached(f.given.String())
+			f.told = f.given
+		}
+		f.answerWaiting()
 		if err := f.step(ctx); err != nil {
 			return err
 		}
@@ -155,24 +161,24 @@ func (f *feed) release(ctx context.Context) error {
 			return err
 		}
 		if last := f.reader.give(shown, f.changes); last.At.File != "" {
-			f.given = last.At
-			if !f.blind {
-				f.changes.Reached(last.String())
-			}
+			f.given = last
 		}
 	}
 	f.askedAtWeight, f.releaseDue = f.reader.weight, nil
 	if len(f.reader.pending) > 0 {
 		f.releaseDue = time.After(releasePause)
 	}
+	return nil
+}
+
+func (f *feed) answerWaiting() {
 	f.waiting = slices.DeleteFunc(f.waiting, func(request catchUp) bool {
-		answered := f.given.Reaches(request.until)
+		answered := f.given.At.Reaches(request.until)
 		if answered {
 			close(request.done)
 		}
 		return answered
 	})
-	return nil
 }
 
 // logEnd fails if the address no longer leads to the log that is being read. The dump's own connection may outlive a failover.
