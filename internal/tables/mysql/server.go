@@ -54,7 +54,9 @@ type Config struct {
 // needs the same connection throughout holds a Session.
 type Server struct {
 	// Label names it in messages, as "target db2:3306".
-	Label   string
+	Label string
+	// Role is "source" or "target".
+	Role    string
 	MariaDB bool
 	// Version is as in a versioned comment: 80403 for 8.4.3.
 	Version int
@@ -79,7 +81,7 @@ func Connect(ctx context.Context, role string, config Config, idle int) (*Server
 	if config.Unlogged {
 		driver.Params["sql_log_bin"] = "0"
 	}
-	s := &Server{Label: role + " " + driver.Addr, Timeout: driver.ReadTimeout}
+	s := &Server{Role: role, Label: role + " " + driver.Addr, Timeout: driver.ReadTimeout}
 	warn := func(message string) { config.Warn(s.Label + " " + message) }
 	s.login = login.New(driver, config.MayNeedNoPassword, warn)
 	connections := pool.New(pool.Options{

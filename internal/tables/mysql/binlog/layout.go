@@ -29,12 +29,17 @@ type layout struct {
 	trouble string
 }
 
+// holdsFor relies on a table getting a new id whenever it is altered, even by a session that doesn't log.
+func (l *layout) holdsFor(logged *events.TableMapEvent) bool {
+	isStale := l.mapping.Stale != nil && l.mapping.Stale()
+	return !isStale && l.tableID == logged.TableID && bytes.Equal(l.types, logged.ColumnType)
+}
+
 // maxLayouts bounds the memory for a server whose tables come and go.
 const maxLayouts = 20000
 
 func (r *reader) layoutOf(ctx context.Context, name tables.Name, logged *events.TableMapEvent) (*layout, error) {
-	// A table gets a new id whenever it is altered, even by a session that doesn't log.
-	if l := r.layouts[name]; l != nil && l.tableID == logged.TableID && bytes.Equal(l.types, logged.ColumnType) {
+	if l := r.layouts[name]; l != nil && l.holdsFor(logged) {
 		return l, nil
 	}
 	units, err := r.scope.Units(ctx, name)

@@ -47,8 +47,18 @@ func (n *news) gap(why string, units ...string) {
 	}
 }
 
+// merge takes in other news, with its weight.
+func (n *news) merge(other *news) {
+	n.items, n.weight, n.redefined = append(n.items, other.items...), n.weight+other.weight, n.redefined || other.redefined
+	for unit, why := range other.gaps {
+		n.gap(why, unit)
+	}
+}
+
 func (n *news) tell(changes finder.Changes) {
-	changes.Add(n.items...)
+	if len(n.items) > 0 {
+		changes.Add(n.items...)
+	}
 	for unit, why := range n.gaps {
 		changes.Gap(unit, why)
 	}

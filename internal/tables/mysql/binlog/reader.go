@@ -209,10 +209,7 @@ func (r *reader) commitXA(id string) {
 		return
 	}
 	delete(r.prepared, id)
-	r.current.add(held.items)
-	for unit, why := range held.gaps {
-		r.current.gap(why, unit)
-	}
+	r.current.merge(held)
 }
 
 // news returns where the news of the present event belongs.
@@ -237,17 +234,19 @@ func (r *reader) forget() {
 
 // give passes on the news of the first pending transactions, and returns the position after them, if they have one.
 func (r *reader) give(count int, changes finder.Changes) (reached bookmark) {
+	var all news
 	for _, t := range r.pending[:count] {
 		if t.changesDefinitions {
 			r.forget()
 		}
-		t.tell(changes)
-		r.weight -= t.weight
+		all.merge(&t.news)
 		if t.end.At.File != "" {
 			reached = t.end
 		}
 		t.news, t.changesDefinitions = news{}, false // more of it may follow
 	}
+	all.tell(changes)
+	r.weight -= all.weight
 	r.pending = slices.Delete(r.pending, 0, count)
 	r.unsettled = slices.ContainsFunc(r.pending, func(t *transaction) bool { return t.changesDefinitions })
 	if !reached.At.Reaches(r.programsAsOf) {

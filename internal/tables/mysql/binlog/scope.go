@@ -29,6 +29,8 @@ type Mapping struct {
 	Columns []*tables.Column
 	// Items returns false if the row's images don't say enough. That is a gap for the table's units, as is a nil Items.
 	Items func(row Row) (items []finder.Item, ok bool)
+	// Stale, if set, reports whether the Mapping must be asked for again, as after a change on the other side.
+	Stale func() bool
 }
 
 // A Row is one inserted, updated or deleted row. An insert has no Before, and a delete no After.

@@ -8,6 +8,7 @@ import (
 
 	events "github.com/go-mysql-org/go-mysql/replication"
 
+	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql/ddl/sqltext"
 	"syncpipe/internal/tables/mysql/replication"
@@ -68,6 +69,8 @@ func (r *reader) readDefinitions(ctx context.Context, database string, e effect)
 		switch {
 		case len(units) == 0:
 			continue
+		case e.created && r.server.Role == finder.Target.String() && !e.runs:
+			// The rows that it lacks have been reported along with the table.
 		case e.created:
 			r.news().gap("", units...)
 		case i < len(e.replaced):
@@ -79,7 +82,7 @@ func (r *reader) readDefinitions(ctx context.Context, database string, e effect)
 	isReached := func(name tables.Name) bool {
 		return databases == nil || slices.Contains(databases, qualify(name).Database)
 	}
-	if slices.ContainsFunc(e.defined, isReached) {
+	if slices.ContainsFunc(slices.Concat(e.replaced, e.altered, e.defined), isReached) {
 		r.news().redefined = true
 	}
 	if e.emptied != "" && isReached(tables.Name{Database: e.emptied}) {
