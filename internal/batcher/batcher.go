@@ -244,10 +244,3 @@ func (b *Batcher) Stop() {
 	b.stopped = true
 	b.room.Signal()
 }
-
-// HasMore reports whether entries have been read that Next has not returned.
-func (b *Batcher) HasMore() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.queue) > 0 || b.open != nil
-}

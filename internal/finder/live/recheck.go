@@ -17,8 +17,11 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// listLimits cut a list into the pieces that are rechecked together. The time is for a list that trickles in through a pipe.
-var listLimits = batcher.Limits{Records: 10000, Timeout: 200 * time.Millisecond, Queue: 1, KeepEnds: true}
+// listLimits cut a list into the pieces that are rechecked together.
+var listLimits = batcher.Limits{Records: 10000, Timeout: 100 * time.Millisecond, Queue: 1, KeepEnds: true}
+
+// pieceTime is how long a piece waits for more of a list that trickles in through a pipe.
+const pieceTime = 500 * time.Millisecond
 
 // A list is a run of --recheck. It is the finder.Tracker of that run.
 type list struct {
@@ -45,29 +48,37 @@ func Recheck(ctx context.Context, job finder.Job, sink *finder.Sink, name string
 	sink.Scope(report.Scope{Rechecked: name})
 	batches := batcher.Start(in, listLimits)
 	defer batches.Stop()
-	next := newPiece()
 	for {
-		batch, err := batches.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err == nil {
-			err = l.read(ctx, batch, in.Framing(), next)
-		}
-		if err != nil {
+		named, err := l.gather(ctx, batches, in.Framing())
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return fmt.Errorf("--recheck %s: %w", name, err)
 		}
-		if len(next.items) < listLimits.Records && batches.HasMore() {
-			continue // the list's own batches may be small
-		}
-		if err := l.check(ctx, next); err != nil {
+		if err := l.check(ctx, named); err != nil {
 			return err
 		}
-		next = newPiece()
+		if ended {
+			return l.conclude()
+		}
 	}
-	if err := l.check(ctx, next); err != nil {
-		return err
+}
+
+// gather reads the next piece of the list, whatever batches that has. With io.EOF it returns the last.
+func (l *list) gather(ctx context.Context, batches *batcher.Batcher, framing wire.Framing) (*piece, error) {
+	named := &piece{items: map[finder.Item]bool{}, units: map[string]bool{}}
+	batch, err := batches.Next(ctx)
+	soon, cancel := context.WithTimeout(ctx, pieceTime)
+	defer cancel()
+	for err == nil {
+		if err := l.read(ctx, batch, framing, named); err != nil || len(named.items) >= listLimits.Records {
+			return named, err
+		}
+		batch, err = batches.Next(soon)
+		if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
+			return named, nil
+		}
 	}
-	return l.conclude()
+	return named, err
 }
 
 // A piece is what some lines of the list name.
@@ -76,8 +87,6 @@ type piece struct {
 	units       map[string]bool
 	definitions bool
 }
-
-func newPiece() *piece { return &piece{items: map[finder.Item]bool{}, units: map[string]bool{}} }
 
 func (l *list) read(ctx context.Context, batch *batcher.Batch, framing wire.Framing, into *piece) error {
 	if l.incomplete == nil && batch.Incomplete != nil {
