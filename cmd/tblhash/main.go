@@ -4,8 +4,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"syncpipe/cmd/internal/mysqlflags"
 	"syncpipe/cmd/internal/stream"
@@ -23,6 +25,7 @@ type command struct {
 	Compare mysqlflags.Compare `embed:""`
 	Connect mysqlflags.Connect `embed:""`
 	stream.FinderFlags
+	stream.StateFlag
 	cli.Common
 }
 
@@ -33,6 +36,7 @@ func (*command) Examples() string {
   tblhash db1 db2 'shop.*' | batch -n 1000 | apply mysql --create db2
   tblhash --schema db1 db2 'shop.*' | batch -n 1000 | apply mysql --schema db2
   tblhash db1 db2 shop.orders --where 'id > 5000' -I seen_at > plan.ndjson
+  tblhash --until-quiet 10s db1 db2 'shop.*' | batch | apply mysql --delete db2
 
 Usage: tblhash [flags] SOURCE TARGET TABLE...
 
@@ -82,7 +86,15 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			return err
 		}
 		defer servers.Close()
-		return compare.Run(ctx, servers, options, sink, env.Log)
+		if !c.Live(c.StateFlag) {
+			return compare.Run(ctx, servers, options, sink, env.Log)
+		}
+		job, err := compare.NewLiveJob(ctx, servers, options, sink, env.Log)
+		if err != nil {
+			return err
+		}
+		name := fmt.Sprintf("%s %s %q%s", source.Driver.Addr, target.Driver.Addr, c.Tables, c.Compare.Selection())
+		return c.RunLive(ctx, env, sink, stream.LiveJob{Job: job, State: c.StateFlag, Name: name, Timeout: time.Duration(c.Connect.Timeout), List: wire.Lines})
 	})
 }
 

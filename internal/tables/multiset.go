@@ -20,6 +20,9 @@ type MultisetReader interface {
 	HashesIn(ctx context.Context, spread Spread, wanted []int, each func(HashedCopies) error) error
 	// CopiesOf visits the rows that have one of the marks, whether they meet the condition or not.
 	CopiesOf(ctx context.Context, spread Spread, marks []Mark, each func(RowCopies) error) error
+	// CopiesLike visits the rows that have these values in some columns, and a few others, whether
+	// they meet the condition or not. Their marks are those of the zero Spread.
+	CopiesLike(ctx context.Context, columns []*Column, rows [][]wire.Value, each func(RowCopies) error) error
 	// AllCopies visits the rows that meet the condition.
 	AllCopies(ctx context.Context, spread Spread, each func(RowCopies) error) error
 }

@@ -1,6 +1,8 @@
 package mysqlflags
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"syncpipe/internal/cli"
@@ -52,4 +54,27 @@ func (c Compare) Options(operands []string) compare.Options {
 		MaxLoad:      c.MaxLoad,
 		MaxLag:       time.Duration(c.MaxLag),
 	}
+}
+
+// Selection spells the flags that say what is compared, each after a space.
+func (c Compare) Selection() string {
+	var text string
+	add := func(flag string, values ...string) {
+		if slices.ContainsFunc(values, func(value string) bool { return value != "" }) {
+			text += fmt.Sprintf(" --%s %q", flag, values)
+		}
+	}
+	add("exclude", c.Exclude...)
+	add("columns", c.Columns...)
+	add("ignore-columns", c.IgnoreColumns...)
+	add("comparison", c.Comparison...)
+	add("ignore-comparison", c.IgnoreComparison...)
+	add("key", c.Key...)
+	add("where", c.Where)
+	add("target.where", c.TargetWhere)
+	add("target.table", c.TargetTable)
+	if c.Schema {
+		text += " --schema"
+	}
+	return text
 }

@@ -54,18 +54,22 @@ func (s *scan) compareDefinitions(ctx context.Context, routes []route, databases
 	if !s.options.Schema {
 		return routes, s.coverage.noteDefinitions(ctx, s.servers.Source, databases)
 	}
-	records, err := schemadiff.Compare(ctx, schemadiff.Options{
-		Source: s.servers.Source, Target: s.servers.Target, Databases: databases,
-		SkipsColumn: s.skipsColumn, Key: s.options.Columns.Key,
-		TargetIsReplica: s.link != nil, AwaitTarget: s.awaitReplica,
-		CanGoOn: s.loop().CanGoOn,
-	}, s.sink)
+	records, err := s.findObjects(ctx, databases, s.sink)
 	if err != nil {
 		return nil, err
 	}
 	s.afterRows = records.AfterRows
 	isRowless := func(r route) bool { return r.from.Table == r.to.Table && slices.Contains(records.Rowless, r.from) }
 	return slices.DeleteFunc(routes, isRowless), s.printObjects(records.BeforeTables)
+}
+
+func (s *scan) findObjects(ctx context.Context, databases []schemadiff.Database, out schemadiff.Output) (schemadiff.Records, error) {
+	return schemadiff.Compare(ctx, schemadiff.Options{
+		Source: s.servers.Source, Target: s.servers.Target, Databases: databases,
+		SkipsColumn: s.skipsColumn, Key: s.options.Columns.Key,
+		TargetIsReplica: s.link != nil, AwaitTarget: s.awaitReplica,
+		CanGoOn: s.loop().CanGoOn,
+	}, out)
 }
 
 // awaitReplica keeps lag from showing as a missing object, or as a counter that is behind.

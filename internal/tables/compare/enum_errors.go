@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
 )
 
@@ -31,7 +32,7 @@ func (j *job) checkErrorValues(ctx context.Context) error {
 		case err != nil:
 			return err
 		case inSource != inTarget:
-			j.sink.Fault(fmt.Errorf("%s has an ENUM's error value in %d of the source's rows and %d of the target's, and no record can tell that from the empty member; "+
+			j.sink.FaultAt(finder.Item{Unit: j.plan.name}, fmt.Errorf("%s has an ENUM's error value in %d of the source's rows and %d of the target's, and no record can tell that from the empty member; "+
 				"find them with WHERE %s+0=0, and give them a member", column, inSource, inTarget, p.Own.Quoted()))
 		case inSource > 0:
 			j.sink.NotCompared("which empty values of " + column + " are the ENUM's error value")

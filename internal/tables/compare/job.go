@@ -2,6 +2,7 @@ package compare
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -22,6 +23,8 @@ type job struct {
 	deferred *deferredTable
 	// writesWarning is shared by the jobs of a scan.
 	writesWarning *sync.Once
+	// itemOf is nil in a plain run.
+	itemOf func(wire.Row) finder.Item
 
 	firstDelete sync.Once
 	hadFault    atomic.Bool
@@ -45,9 +48,9 @@ func (j *job) Compare(ctx context.Context) error {
 	case j.plan.isKeyless():
 		return j.compareKeyless(ctx, targetHasRows)
 	case targetHasRows:
-		return rowdiff.Compare(ctx, j.table(), j.effort, j)
+		return rowdiff.Compare(ctx, j.table(tables.Span{}), j.effort, j)
 	case j.sink.Wants(wire.Create):
-		return rowdiff.CopyAll(ctx, j.table(), j.effort, j)
+		return rowdiff.CopyAll(ctx, j.table(tables.Span{}), j.effort, j)
 	}
 	return nil
 }
@@ -64,14 +67,15 @@ func (j *job) targetHasRows(ctx context.Context) (bool, error) {
 }
 
 // table has both sides also hash the columns that decide whether an update can cascade.
-func (j *job) table() rowdiff.Table {
+// A row is found by its key only within keySpan.
+func (j *job) table(keySpan tables.Span) rowdiff.Table {
 	source, target := j.plan.source, j.plan.target
 	source.selection.Referenced, target.selection.Referenced = j.risk.referenced.others, j.risk.referenced.others.Flipped()
 	source.selection.Referring, target.selection.Referring = j.risk.referring.others, j.risk.referring.others.Flipped()
 	return rowdiff.Table{
 		Name: j.plan.name, Keys: j.plan.keys, SortsAlike: j.plan.sortsAlike, Replica: j.plan.replica(),
-		Source: rowdiff.Side{Label: source.server.Label, Selection: source.selection, Reader: source.reader()},
-		Target: rowdiff.Side{Label: target.server.Label, Selection: target.selection, Reader: target.reader()},
+		Source: rowdiff.Side{Label: source.server.Label, Selection: source.selection, Reader: source.reader().Within(keySpan)},
+		Target: rowdiff.Side{Label: target.server.Label, Selection: target.selection, Reader: target.reader().Within(keySpan)},
 	}
 }
 
@@ -80,14 +84,23 @@ func (j *job) Wants(op wire.Op) bool { return j.sink.Wants(op) }
 
 // Found implements rowdiff.Output. It prints a record, or holds it back if it can cascade.
 func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
-	record := d.Record
-	if record.Op == wire.Delete {
+	if d.Record.Op == wire.Delete {
 		var err error
 		j.firstDelete.Do(func() { err = j.warnIfSourceIsEmpty(ctx) })
 		if err != nil {
 			return err
 		}
-	} else {
+	}
+	record := j.complete(d.Record)
+	if place := j.risk.rankOf(d); place != immediate {
+		return finder.Fatal(j.deferred.add(place, record))
+	}
+	return j.sink.FoundIn(&j.tally, record)
+}
+
+// complete adds to a record what the plan knows.
+func (j *job) complete(record wire.Row) wire.Row {
+	if record.Op != wire.Delete {
 		record.NotCompared = j.plan.notCompared
 		if !record.SaysWhatWasCompared() {
 			record.NotCompared = []string{}
@@ -99,10 +112,7 @@ func (j *job) Found(ctx context.Context, d rowdiff.Difference) error {
 	if part := j.sink.Part(); !part.Whole() && record.Op != wire.Create {
 		record.Part = part.Name()
 	}
-	if place := j.risk.rankOf(d); place != immediate {
-		return finder.Fatal(j.deferred.add(place, record))
-	}
-	return j.sink.FoundIn(&j.tally, record)
+	return record
 }
 
 // Scanned implements rowdiff.Output.
@@ -114,11 +124,18 @@ func (j *job) Scanned(rows int) {
 // Fault implements rowdiff.Output.
 func (j *job) Fault(err error) {
 	j.hadFault.Store(true)
-	j.sink.Fault(err)
+	item := finder.Item{Unit: j.plan.name}
+	if row, ok := errors.AsType[rowdiff.RowError](err); ok && j.itemOf != nil {
+		item = j.itemOf(wire.Row{Table: j.plan.name, Key: row.Key})
+	}
+	j.sink.FaultAt(item, err)
 }
 
 // SawWrites implements rowdiff.Output.
 func (j *job) SawWrites() {
+	if j.sink.Following() {
+		return
+	}
 	j.writesWarning.Do(func() {
 		j.sink.Warn(j.plan.name + " is being written to, and the scan is no snapshot; repeat the run until it finds nothing, with writes stopped for the last one")
 	})

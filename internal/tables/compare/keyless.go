@@ -45,6 +45,17 @@ func (j *job) compareKeyless(ctx context.Context, targetHasRows bool) error {
 		j.sink.Warn(j.plan.name + " has no key, so a changed row is a delete and a create, and --only leaves out at least one of them")
 		j.sink.NotCompared("changed rows of " + j.plan.name)
 	}
+	table, options := j.multiset()
+	switch {
+	case targetHasRows && (j.Wants(wire.Create) || j.Wants(wire.Delete)):
+		return multiset.Compare(ctx, table, options, &keylessJob{job: j})
+	case j.Wants(wire.Create):
+		return multiset.CopyAll(ctx, table, options, &keylessJob{job: j})
+	}
+	return nil
+}
+
+func (j *job) multiset() (multiset.Table, multiset.Options) {
 	source, target := j.plan.source, j.plan.target
 	table := multiset.Table{
 		Name: j.plan.name, EstimatedRows: j.plan.estimatedRows,
@@ -54,14 +65,7 @@ func (j *job) compareKeyless(ctx context.Context, targetHasRows bool) error {
 	if j.plan.mayLag() {
 		table.CatchUp = j.plan.link.CatchUp
 	}
-	options := multiset.Options{Throttle: j.effort.Throttle, MaxStatement: min(source.server.MaxPacket, target.server.MaxPacket) / 2}
-	switch {
-	case targetHasRows && (j.Wants(wire.Create) || j.Wants(wire.Delete)):
-		return multiset.Compare(ctx, table, options, &keylessJob{job: j})
-	case j.Wants(wire.Create):
-		return multiset.CopyAll(ctx, table, options, &keylessJob{job: j})
-	}
-	return nil
+	return table, multiset.Options{Throttle: j.effort.Throttle, MaxStatement: min(source.server.MaxPacket, target.server.MaxPacket) / 2}
 }
 
 // FoundCopies implements multiset.Output.

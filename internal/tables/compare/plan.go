@@ -91,9 +91,6 @@ func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
 	if p.estimatedRows, err = pl.servers.Source.EstimateRows(ctx, r.from); err != nil {
 		return nil, err
 	}
-	if pl.options.Where == "" && pl.sink.Part().Whole() {
-		pl.sink.Expect(p.estimatedRows)
-	}
 	pl.coverage.noteGeneratedColumns(to.Name, columns.generatedOnlyInTarget)
 	return p, nil
 }

@@ -15,11 +15,12 @@ import (
 	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/compare/rowdiff"
+	"syncpipe/internal/tables/compare/schemadiff"
 	"syncpipe/internal/tables/mysql/replication"
 	"syncpipe/internal/wire"
 )
 
-// A scan is one run of the finder.
+// A scan is one run of the finder, or one call of a LiveJob.
 type scan struct {
 	options  Options
 	servers  Servers
@@ -29,6 +30,8 @@ type scan struct {
 	coverage *coverage
 	// link is nil unless the target replicates from the source.
 	link *replication.Link
+	// itemOf is nil in a plain run.
+	itemOf func(wire.Row) finder.Item
 
 	// afterRows are the object records that come last.
 	afterRows []wire.Object
@@ -36,20 +39,36 @@ type scan struct {
 	failed []tables.Name
 }
 
-// Run checks every table's schema, and then compares the tables one after another.
-func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sink, log *slog.Logger) error {
+func newScan(ctx context.Context, servers Servers, options Options, sink *finder.Sink, log *slog.Logger) (*scan, error) {
 	s := &scan{
 		options: options, servers: servers, sink: sink, log: log,
 		throttle: &throttle{servers: servers, limits: options.MaxLoad, warn: sink.Warn},
 		coverage: newCoverage(sink),
 	}
-	if err := s.findReplication(ctx); err != nil {
-		return err
-	}
-	plans, err := s.planAll(ctx)
+	return s, s.findReplication(ctx)
+}
+
+// Run checks every table's schema, and then compares the tables one after another.
+func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sink, log *slog.Logger) error {
+	s, err := newScan(ctx, servers, options, sink, log)
 	if err != nil {
 		return err
 	}
+	routes, databases, err := s.findRoutes(ctx)
+	if err != nil {
+		return err
+	}
+	if routes, err = s.compareDefinitions(ctx, routes, databases); err != nil {
+		return err
+	}
+	plans, err := s.planAll(ctx, routes, true, func(r route, err error) {
+		sink.Fault(err)
+		s.failed = append(s.failed, servers.Target.Fold(r.to))
+	})
+	if err != nil {
+		return err
+	}
+	s.expectRows(plans)
 	if sink.Splitting() > 0 {
 		return s.split(ctx, plans)
 	}
@@ -63,26 +82,27 @@ func (s *scan) loop() finder.Loop[*job] {
 	storesAnswer := func(ctx context.Context) bool {
 		return s.servers.answer(ctx) && s.throttle.wait(ctx) == nil
 	}
-	return finder.Loop[*job]{Sink: s.sink, AtOnce: 1, StoresAnswer: storesAnswer}
+	return finder.Loop[*job]{Sink: s.sink, AtOnce: 1, StoresAnswer: storesAnswer, ItemUnit: (*job).Name}
 }
 
-// planAll plans the tables that are in this run's part.
-func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
+// findRoutes works out what the operands reach.
+func (s *scan) findRoutes(ctx context.Context) ([]route, []schemadiff.Database, error) {
 	excluded, err := newExclusions(s.options.Excluded, s.servers.Source.Fold)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	router := &router{options: s.options, servers: s.servers, coverage: s.coverage, exclusions: excluded}
 	routes, err := router.routes(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := errors.Join(s.servers.checkDistinct(ctx, routes), s.servers.checkHash(ctx, s.options.Hash)); err != nil {
-		return nil, err
-	}
-	if routes, err = s.compareDefinitions(ctx, routes, databasesOf(routes, router.listings, excluded)); err != nil {
-		return nil, err
-	}
+	err = errors.Join(s.servers.checkDistinct(ctx, routes), s.servers.checkHash(ctx, s.options.Hash))
+	return routes, databasesOf(routes, router.listings, excluded), err
+}
+
+// planAll plans the tables that are in this run's part, and tells failed of those that fail alone.
+// strict takes a table or a column that is named, but not found, for a typo that ends the run.
+func (s *scan) planAll(ctx context.Context, routes []route, strict bool, failed func(route, error)) ([]*plan, error) {
 	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage, link: s.link}
 	planner.columnNames = newColumnNames(s.options.Columns, s.servers.Source.Fold)
 	var plans []*plan
@@ -92,31 +112,37 @@ func (s *scan) planAll(ctx context.Context) ([]*plan, error) {
 		}
 		p, err := planner.plan(ctx, r)
 		_, sidesDisagree := errors.AsType[mismatchError](err)
-		failsAlone := r.fromWildcard || sidesDisagree && len(routes) > 1
+		failsAlone := !strict || r.fromWildcard || sidesDisagree && len(routes) > 1
 		switch {
 		case err == nil:
 			plans = append(plans, p)
 		case failsAlone && s.loop().CanGoOn(ctx, err):
 			// One odd table should not keep all the others from being compared.
-			s.sink.Fault(err)
-			s.failed = append(s.failed, s.servers.Target.Fold(r.to))
+			failed(r, err)
 		default:
 			return nil, err
 		}
 	}
-	if len(plans) == 0 || !s.sink.Part().Whole() { // a named column may be in another part's table
+	if !strict || len(plans) == 0 || !s.sink.Part().Whole() { // a named column may be in another part's table
 		return plans, nil
 	}
 	return plans, planner.columnNames.checkAllFound()
 }
 
+// expectRows tells the status line how much there is to do, where that is known.
+func (s *scan) expectRows(plans []*plan) {
+	if s.options.Where != "" || !s.sink.Part().Whole() {
+		return
+	}
+	for _, p := range plans {
+		s.sink.Expect(p.estimatedRows)
+	}
+}
+
 func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
-	keys := &foreignKeys{}
-	if s.mayCascade() {
-		var err error
-		if keys, err = s.readForeignKeys(ctx, plans); err != nil {
-			return err
-		}
+	keys, err := s.keysThatMayAct(ctx, plans)
+	if err != nil {
+		return err
 	}
 	deferred := newDeferredRecords(keys, plans, s.sink)
 	defer deferred.close()
@@ -146,12 +172,16 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 	if err := loop.Run(ctx, jobs); err != nil {
 		return err
 	}
-	return deferred.release(ctx, s.failed)
+	return s.release(ctx, deferred)
 }
 
-// mayCascade reports whether any record of this run can. Those of a part never do.
-func (s *scan) mayCascade() bool {
-	return s.sink.Part().Whole() && (s.sink.Wants(wire.Update) || s.sink.Wants(wire.Delete))
+// keysThatMayAct returns none if no record of this run can cascade. Those of a part never do.
+func (s *scan) keysThatMayAct(ctx context.Context, plans []*plan) (*foreignKeys, error) {
+	mayCascade := s.sink.Part().Whole() && (s.sink.Wants(wire.Update) || s.sink.Wants(wire.Delete))
+	if !mayCascade {
+		return &foreignKeys{}, nil
+	}
+	return s.readForeignKeys(ctx, plans)
 }
 
 // readForeignKeys returns those that bear on the tables of the run, the failed ones included.
@@ -168,10 +198,6 @@ func (s *scan) readForeignKeys(ctx context.Context, plans []*plan) (*foreignKeys
 }
 
 func (s *scan) newJobs(ctx context.Context, plans []*plan, keys *foreignKeys, deferred *deferredRecords) ([]*job, error) {
-	effort := rowdiff.Options{
-		Jobs: s.options.Jobs, BlockSize: s.options.BlockSize, TransferSize: s.options.TransferSize,
-		Throttle: s.throttle.wait, Log: s.log,
-	}
 	writesWarning := new(sync.Once)
 	var jobs []*job
 	for _, p := range plans {
@@ -179,11 +205,30 @@ func (s *scan) newJobs(ctx context.Context, plans []*plan, keys *foreignKeys, de
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.name, err)
 		}
-		j := &job{plan: p, risk: risk, effort: effort, sink: s.sink, writesWarning: writesWarning}
-		j.deferred = deferred.forTable(p, &j.tally)
-		jobs = append(jobs, j)
+		jobs = append(jobs, s.newJob(p, risk, deferred, writesWarning))
 	}
 	return jobs, nil
+}
+
+func (s *scan) newJob(p *plan, risk cascadeRisk, deferred *deferredRecords, writesWarning *sync.Once) *job {
+	effort := rowdiff.Options{
+		Jobs: s.options.Jobs, BlockSize: s.options.BlockSize, TransferSize: s.options.TransferSize,
+		Throttle: s.throttle.wait, Log: s.log,
+	}
+	j := &job{plan: p, risk: risk, effort: effort, sink: s.sink, writesWarning: writesWarning, itemOf: s.itemOf}
+	j.deferred = deferred.forTable(p, &j.tally)
+	return j
+}
+
+// release prints the records that can cascade. A LiveJob must own up to those that are withheld, or they would count as equal.
+func (s *scan) release(ctx context.Context, deferred *deferredRecords) error {
+	err := deferred.release(ctx, s.failed)
+	for _, table := range deferred.tables {
+		if table.withheld && s.itemOf != nil {
+			s.sink.FaultAt(finder.Item{Unit: table.plan.name}, fmt.Errorf("%s waits for a table that refers to it", table.plan.name))
+		}
+	}
+	return err
 }
 
 // printDefinitions prints a record for each table that the target lacks, ahead of all rows.

@@ -63,6 +63,10 @@ func (m *memoryTable) CopiesOf(ctx context.Context, spread tables.Spread, _ []ta
 	return m.AllCopies(ctx, spread, each)
 }
 
+func (m *memoryTable) CopiesLike(ctx context.Context, _ []*tables.Column, _ [][]wire.Value, each func(tables.RowCopies) error) error {
+	return m.AllCopies(ctx, tables.Spread{}, each)
+}
+
 func (m *memoryTable) AllCopies(_ context.Context, _ tables.Spread, each func(tables.RowCopies) error) error {
 	m.passes++
 	for value, count := range m.copies {

@@ -26,8 +26,12 @@ type secondLook struct {
 	rows    *rowCounts
 }
 
+func (l secondLook) marksPerPass() int {
+	return max(min(l.options.MaxStatement/bytesPerMark, maxMarks), 1)
+}
+
 func (l secondLook) at(ctx context.Context, found *suspects) error {
-	perPass := max(min(l.options.MaxStatement/bytesPerMark, maxMarks), 1)
+	perPass := l.marksPerPass()
 	manyPasses := found.marks.Len() > int64(perPass)
 	muchDiffers := found.marks.Len() > found.rows/4
 	// Only a list finds the target's copies outside its condition.

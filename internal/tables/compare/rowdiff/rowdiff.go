@@ -74,7 +74,19 @@ type Difference struct {
 	// These say whether an update changes the Selection's columns of the same name.
 	// They are not known for an update with an old key.
 	ChangesReferenced, ChangesReferring bool
+	// Restated says that the sides look equal, and that Recheck was asked for the record all the same.
+	Restated bool
 }
+
+// A RowError is a fault that concerns one row alone.
+type RowError struct {
+	// Key is as a record would have it.
+	Key wire.Fields
+	Err error
+}
+
+func (e RowError) Error() string { return e.Err.Error() }
+func (e RowError) Unwrap() error { return e.Err }
 
 // Compare reports the rows that are missing, changed or extra in the target.
 func Compare(ctx context.Context, table Table, options Options, out Output) error {

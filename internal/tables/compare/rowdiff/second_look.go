@@ -19,6 +19,8 @@ type secondLook struct {
 	byValue [2]tables.Pairs
 	// extraKeys is nil unless the key has text, and so may be spelled in several ways.
 	extraKeys *extraKeys
+	// named is nil unless the keys come from elsewhere than the tables' own lists: see Recheck.
+	named map[tables.Key]Restating
 }
 
 func newSecondLook(table Table, out Output) *secondLook {
@@ -94,7 +96,11 @@ func (l *secondLook) atSourceKeys(ctx context.Context, keys []tables.Key) error 
 			return err
 		}
 	}
-	return l.takeExtraKeys(ctx, inTarget.selectedAmong(inSource.absent))
+	extra := inTarget.selectedAmong(inSource.absent)
+	if l.named != nil {
+		extra = append(extra, l.furtherExtraKeys(keys, inTarget, inSource)...)
+	}
+	return l.takeExtraKeys(ctx, extra)
 }
 
 // takeExtraKeys deals with keys that only the target was seen to have. Those with text wait for finish.
@@ -131,7 +137,7 @@ func (l *secondLook) reportDeletes(ctx context.Context, keys []tables.Key) error
 	// If the source has one of these rows after all, that is new, and is compared here.
 	// But where the sides sort differently, the source has it in another block, and it is compared there.
 	judge := inTarget.judge
-	if !l.table.SortsAlike {
+	if !l.table.SortsAlike && l.named == nil {
 		judge = func(rowState) verdict { return verdict{} }
 	}
 	inSource, err := l.readSource(ctx, keys, judge)
@@ -155,7 +161,7 @@ func (l *secondLook) reportDeletes(ctx context.Context, keys []tables.Key) error
 			return err
 		}
 	}
-	return nil
+	return l.restateAbsence(ctx, slices.DeleteFunc(inSource.absent, inTarget.has))
 }
 
 // haveBecomeEqual reports whether only a write explains why a suspect has proved equal. Otherwise its
@@ -199,6 +205,9 @@ func (l *secondLook) readSource(ctx context.Context, keys []tables.Key, judge fu
 		delete(awaited, f.Key)
 		v := judge(stateOf(f, l.byValue[source]))
 		found.anyEqual = found.anyEqual || v.equalAndSelected
+		if v.equal && l.named[f.Key].Row {
+			v.op, v.restated = wire.Update, true
+		}
 		if v.op == "" {
 			return nil
 		}

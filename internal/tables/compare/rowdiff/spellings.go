@@ -37,8 +37,9 @@ func (l *secondLook) findRespellings(ctx context.Context, keys []tables.Key, inT
 		}
 		if taken[spelling] {
 			inTarget.clashing[key] = true
-			l.out.Fault(fmt.Errorf("%s can't hold the key %s beside %s: to the target's collation they are the same",
-				l.table.Name, key.Fields(keyColumns), spelling.Fields(keyColumns)))
+			err := fmt.Errorf("%s can't hold the key %s beside %s: to the target's collation they are the same",
+				l.table.Name, key.Fields(keyColumns), spelling.Fields(keyColumns))
+			l.out.Fault(RowError{Key: key.Fields(keyColumns), Err: err})
 			continue
 		}
 		inTarget.spellings[key], taken[spelling] = spelling, true

@@ -32,6 +32,7 @@ const (
 	flagLossy byte = 1 << iota
 	flagChangesReferenced
 	flagChangesReferring
+	flagRestated
 )
 
 func newSpool(table Table, out Output) *spool {
@@ -56,6 +57,9 @@ func (s *spool) add(v verdict, row tables.Row) error {
 	}
 	if v.changesReferring {
 		flags |= flagChangesReferring
+	}
+	if v.restated {
+		flags |= flagRestated
 	}
 	s.entry = append(s.entry[:0], flags)
 	s.entry = tables.AppendPacked(s.entry, v.op)
@@ -93,11 +97,13 @@ func (s *spool) report(ctx context.Context) error {
 			record.Key[i] = record.Row[place]
 		}
 		if flags&flagLossy != 0 {
-			s.out.Fault(fmt.Errorf("the source's row %s of %s has bytes that don't convert to Unicode and back, so it can't be copied; correct the row or the column's character set",
-				record.Key, selection.Table.Name))
+			err := fmt.Errorf("the source's row %s of %s has bytes that don't convert to Unicode and back, so it can't be copied; correct the row or the column's character set",
+				record.Key, selection.Table.Name)
+			s.out.Fault(RowError{Key: slices.Clone(record.Key), Err: err})
 			continue
 		}
 		d := Difference{Record: record, ChangesReferenced: flags&flagChangesReferenced != 0, ChangesReferring: flags&flagChangesReferring != 0}
+		d.Restated = flags&flagRestated != 0
 		if err := s.out.Found(ctx, d); err != nil {
 			return err
 		}

@@ -62,6 +62,8 @@ type verdict struct {
 	old targetRow
 	// equalAndSelected says that the target has the same row, and that it meets the condition there.
 	equalAndSelected bool
+	// equal says that the target has the same row. restated marks the update that says so.
+	equal, restated bool
 }
 
 // judge compares a row of the source with what the target has under its key.
@@ -76,7 +78,7 @@ func (t *targetRows) judge(row rowState) verdict {
 	case !exists:
 		return verdict{op: wire.Create}
 	case old.hash == row.hash && old.valueDigest == row.valueDigest:
-		return verdict{equalAndSelected: inTarget.selected}
+		return verdict{equal: true, equalAndSelected: inTarget.selected}
 	}
 	return verdict{
 		op: wire.Update, row: row, old: inTarget,

@@ -9,6 +9,7 @@ import (
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
+	"syncpipe/internal/wire"
 )
 
 var _ tables.MultisetReader = (*Reader)(nil)
@@ -140,7 +141,7 @@ func inSet(expression string, wanted []int, size int) string {
 // CopiesOf implements tables.MultisetReader.
 func (r *Reader) CopiesOf(ctx context.Context, spread tables.Spread, marks []tables.Mark, each func(tables.RowCopies) error) error {
 	crc, hash := r.markOfRow(spread)
-	return r.readCopies(ctx, spread, hasMark(crc, hash, marks), true, each)
+	return r.readCopies(ctx, spread, func(st *mysql.Statement) { st.Add(hasMark(crc, hash, marks)) }, true, each)
 }
 
 // hasMark is a condition that holds for the rows with one of the marks, and for few others. It drops a hash's last bit,
@@ -154,21 +155,27 @@ func hasMark(crc, hash string, marks []tables.Mark) string {
 	return fmt.Sprintf("IF(%s IN (%s),((%s)>>1) IN (%s),FALSE)", crc, strings.Join(crcs, ","), hash, strings.Join(hashes, ","))
 }
 
+// CopiesLike implements tables.MultisetReader.
+func (r *Reader) CopiesLike(ctx context.Context, columns []*tables.Column, rows [][]wire.Value, each func(tables.RowCopies) error) error {
+	return r.readCopies(ctx, tables.Spread{}, func(st *mysql.Statement) { st.Like(columns, rows) }, true, each)
+}
+
 // AllCopies implements tables.MultisetReader.
 func (r *Reader) AllCopies(ctx context.Context, spread tables.Spread, each func(tables.RowCopies) error) error {
 	// To count the copies, the server would have to put the whole table into a temporary one.
-	return r.readCopies(ctx, spread, r.where, spread.Repetitive, each)
+	return r.readCopies(ctx, spread, func(st *mysql.Statement) { st.Add(r.where) }, spread.Repetitive, each)
 }
 
-func (r *Reader) readCopies(ctx context.Context, spread tables.Spread, condition string, counted bool, each func(tables.RowCopies) error) error {
+func (r *Reader) readCopies(ctx context.Context, spread tables.Spread, addCondition func(*mysql.Statement), counted bool, each func(tables.RowCopies) error) error {
 	crc, hash := r.markOfRow(spread)
 	count, selected, grouping := "1", r.where+" IS TRUE", ""
 	if counted {
 		count, selected = "COUNT(*)", "SUM("+selected+")"
 		grouping = " GROUP BY " + mysql.ExactHash(r.selection.Copied.Own()) + " ORDER BY NULL"
 	}
-	st := r.selectWhere(condition, tables.Span{}, crc, hash, count, selected, r.copied.sql).Add(grouping)
-	return r.query(ctx, st, func(cells [][]byte) error {
+	st := r.selectWhere("", tables.Span{}, crc, hash, count, selected, r.copied.sql)
+	addCondition(st)
+	return r.query(ctx, st.Add(grouping), func(cells [][]byte) error {
 		var read numbers
 		copies := tables.RowCopies{Mark: read.mark(cells), Count: read.count(cells[2]), Selected: read.count(cells[3]), Row: r.copied.read(cells[4:])}
 		if read.err != nil {

@@ -24,7 +24,9 @@ type Reader struct {
 	// boundKey is the key as a bound has it.
 	boundKey []*tables.Column
 	// rowHash is an expression for the hash of all the compared columns.
-	rowHash      string
+	rowHash string
+	// keySpan bounds the rows that are asked for by their keys.
+	keySpan      tables.Span
 	fingerprints fingerprintList
 	copied       copiedList
 	short        shortList
@@ -69,6 +71,10 @@ func (r *Reader) selectIn(span tables.Span, list ...string) *mysql.Statement {
 
 func (r *Reader) selectWhere(condition string, span tables.Span, list ...string) *mysql.Statement {
 	st := mysql.SQL("SELECT ", strings.Join(list, ","), " FROM ", r.table, " WHERE ", condition)
+	return r.addSpan(st, span)
+}
+
+func (r *Reader) addSpan(st *mysql.Statement, span tables.Span) *mysql.Statement {
 	if span.Empty {
 		return st.Add(" AND FALSE")
 	}

@@ -11,7 +11,8 @@ import (
 
 // selectKeys starts a query of the rows with these keys, whatever the user's condition says.
 func (r *Reader) selectKeys(keys []tables.Key, list ...string) *mysql.Statement {
-	return mysql.SQL("SELECT ", strings.Join(list, ","), " FROM ", r.table, " WHERE ").In(r.key, keys...)
+	st := mysql.SQL("SELECT ", strings.Join(list, ","), " FROM ", r.table, " WHERE ").In(r.key, keys...)
+	return r.addSpan(st, r.keySpan)
 }
 
 // Fingerprints implements tables.Reader.

@@ -50,11 +50,11 @@ func (c *census) turnTo(subject string) {
 }
 
 func subjectOf(table *tables.LinkedTable, columns []*tables.Column) string {
-	return table.ID.Quoted() + outlineSQL(columns)
+	return table.ID.Quoted() + mysql.OutlineSQL(columns)
 }
 
 func censusEntry(columns []*tables.Column, row []wire.Value) spill.Hash {
-	digest := sha256.Sum256(outlineOf(columns, row))
+	digest := sha256.Sum256(mysql.OutlineOf(columns, row))
 	return spill.HashOf(hex.AppendEncode(nil, digest[:censusDigits/2]))
 }
 
@@ -81,7 +81,7 @@ func (c *census) possible(ctx context.Context, link mysql.Link, table *tables.Li
 
 func (c *census) take(ctx context.Context, link mysql.Link, table *tables.LinkedTable, columns []*tables.Column) error {
 	outlines := spill.NewMap(censusMemory)
-	st := mysql.SQL("SELECT LEFT(SHA2(", outlineSQL(columns), ",256),", strconv.Itoa(censusDigits), ") FROM ", table.Name.Quoted())
+	st := mysql.SQL("SELECT LEFT(SHA2(", mysql.OutlineSQL(columns), ",256),", strconv.Itoa(censusDigits), ") FROM ", table.Name.Quoted())
 	err := st.Query(ctx, link, func(cells [][]byte) error {
 		outlines.Put(spill.HashOf(cells[0]), 1)
 		return outlines.Err()

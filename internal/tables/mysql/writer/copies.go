@@ -43,7 +43,7 @@ func (x *serverTx) scanForCopies(ctx context.Context, table *tables.LinkedTable,
 	if len(table.Watched) > 0 {
 		st.Add(",", mysql.SelectList(table.Watched))
 	}
-	addRowFilter(st.Add(" FROM ", table.Name.Quoted(), " WHERE "), columns, rows)
+	st.Add(" FROM ", table.Name.Quoted(), " WHERE ").Like(columns, rows)
 	values := make([]wire.Value, len(columns))
 	err := x.query(ctx, st.Add(" GROUP BY 1 ORDER BY NULL"), exclusiveLock, func(cells [][]byte) {
 		row, watched := list.Read(cells[2:])
@@ -116,7 +116,7 @@ func removalSQL(edit tables.Edit) (statements []*mysql.Statement, total int64) {
 	}
 	var counters []string
 	st := mysql.SQL("DELETE FROM ", edit.Table.Name.Quoted(), " WHERE ")
-	addRowFilter(st, edit.Columns, rows)
+	st.Like(edit.Columns, rows)
 	st.Add("\n  AND CASE ", storedHash(edit.Table, edit.Columns))
 	for _, removal := range removals {
 		total += removal.Count

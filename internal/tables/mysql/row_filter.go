@@ -1,4 +1,4 @@
-package writer
+package mysql
 
 import (
 	"encoding/binary"
@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"syncpipe/internal/tables"
-	"syncpipe/internal/tables/mysql"
 	"syncpipe/internal/wire"
 )
 
@@ -19,27 +18,27 @@ import (
 // isOutlined leaves out the types that the server may print otherwise than a record spells them.
 func isOutlined(c *tables.Column) bool { return c.Class != tables.JSON && !c.IsSet() }
 
-// outlineSQL is an expression for a stored row's outline. CONCAT_WS skips NULL.
-func outlineSQL(columns []*tables.Column) string {
+// OutlineSQL is an expression for a stored row's outline. CONCAT_WS skips NULL.
+func OutlineSQL(columns []*tables.Column) string {
 	parts := []string{"''"}
 	for _, c := range columns {
 		switch {
 		case !isOutlined(c):
 		case c.Class == tables.Float:
-			parts = append(parts, "CRC32(POINT("+mysql.Select(c)+",0))")
+			parts = append(parts, "CRC32(POINT("+Select(c)+",0))")
 		case c.Class == tables.Text:
-			parts = append(parts, "CRC32("+mysql.UTF8Text(c)+")")
+			parts = append(parts, "CRC32("+UTF8Text(c)+")")
 		case c.Class == tables.Binary:
 			parts = append(parts, "CRC32("+c.Quoted()+")")
 		default:
-			parts = append(parts, mysql.Select(c))
+			parts = append(parts, Select(c))
 		}
 	}
 	return "CONCAT_WS(','," + strings.Join(parts, ",") + ")"
 }
 
-// outlineOf is what outlineSQL gives for a row with these values.
-func outlineOf(columns []*tables.Column, values []wire.Value) []byte {
+// OutlineOf is what OutlineSQL gives for a row with these values.
+func OutlineOf(columns []*tables.Column, values []wire.Value) []byte {
 	var outline []byte
 	for i, c := range columns {
 		if isOutlined(c) && values[i].Form != wire.Null {
@@ -90,18 +89,18 @@ func printed(c *tables.Column, text string) string {
 	return whole + "." + fraction + strings.Repeat("0", max(c.Scale-len(fraction), 0))
 }
 
-// addRowFilter adds a condition that holds for every copy of some rows, and for few other rows.
-func addRowFilter(st *mysql.Statement, columns []*tables.Column, rows [][]wire.Value) {
+// Like adds a condition that holds for every copy of some rows, and for few other rows.
+func (s *Statement) Like(columns []*tables.Column, rows [][]wire.Value) *Statement {
 	// A list of integers is much cheaper to test than an outline, and an index may serve it.
 	if column, values := mostVariedInteger(columns, rows); column != nil {
-		st.AnyOf(column.Quoted(), len(values), func(i int) { st.Value(column, wire.Value{Form: wire.Number, Text: values[i]}) }).Add(" AND ")
+		s.AnyOf(column.Quoted(), len(values), func(i int) { s.Value(column, wire.Value{Form: wire.Number, Text: values[i]}) }).Add(" AND ")
 	}
 	crcs := make([]string, len(rows))
 	for i, row := range rows {
-		crcs[i] = crcOf(outlineOf(columns, row))
+		crcs[i] = crcOf(OutlineOf(columns, row))
 	}
 	// Within IF, MariaDB doesn't turn a long list into a join.
-	st.Add("IF(CRC32(", outlineSQL(columns), ") IN (", strings.Join(crcs, ","), "),TRUE,FALSE)")
+	return s.Add("IF(CRC32(", OutlineSQL(columns), ") IN (", strings.Join(crcs, ","), "),TRUE,FALSE)")
 }
 
 // mostVariedInteger returns the integer column with the most distinct values and no NULL among the rows, if there is one.
