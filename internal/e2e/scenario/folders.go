@@ -23,7 +23,8 @@ const (
 var suites = map[string]Suite{
 	"apply": Files, "find-diff": Files, "parts": Files, "recipes": Files, "rsyncnow": Files,
 	"apply-mysql": Tables, "db-sync": Tables, "parts-tables": Tables, "recipes-tables": Tables, "replicas-tables": Tables, "schema-tables": Tables, "tblhash": Tables,
-	"apply-es": Indices, "ela": Indices, "esdump": Indices, "parts-indices": Indices, "recipes-indices": Indices,
+	"live-tables": Tables,
+	"apply-es":    Indices, "ela": Indices, "esdump": Indices, "parts-indices": Indices, "recipes-indices": Indices,
 	"arguments": General, "batch": General, "install": General,
 }
 

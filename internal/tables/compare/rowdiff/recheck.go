@@ -18,41 +18,45 @@ type Restating struct {
 // Recheck takes the second look at some keys. They need not exist, nor be spelled as either side stores them.
 // Nothing is restated for a replica, whose records say how its row was seen.
 func Recheck(ctx context.Context, table Table, keys map[tables.Key]Restating, out Output) error {
-	var look looker
-	sorted := slices.Sorted(maps.Keys(keys))
-	if table.Replica == nil {
-		direct := newSecondLook(table, out)
-		direct.named, look = keys, direct
-	} else {
-		look = newReplicaLook(table, out)
+	found := suspects{source: slices.Sorted(maps.Keys(keys))}
+	if slices.ContainsFunc(table.Source.Selection.Key, isText) || table.Replica != nil {
 		var err error
-		if sorted, err = withStoredSpellings(ctx, table, sorted); err != nil {
-			look.close()
+		if found, err = asStored(ctx, table, found[source]); err != nil {
 			return err
 		}
 	}
+	look := lookFor(table, out)
 	defer look.close()
-	if err := look.at(ctx, suspects{source: sorted}); err != nil {
+	if direct, ok := look.(*secondLook); ok {
+		direct.named = keys
+	}
+	if err := look.at(ctx, found); err != nil {
 		return err
 	}
 	return look.finish(ctx)
 }
 
-// withStoredSpellings adds the keys of the rows that match these on either side.
-func withStoredSpellings(ctx context.Context, table Table, keys []tables.Key) ([]tables.Key, error) {
-	all := setOf(keys)
-	for some := range inQueries(keys) {
-		for _, side := range []Side{table.Target, table.Source} {
-			err := side.Reader.Fingerprints(ctx, some, func(f tables.Fingerprint, _ bool) error {
-				all[f.Key] = true
+// asStored lists the rows that match some keys as a first look would, each in its side's spelling.
+// Else a spelling that the source no longer has could be taken for a rival of the one that it has.
+// The keys themselves go with the target's, whose absence the second look proves.
+func asStored(ctx context.Context, table Table, keys []tables.Key) (suspects, error) {
+	listed := [2]map[tables.Key]bool{source: {}, target: setOf(keys)}
+	sides := readers{source: table.Source.Reader, target: table.Target.Reader}
+	err := sides.onBoth(ctx, func(ctx context.Context, side int, reader tables.Reader) error {
+		for some := range inQueries(keys) {
+			err := reader.Fingerprints(ctx, some, func(f tables.Fingerprint, selected bool) error {
+				if selected {
+					listed[side][f.Key] = true
+				}
 				return nil
 			})
 			if err != nil {
-				return nil, err
+				return err
 			}
 		}
-	}
-	return slices.Sorted(maps.Keys(all)), nil
+		return nil
+	})
+	return suspects{source: slices.Sorted(maps.Keys(listed[source])), target: slices.Sorted(maps.Keys(listed[target]))}, err
 }
 
 // furtherExtraKeys returns the keys that may need a delete although no list has named them as the

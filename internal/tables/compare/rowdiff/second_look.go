@@ -27,12 +27,13 @@ func newSecondLook(table Table, out Output) *secondLook {
 	l := &secondLook{table: table, out: out}
 	_, l.byValue[source] = table.Source.Selection.Compared.ByComparison()
 	_, l.byValue[target] = table.Target.Selection.Compared.ByComparison()
-	isText := func(p tables.Pair) bool { return p.Own.Class == tables.Text }
 	if slices.ContainsFunc(table.Source.Selection.Key, isText) {
 		l.extraKeys = newExtraKeys()
 	}
 	return l
 }
+
+func isText(p tables.Pair) bool { return p.Own.Class == tables.Text }
 
 func (l *secondLook) keyHasText() bool { return l.extraKeys != nil }
 
