@@ -45,6 +45,9 @@ func (c *command) runEngine(ctx context.Context, r *request, report scan.Report)
 		return rsyncscan.Run(ctx, r.options, r.settings, report)
 	}
 	r.options.Log.Debug("scanning with the walker")
-	far := remote.Settings{Program: c.RemoteBin, Shell: cmp.Or(r.asked.Shell, r.settings.Shell), Timeout: r.settings.Timeout}
-	return compare.Run(ctx, r.options, far, report)
+	return compare.Run(ctx, r.options, c.farSettings(r), report)
+}
+
+func (c *command) farSettings(r *request) remote.Settings {
+	return remote.Settings{Program: c.RemoteBin, Shell: cmp.Or(r.asked.Shell, r.settings.Shell), Timeout: r.settings.Timeout}
 }

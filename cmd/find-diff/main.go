@@ -23,7 +23,7 @@ type command struct {
 	Engine    string           `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless one of the RSYNC-OPTIONS needs rsync, or a side is remote and there is no --remote-bin."`
 	RemoteBin string           `placeholder:"PATH" help:"find-diff, or the apply beside it, on the remote side. Both sides then walk, and only what differs crosses the network."`
 	Jobs      cli.Count        `short:"j" placeholder:"JOBS" help:"Threads of the walker on each side (default: 64), or rsync processes (default: one a source)."`
-	Null      bool             `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL."`
+	Null      bool             `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL. The list of --recheck is such paths too; with --format, only that."`
 	Compare   compareFlags     `embed:""`
 	Rules     ruleFlags        `embed:""`
 	Rsync     rsyncflags.Flags `embed:""`
@@ -40,6 +40,7 @@ func (*command) Examples() string {
   find-diff --remote-bin bin/find-diff photos/ nas:photos/
   find-diff -HAX -F --numeric-ids /srv/ /mnt/new/
   find-diff -c --exclude '*.tmp' --exit-code a/ b/ > drift.ndjson
+  find-diff --until-quiet 10s a/ b/ | batch -n 1000 | apply files --delete a/ b/
   find-diff -0 a/ b/ | (cd a && xargs -0 ls -ld)
 
 Usage: find-diff [flags] SRC... DST [-- RSYNC-OPTIONS]
@@ -63,15 +64,17 @@ func (c *command) flagRules(env *cli.Env, job *files.Job) []cli.Rule {
 	return []cli.Rule{
 		c.SplitRule(),
 		{Flags: "exclude-from include-from", When: len(fromStdin) > 1, Why: "stdin can be read for only one list of patterns", Refuse: true},
-		{Flags: "null", When: onlyDeletes && !c.ExitCode, Why: "it prints the paths to copy, and --only=delete leaves none", Refuse: true},
-		{Flags: "remote-bin rsh timeout", When: !job.Remote(), Why: "neither side is remote"},
+		{Flags: "null", When: onlyDeletes && !c.ExitCode && c.printsBarePaths(), Why: "it prints the paths to copy, and --only=delete leaves none", Refuse: true},
+		{Flags: "remote-bin rsh", When: !job.Remote(), Why: "neither side is remote"},
+		{Flags: "timeout", When: !job.Remote() && c.UntilQuiet == 0, Why: "neither side is remote"},
+		{Flags: "recheck", When: c.Recheck == "-" && len(fromStdin) > 0, Why: "stdin can't hold both the list and patterns", Refuse: true},
 		{Flags: "modify-window", When: c.Compare.SizeOnly, Why: "--size-only ignores times"},
 	}
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
-	return stream.Find(ctx, env, c.FinderFlags, stream.Framing(c.Null), func(sink *finder.Sink) error {
-		job, err := c.Rsync.ParseJob(c.Operands, c.Null)
+	return stream.Find(ctx, env, c.FinderFlags, stream.Framing(c.printsBarePaths()), func(sink *finder.Sink) error {
+		job, err := c.Rsync.ParseJob(c.Operands, c.printsBarePaths())
 		if err != nil {
 			return err
 		}
@@ -82,7 +85,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		for _, warning := range r.warnings(c.Null) {
+		for _, warning := range r.warnings(c.printsBarePaths()) {
 			sink.Warn(warning)
 		}
 		if c.Split > 0 {
@@ -92,15 +95,24 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 			}
 			return sink.Split(marks, "the source has too few entries")
 		}
-		report := scan.Naming(r.shaping(), sink)
-		narrowed := !r.options.Rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || !c.Part.Whole() ||
-			job.Relative || len(c.rsyncArgs) > 0 || c.Compare.passesOver()
-		if c.Null && narrowed {
-			// For ".", rsync --files-from would copy all that the top directory holds, wanted or not.
-			report = scan.Dropping(report, func(path string) bool { return path == files.Root })
+		if c.Live(stream.StateFlag{}) {
+			return c.runLive(ctx, env, r, sink)
 		}
-		return c.runEngine(ctx, r, report)
+		return c.runEngine(ctx, r, c.wrapReport(r, sink))
 	})
+}
+
+// wrapReport returns the report that an engine is given.
+func (c *command) wrapReport(r *request, report scan.Report) scan.Report {
+	report = scan.Naming(r.shaping(), report)
+	job := r.options.Job
+	narrowed := !r.options.Rules.Empty() || len(job.OffLimits) > 0 || len(c.Only) > 0 || !c.Part.Whole() ||
+		job.Relative || len(c.rsyncArgs) > 0 || c.Compare.passesOver() || c.Recheck != ""
+	if c.printsBarePaths() && narrowed {
+		// For ".", rsync --files-from would copy all that the top directory holds, wanted or not.
+		report = scan.Dropping(report, func(path string) bool { return path == files.Root })
+	}
+	return report
 }
 
 func main() {

@@ -13,7 +13,7 @@ import (
 type Flags struct {
 	Rsh              string       `short:"e" group:"rsync:" placeholder:"COMMAND" help:"Remote shell, as for rsync (default: RSYNC_RSH, or ssh)."`
 	Rsync            string       `group:"rsync:" default:"rsync" placeholder:"PATH" help:"The rsync program on this machine."`
-	Timeout          cli.Duration `group:"rsync:" default:"5m" placeholder:"TIME" help:"Give up on a remote side that is silent for this long (default: ${default})."`
+	Timeout          cli.Duration `group:"rsync:" default:"5m" placeholder:"TIME" help:"Give up on a remote side that is silent for this long, or in --until-quiet on repairs that make no progress (default: ${default})."`
 	NoRsyncDefaults  bool         `group:"rsync:" help:"Let RSYNC-OPTIONS replace the default options, not add to them."`
 	Relative         bool         `short:"R" help:"Keep each source's whole path in the target, or the part after /./, as rsync does."`
 	AllowEmptySource bool         `help:"Accept an empty source beside a full target. It is often a missing mount."`

@@ -23,10 +23,14 @@ const (
 func (w *walker) descend(parent *dir, m *match, parentSides []*side, deletes deletion) {
 	name := m.name
 	d := &dir{path: parent.pathOf(name), parent: parent, rules: parent.rules, isHidden: m.isHidden, toBeDeleted: deletes == deleteWholeDir}
+	d.selected = m.selected
+	if !d.selected.comparesBelow() {
+		return
+	}
 	parent.refs.Add(1)
 	w.spawn(d, func() {
 		for _, above := range parentSides {
-			s, err := above.enter(name, d.toBeDeleted)
+			s, err := above.enter(name, d)
 			if err != nil {
 				goOn := w.handleUnreadable(d, above.operand, err)
 				if !goOn {
@@ -46,7 +50,7 @@ func (w *walker) descend(parent *dir, m *match, parentSides []*side, deletes del
 func (w *walker) handleUnreadable(d *dir, in *operand, err error) (goOn bool) {
 	switch {
 	case !tree.IsGone(err):
-		w.fault(d, in.cannot("read the directory", d.path, err))
+		w.fault(d, d.path, in.cannot("read the directory", d.path, err))
 		return false
 	case !in.isTarget:
 		return false // the next scan will see what has become of it
@@ -60,13 +64,16 @@ func (w *walker) handleUnreadable(d *dir, in *operand, err error) (goOn bool) {
 func (w *walker) queueNames(d *dir) {
 	rules, err := d.rules.enter(d.path, d.sides)
 	if err != nil {
-		w.fault(d, err)
+		w.fault(d, d.path, err)
 		return
 	}
 	d.rules = rules
-	if slices.ContainsFunc(d.sides, func(s *side) bool { return s.remote != nil }) {
+	switch {
+	case d.selected != nil:
+		w.queueSelected(d)
+	case slices.ContainsFunc(d.sides, func(s *side) bool { return s.remote != nil }):
 		w.startExchange(d)
-	} else {
+	default:
 		w.queueListings(d)
 	}
 }
@@ -115,7 +122,7 @@ func (w *walker) queueNextPage(d *dir, sideIndex int) {
 	if err == nil {
 		w.queuePage(d, sideIndex, page)
 	} else if !tree.IsGone(err) {
-		w.fault(d, s.operand.cannot("read the directory", d.path, err))
+		w.fault(d, d.path, s.operand.cannot("read the directory", d.path, err))
 	}
 }
 

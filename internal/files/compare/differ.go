@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/listing"
@@ -17,23 +18,28 @@ import (
 type differ struct {
 	// lister has the criteria, the transfer and the user.
 	lister     *listing.Lister
+	focus      scan.Focus
 	report     scan.Report
 	uncompared *extrasSample
 
 	sharedInodeWarning, ownersNotice sync.Once
 }
 
-func newDiffer(lister *listing.Lister, report scan.Report) *differ {
-	return &differ{lister: lister, report: report, uncompared: &extrasSample{lister: lister, report: report}}
+func newDiffer(lister *listing.Lister, focus scan.Focus, report scan.Report) *differ {
+	return &differ{lister: lister, focus: focus, report: report, uncompared: &extrasSample{lister: lister, report: report}}
 }
 
-// skips reports whether the options leave an entry uncopied. If that is for its type, it tells the user.
-func (f *differ) skips(d *dir, source, target *file) bool {
+func (f *differ) passesOver(source, target *file) bool {
 	var inTarget *tree.Entry
 	if target.exists() {
 		inTarget = &target.entry
 	}
-	if source.name != files.Root && passesOver(&f.lister.Transfer, f.lister.Criteria.ModifyWindow, &source.entry, inTarget) {
+	return source.name != files.Root && passesOver(&f.lister.Transfer, f.lister.Criteria.ModifyWindow, &source.entry, inTarget)
+}
+
+// skips reports whether the options leave an entry uncopied. If that is for its type, it tells the user.
+func (f *differ) skips(d *dir, source, target *file) bool {
+	if f.passesOver(source, target) {
 		return true
 	}
 	why, plural := uncopiedType(&f.lister.Transfer, f.lister.User, source.entry.Type())
@@ -84,7 +90,7 @@ func (f *differ) contentDifference(ctx context.Context, d *dir, source, target *
 		if source.entry.Size != target.entry.Size {
 			return wire.WhySize, nil
 		}
-		if f.lister.Criteria.Checksum && source.entry.Size > 0 {
+		if source.entry.Size > 0 && (f.lister.Criteria.Checksum || f.doubtsContent(d, source, target)) {
 			same, err := sameContent(ctx, d.pathOf(source.name), source, target)
 			if !same {
 				return wire.WhyChecksum, err
@@ -104,17 +110,34 @@ func (f *differ) contentDifference(ctx context.Context, d *dir, source, target *
 	return "", nil
 }
 
-// appendAttributeDifferences compares the time, mode and ownership of two entries
-// of one type. Owner and group count only where the user could set them.
-func appendAttributeDifferences(why []wire.Reason, source, target *tree.Entry, lister *listing.Lister) []wire.Reason {
-	criteria, transfer, user := &lister.Criteria, &lister.Transfer, lister.User
+// doubtsContent reports whether the focus asks for the contents of a file that wouldn't be copied for its time anyway.
+func (f *differ) doubtsContent(d *dir, source, target *file) bool {
+	if f.focus.ComparesContent == nil || timeDifference(&source.entry, &target.entry, f.lister) != "" {
+		return false
+	}
+	return f.focus.ComparesContent(d.pathOf(source.name), source.entry.Size, time.Unix(source.entry.Mtime.Unix()))
+}
+
+// timeDifference says how the times of two entries of one type differ, or returns "".
+func timeDifference(source, target *tree.Entry, lister *listing.Lister) wire.Reason {
+	window := lister.Criteria.ModifyWindow
 	secondsApart := max(source.Mtime.Sec-target.Mtime.Sec, target.Mtime.Sec-source.Mtime.Sec)
 	switch {
 	case !lister.ComparesTime(source):
-	case secondsApart > int64(max(criteria.ModifyWindow, 0)):
-		why = append(why, wire.WhyMtime)
-	case criteria.ModifyWindow < 0 && source.Mtime.Nsec != target.Mtime.Nsec:
-		why = append(why, wire.WhyNanoseconds)
+	case secondsApart > int64(max(window, 0)):
+		return wire.WhyMtime
+	case window < 0 && source.Mtime.Nsec != target.Mtime.Nsec:
+		return wire.WhyNanoseconds
+	}
+	return ""
+}
+
+// appendAttributeDifferences compares the time, mode and ownership of two entries
+// of one type. Owner and group count only where the user could set them.
+func appendAttributeDifferences(why []wire.Reason, source, target *tree.Entry, lister *listing.Lister) []wire.Reason {
+	transfer, user := &lister.Transfer, lister.User
+	if reason := timeDifference(source, target, lister); reason != "" {
+		why = append(why, reason)
 	}
 	if transfer.Perms && source.Mode != target.Mode && source.Type() != wire.Symlink {
 		why = append(why, wire.WhyMode)

@@ -108,10 +108,8 @@ func (x *exchange) startWaitingSpans() {
 	for _, span := range x.waiting[stillWaiting:] {
 		x.running++
 		x.dir.refs.Add(1)
-		spanDir := &dir{
-			path: x.dir.path, parent: x.dir, rules: x.dir.rules, isHidden: x.dir.isHidden,
-			toBeDeleted: x.dir.toBeDeleted, isSpan: true, onDone: x.spanDone,
-		}
+		spanDir := x.dir.newSpan()
+		spanDir.onDone = x.spanDone
 		x.walker.spawn(spanDir, func() { x.readLocalItems(spanDir, span) })
 	}
 	x.waiting = x.waiting[:stillWaiting]
@@ -211,7 +209,7 @@ func (x *exchange) takeSecondLook(items spanItems) (goOn bool) {
 		return true
 	}
 	for i, s := range sources {
-		found, err := x.lookUp(s, unlisted)
+		found, err := s.lookUp(x.walker.lister, x.dir.path, unlisted)
 		if err != nil {
 			return x.handleUnreadable(s, err)
 		}
@@ -237,11 +235,4 @@ func onlyInTarget(target []listing.Item, sources spanItems) []string {
 		listed[i] = listing.Names(items)
 	}
 	return secondlook.OnlyInTarget(readable, listed)
-}
-
-func (x *exchange) lookUp(s *side, names []string) ([]listing.Item, error) {
-	if s.remote != nil {
-		return s.remote.LookUp(names)
-	}
-	return x.walker.lister.LookUp(s.local, x.dir.path, names), nil
 }

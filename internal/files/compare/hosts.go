@@ -7,6 +7,7 @@ import (
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/filter"
 	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/tree"
 )
 
@@ -15,36 +16,36 @@ type hosts map[string]*remote.Host
 
 // connect starts find-diff on each other machine that has an operand, one after
 // the other, since each may prompt.
-func (w *walker) connect(settings remote.Settings) error {
-	job := w.options.Job
+func (s *session) connect(options scan.Options, settings remote.Settings) error {
+	job := options.Job
 	places := []files.Place{job.Target}
 	for _, source := range job.Sources {
 		places = append(places, source.Place)
 	}
-	caller := remote.Caller{Stop: w.stop, WhileWaiting: w.tasks.whileWaiting, Log: w.options.Log}
+	caller := remote.Caller{Stop: s.stop, WhileWaiting: s.tasks.whileWaiting, Log: options.Log}
 	for _, at := range places {
 		switch {
 		case at.Daemon():
 			return fmt.Errorf("%s: an rsync daemon can't run find-diff; leave out --remote-bin", at)
 		case at.Wildcard:
 			return fmt.Errorf("%s: apply's rsync would take this for a pattern, and might work elsewhere than the scan; leave out --remote-bin, or go through a link", at)
-		case !at.Remote() || w.hosts[at.Host] != nil:
+		case !at.Remote() || s.hosts[at.Host] != nil:
 			continue
 		}
-		host, err := remote.Dial(w.ctx, at, settings, caller)
+		host, err := remote.Dial(s.ctx, at, settings, caller)
 		if err != nil {
 			return err
 		}
-		w.hosts[at.Host] = host
-		w.options.AtExit(host.Close)
+		s.hosts[at.Host] = host
+		options.AtExit(host.Close)
 		// With a remote target all sources are local, so this is then the only host.
 		hasTarget := job.Target.Remote()
-		w.lister.User, err = host.Agree(w.lister, w.workers(), hasTarget)
+		s.lister.User, err = host.Agree(s.lister, workers(options), hasTarget)
 		if err != nil {
 			return err
 		}
-		if hasTarget && !w.options.Transfer.NumericIDs {
-			w.lister.MapOwners = host.OwnerMap()
+		if hasTarget && !options.Transfer.NumericIDs {
+			s.lister.MapOwners = host.OwnerMap()
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/tree"
 )
 
@@ -42,14 +43,14 @@ func (w *walker) refuseEmptySources() (unreadable map[int]bool, err error) {
 			return nil, err
 		}
 		unreadable[from] = true
-		w.report.Fault(err)
+		w.report.Fault(scan.PathError{Path: source.Top, Err: err})
 	}
 	return unreadable, nil
 }
 
 // queueOperands opens the operands as the sides of one directory, and queues it.
-func (w *walker) queueOperands(unreadable map[int]bool) error {
-	root := &dir{path: files.Root}
+func (w *walker) queueOperands(unreadable map[int]bool, selected *selection) error {
+	root := &dir{path: files.Root, selected: selected}
 	root.refs.Add(1)
 	defer w.release(root)
 
@@ -59,13 +60,13 @@ func (w *walker) queueOperands(unreadable map[int]bool) error {
 		if unreadable[from] {
 			continue
 		}
-		opened, err := w.openSource(from, source)
+		opened, err := w.openSource(from, source, selected.listing())
 		if err != nil {
 			err = fmt.Errorf("cannot read the source %s: %w", source, files.Cause(err))
 			if !w.othersCanDoWithout(from) {
 				return err
 			}
-			w.fault(root, err)
+			w.fault(root, source.Top, err)
 			continue
 		}
 		root.sides = append(root.sides, opened.side)
@@ -76,7 +77,7 @@ func (w *walker) queueOperands(unreadable map[int]bool) error {
 	if len(root.sides) == 0 {
 		return nil
 	}
-	target, err := w.openTarget(w.options.Job.Mirrors(files.Root))
+	target, err := w.openTarget(w.options.Job.Mirrors(files.Root), selected.listing())
 	if err != nil {
 		return fmt.Errorf("cannot read the target %s: %w", w.options.Job.Target, files.Cause(err))
 	}
@@ -89,7 +90,7 @@ func (w *walker) queueOperands(unreadable map[int]bool) error {
 	if target.exists() && !target.entry.IsDir() {
 		return w.compareLoneFile(root, &target)
 	}
-	if top.exists() {
+	if top.exists() && selected.comparesItself() {
 		w.compare(root, &top, &target)
 		if w.scope.Owns(files.Root) {
 			w.report.Scanned(1)
@@ -116,13 +117,13 @@ func (w *walker) prepareOperands(root *dir) (err error) {
 	return nil
 }
 
-func (w *walker) openSource(from int, source files.Source) (file, error) {
+func (w *walker) openSource(from int, source files.Source, lists tree.Listing) (file, error) {
 	operand := &operand{base: source.Base, from: from}
 	if source.Remote() {
-		opened, err := w.hosts[source.Host].OpenSource(from, source)
+		opened, err := w.hosts[source.Host].OpenSource(from, source, lists)
 		return remoteOperand(operand, opened), err
 	}
-	opened, err := tree.OpenSource(source)
+	opened, err := tree.OpenSource(source, lists)
 	if err != nil {
 		return file{}, err
 	}
@@ -132,7 +133,7 @@ func (w *walker) openSource(from int, source files.Source) (file, error) {
 
 // openTarget lists the target's top directory only if a source's contents go
 // straight into it. Otherwise all but the sources' own names there is left alone.
-func (w *walker) openTarget(takesContents bool) (file, error) {
+func (w *walker) openTarget(takesContents bool, lists tree.Listing) (file, error) {
 	place := w.options.Job.Target
 	var only []string
 	if !takesContents {
@@ -145,13 +146,13 @@ func (w *walker) openTarget(takesContents bool) (file, error) {
 	operand := &operand{base: place, isTarget: true}
 	var target file
 	if place.Remote() {
-		opened, err := w.hosts[place.Host].OpenTarget(place, only)
+		opened, err := w.hosts[place.Host].OpenTarget(place, only, lists)
 		if err != nil {
 			return file{}, err
 		}
 		target = remoteOperand(operand, opened)
 	} else {
-		opened, err := tree.OpenTarget(place, only)
+		opened, err := tree.OpenTarget(place, only, lists)
 		if err != nil {
 			return file{}, err
 		}

@@ -59,16 +59,27 @@ func (s *side) withItems(items []listing.Item) *side {
 	}
 }
 
-// enter opens a subdirectory.
-func (s *side) enter(name string, toBeDeleted bool) (*side, error) {
-	if s.remote != nil {
-		return &side{operand: s.operand, remote: s.remote.Enter(name, toBeDeleted)}, nil
+// enter opens d, a subdirectory. It is listed unless only some of its names are compared.
+func (s *side) enter(name string, d *dir) (*side, error) {
+	switch {
+	case s.remote != nil && d.selected != nil:
+		return &side{operand: s.operand, remote: s.remote.EnterUnlisted(name)}, nil
+	case s.remote != nil:
+		return &side{operand: s.operand, remote: s.remote.Enter(name, d.toBeDeleted)}, nil
 	}
-	dir, err := s.local.Enter(name)
+	dir, err := s.local.Enter(name, d.selected.listing())
 	if err != nil {
 		return nil, err
 	}
 	return localSide(s.operand, dir), nil
+}
+
+// lookUp asks the directory at path for sorted names, whatever its listing had.
+func (s *side) lookUp(lister *listing.Lister, path string, names []string) ([]listing.Item, error) {
+	if s.remote != nil {
+		return s.remote.LookUp(names)
+	}
+	return lister.LookUp(s.local, path, names, s.operand.isTarget), nil
 }
 
 // listingLacks reports whether the whole listing is at hand, and has no such name.

@@ -8,8 +8,9 @@ import (
 // A match is what the sides of a directory have under one name.
 type match struct {
 	name string
-	// isHidden is as for a dir.
+	// isHidden and selected are as for a dir.
 	isHidden bool
+	selected *selection
 	// source is the entry of the first source that has one which isn't excluded.
 	source file
 	target file
@@ -39,6 +40,10 @@ func (w *walker) visit(d *dir, sideIndex int, name string) (counts bool) {
 	switch {
 	case !ok:
 		return false
+	case m.source.exists() && !m.selected.comparesItself():
+		if !w.differ.passesOver(&m.source, &m.target) {
+			w.visitBelow(d, &m)
+		}
 	case m.source.exists():
 		isCopied := w.compare(d, &m.source, &m.target)
 		if isCopied {
@@ -47,17 +52,20 @@ func (w *walker) visit(d *dir, sideIndex int, name string) (counts bool) {
 	case m.target.exists():
 		isProtected := d.rules.excludes(m.target.side.operand, d, path, m.target.entry.IsDir())
 		w.visitExtra(d, &m, isProtected)
-	default:
-		return false // it has gone since it was listed, or is excluded
+	default: // it has gone since it was listed, or is excluded
+		if m.selected != nil && !m.isHidden {
+			w.noteAbsent(d.pathOf(name), m.selected)
+		}
+		return false
 	}
-	return inOwnPart
+	return inOwnPart && m.selected.comparesItself()
 }
 
 // lookUp finds a name on every side. It returns false after a fault, or if an
 // earlier side has the name too: each is visited from the first listing that has it.
 // path is needed only if there are rules.
 func (w *walker) lookUp(d *dir, sideIndex int, name, path string) (m match, ok bool) {
-	m = match{name: name, isHidden: d.isHidden}
+	m = match{name: name, isHidden: d.isHidden, selected: d.selected.of(name)}
 	for i, s := range d.sides {
 		unlisted := d.knownUnlisted(i, sideIndex, name)
 		// A listing can miss a name that is being replaced, so it is no proof for a delete.
@@ -71,7 +79,7 @@ func (w *walker) lookUp(d *dir, sideIndex int, name, path string) (m match, ok b
 			// A merge file's rule may be there to keep us from just this entry.
 			isLeftOut := !m.source.exists() && d.rules.excludes(s.operand, d, path, false) && d.rules.excludes(s.operand, d, path, true)
 			if !isLeftOut {
-				w.fault(d, s.operand.cannot("examine", d.pathOf(name), err))
+				w.fault(d, d.pathOf(name), s.operand.cannot("examine", d.pathOf(name), err))
 			}
 			d.mustStay.Store(true)
 			return match{}, false
@@ -127,7 +135,7 @@ func (w *walker) visitBelow(d *dir, m *match) {
 	case !m.source.entry.IsDir():
 		// What a directory holds must go before a file can take its place.
 		if targetIsDir && w.report.Wants(wire.Delete) && !w.isMountPoint(&m.target) {
-			w.descend(d, m, []*side{m.target.side}, deleteExtras)
+			w.descendToDelete(d, m, deleteExtras)
 		}
 	case w.isMountPoint(&m.source):
 		// The directory itself has been compared, and that is all.
@@ -149,10 +157,24 @@ func (w *walker) visitExtra(d *dir, m *match, isProtected bool) {
 	case target.side.keepsExtras, !w.report.Wants(wire.Delete):
 		// No delete is asked for.
 	case target.entry.IsDir():
-		w.descend(d, m, []*side{target.side}, deleteWholeDir)
-	default:
-		w.found(deleteRecord(d.pathOf(m.name), target.entry.Type(), m.isHidden))
+		w.descendToDelete(d, m, deleteWholeDir)
+	case m.selected.comparesItself():
+		record := deleteRecord(d.pathOf(m.name), target.entry.Type(), m.isHidden)
+		if w.focus.Following {
+			record.Size = target.entry.Size // it isn't printed, but shows whether a temporary file grows
+		}
+		w.found(record)
 	}
+}
+
+// descendToDelete enters a directory that no source has. If it is to go itself, so must all that it holds.
+func (w *walker) descendToDelete(d *dir, m *match, deletes deletion) {
+	if m.selected.comparesItself() {
+		m.selected = nil
+	} else {
+		deletes = deleteExtras
+	}
+	w.descend(d, m, []*side{m.target.side}, deletes)
 }
 
 // compare reports a source's entry if the target lacks it, or has one that differs.
@@ -168,7 +190,7 @@ func (w *walker) compare(d *dir, source, target *file) (isCopied bool) {
 		var err error
 		why, err = w.differ.differences(w.ctx, d, source, target)
 		if err != nil {
-			w.fault(d, err)
+			w.fault(d, d.pathOf(source.name), err)
 			return true
 		}
 	}
@@ -176,16 +198,24 @@ func (w *walker) compare(d *dir, source, target *file) (isCopied bool) {
 	// A name that looks the same still matters to its group, which the target may have as separate files.
 	inLinkGroup := w.options.Criteria.HardLinks && source.entry.Links > 1 && !source.entry.IsDir()
 	looksTheSame := op == wire.Update && len(why) == 0
-	if looksTheSame && !inLinkGroup {
+	if looksTheSame && !inLinkGroup && w.focus.Equal == nil {
 		return true
 	}
 	record := wire.File{
 		Op: op, Path: wire.Bytes(d.pathOf(source.name)), Type: source.entry.Type(), Size: source.entry.Size,
 		Why: why, From: source.side.operand.from,
 	}
+	if looksTheSame && w.focus.Equal != nil {
+		w.focus.Equal(record)
+	}
 	if !inLinkGroup {
-		w.found(record)
+		if !looksTheSame {
+			w.found(record)
+		}
 		return true
+	}
+	if w.links != nil {
+		w.links.add(string(record.Path), &source.entry)
 	}
 	member := hardlinks.Member{Record: record, InTarget: target.entry.Inode}
 	if err := w.hardLinks.Add(source.entry.Inode, source.entry.Links, member); err != nil {

@@ -2,23 +2,20 @@
 //
 // The operands are opened as one directory (roots.go). Each directory's names
 // are spread over the threads (descend.go), by way of exchange.go if a side is on
-// another machine. Each name is looked up on every side (visit.go), and unless the
+// another machine, or of selection.go if only some paths are compared. Each name is looked up on every side (visit.go), and unless the
 // filter rules (rules.go) or other options (skip.go) leave it out, the two entries are compared (differ.go).
 package compare
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync/atomic"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/hardlinks"
 	"syncpipe/internal/files/listing"
-	"syncpipe/internal/files/remote"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/secondlook"
-	"syncpipe/internal/files/tree"
 	"syncpipe/internal/wire"
 )
 
@@ -30,12 +27,13 @@ const (
 	maxWaitingForHosts = 256
 )
 
-// A walker is one run.
+// A walker is one pass over the trees.
 type walker struct {
 	options scan.Options
 	scope   *scan.Scope
+	focus   scan.Focus
 	report  scan.Report
-	ctx     context.Context //nolint:containedctx // it lasts for one call of Run
+	ctx     context.Context //nolint:containedctx // it is the session's
 	stop    context.CancelCauseFunc
 
 	lister    *listing.Lister
@@ -43,68 +41,40 @@ type walker struct {
 	tasks     *taskPool
 	hardLinks *hardlinks.Groups
 	differ    *differ
+	// links, if set, takes the names of the source's files that have several.
+	links *linkCollector
 
 	// missedByListing warns that a source has an entry which its directory's listing didn't show.
 	missedByListing *secondlook.Warning
 }
 
-// Run reports every difference. far says how to reach the operands that are on other machines.
-func Run(ctx context.Context, options scan.Options, far remote.Settings, report scan.Report) error {
-	if err := options.CheckHardLinks(report); err != nil {
-		return err
-	}
-	if options.Transfer.ACLs && !tree.ReadsACLs {
-		return errors.New("the walker can't read this system's ACLs; use --engine=rsync")
-	}
-	user, err := tree.CurrentUser()
-	if err != nil {
-		return err
-	}
-	scope := options.Scope()
-	report = scope.OnlyThisPart(report)
-	w := &walker{
-		options: options, scope: scope, report: report,
-		lister:          &listing.Lister{Criteria: options.Criteria, Transfer: options.Transfer, Scope: scope, WantsUpdates: report.Wants(wire.Update), User: user},
-		hosts:           hosts{},
-		tasks:           newTaskPool(),
+func newWalker(e *Engine, s *session, focus scan.Focus, report scan.Report) *walker {
+	return &walker{
+		options: e.options, scope: e.scope, focus: focus, report: report, ctx: s.ctx, stop: s.stop,
+		lister: s.lister, hosts: s.hosts, tasks: s.tasks,
 		hardLinks:       hardlinks.New(report.Found),
-		missedByListing: secondlook.NewWarning(report.Warn),
+		differ:          newDiffer(s.lister, focus, report),
+		missedByListing: secondlook.WarningFor(focus, report),
 	}
-	w.differ = newDiffer(w.lister, report)
-	defer w.hardLinks.Close()
-	w.ctx, w.stop = context.WithCancelCause(ctx)
-	defer w.stop(nil)
-
-	err = w.walk(far)
-	// What stopped the walk says more than the call that it cut short.
-	err = cmp.Or(context.Cause(w.ctx), err)
-	w.hosts.close()
-	if err != nil {
-		return err
-	}
-	return w.hardLinks.Flush(ctx)
 }
 
-func (w *walker) walk(far remote.Settings) error {
-	if err := w.connect(far); err != nil {
-		return err
-	}
+func (w *walker) walk(selected *selection) error {
 	unreadable, err := w.refuseEmptySources()
 	if err != nil {
 		return err
 	}
-	if err := w.queueOperands(unreadable); err != nil {
+	if err := w.queueOperands(unreadable, selected); err != nil {
 		return err
 	}
 	maxWaiting := 0
 	if len(w.hosts) > 0 {
 		maxWaiting = maxWaitingForHosts
 	}
-	w.tasks.run(w.workers(), maxWaiting)
+	w.tasks.run(workers(w.options), maxWaiting)
 	return nil
 }
 
-func (w *walker) workers() int { return cmp.Or(w.options.Workers, defaultWorkers) }
+func workers(options scan.Options) int { return cmp.Or(options.Workers, defaultWorkers) }
 
 func (w *walker) stopped() bool { return w.ctx.Err() != nil }
 
@@ -116,6 +86,8 @@ type dir struct {
 	sides []*side
 	// rules is nil if there are none.
 	rules *dirRules
+	// selected is nil if all that it holds is compared.
+	selected *selection
 	// refs counts the tasks and subdirectories that still need the sides.
 	refs atomic.Int32
 	// toBeDeleted marks a directory that only the target has.
@@ -131,6 +103,11 @@ type dir struct {
 }
 
 func (d *dir) pathOf(name string) string { return files.JoinPath(d.path, name) }
+
+// newSpan returns a dir for some of d's names. The caller has counted it among d's refs.
+func (d *dir) newSpan() *dir {
+	return &dir{path: d.path, parent: d, rules: d.rules, selected: d.selected, isHidden: d.isHidden, toBeDeleted: d.toBeDeleted, isSpan: true}
+}
 
 // spawn queues a task, and keeps d open until that has run.
 func (w *walker) spawn(d *dir, task func()) {
@@ -190,10 +167,10 @@ func (w *walker) found(record wire.File) {
 	}
 }
 
-// fault reports something in d that couldn't be compared. The walk goes on.
-func (w *walker) fault(d *dir, err error) {
+// fault reports that d, or an entry of it, couldn't be compared. The walk goes on.
+func (w *walker) fault(d *dir, path string, err error) {
 	d.mustStay.Store(true)
 	if !w.stopped() {
-		w.report.Fault(err)
+		w.report.Fault(scan.PathError{Path: path, Err: err})
 	}
 }

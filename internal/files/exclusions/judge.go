@@ -104,6 +104,9 @@ func afterCopy(target, source filter.Tree, sender *filter.Checker, top string) f
 	}}
 }
 
+// HasDirMerge reports whether files in the trees may add to the rules.
+func (j *Judge) HasDirMerge() bool { return j.rules.HasDirMerge() }
+
 // Hides reports whether the rules keep an entry of a source from being copied.
 // Where a merge file that can't be read has a say, they don't.
 func (j *Judge) Hides(from int, entry string, isDir bool) (bool, error) {

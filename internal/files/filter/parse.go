@@ -146,7 +146,7 @@ func (p *parser) add(e entry) error {
 	}
 	switch e.kind {
 	case clearRule:
-		*p.rules = Rules{deleteExcluded: p.rules.deleteExcluded, cleared: true}
+		*p.rules = Rules{deleteExcluded: p.rules.deleteExcluded, cleared: true, mergeNames: p.rules.mergeNames}
 	case patternRule:
 		p.addPattern(e)
 	case cvsRule:

@@ -5,7 +5,9 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 )
@@ -32,6 +34,8 @@ type Rules struct {
 	cleared bool
 	// These say what kinds of rule the list has. A qualified one is any but a plain include or exclude.
 	hasQualified, hasDirMerge, hasAbsolute, hasXattr bool
+	// mergeNames is nil until the list has a dir-merge rule. Copies of the list share it.
+	mergeNames *mergeNames
 }
 
 func (r *Rules) append(next rule) {
@@ -46,6 +50,10 @@ func (r *Rules) append(next rule) {
 	}
 	r.hasQualified = r.hasQualified || next.dirMerge != nil || next.modifiers != modifiers{}
 	r.hasDirMerge = r.hasDirMerge || next.dirMerge != nil
+	if next.dirMerge != nil {
+		r.mergeNames = cmp.Or(r.mergeNames, &mergeNames{})
+		r.mergeNames.perDirectory.Store(path.Base(next.dirMerge.name), true)
+	}
 	r.hasAbsolute = r.hasAbsolute || next.absolute
 	r.hasXattr = r.hasXattr || next.xattr
 }
@@ -73,7 +81,7 @@ func (r *Rules) Admit(dir string) { r.prepend(newRule(true, Literal(dir)+"/")) }
 // prepend builds a new list, so a copy of r keeps its own.
 func (r *Rules) prepend(first rule) {
 	all := slices.Concat([]rule{first}, r.list)
-	*r = Rules{deleteExcluded: r.deleteExcluded}
+	*r = Rules{deleteExcluded: r.deleteExcluded, mergeNames: r.mergeNames}
 	for _, next := range all {
 		r.append(next)
 	}

@@ -182,7 +182,7 @@ func (v *View) readLayer(number int, dir string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	rules := &Rules{deleteExcluded: v.rules.deleteExcluded}
+	rules := &Rules{deleteExcluded: v.rules.deleteExcluded, mergeNames: v.rules.mergeNames}
 	if err == nil {
 		p := parser{rules: rules, open: v.openerIn(dir)}
 		err = p.readFile(format{mergeFile: *m.rule.dirMerge, include: m.rule.include, defaults: m.rule.modifiers}, bytes.NewReader(text))
@@ -206,6 +206,7 @@ func (v *View) openerIn(dir string) func(string) (io.ReadCloser, error) {
 		case !path.IsAbs(name):
 			name = path.Join(dir, name)
 		}
+		v.rules.mergeNames.included.Store(path.Base(name), true)
 		text, err := v.tree.Read(name)
 		return io.NopCloser(bytes.NewReader(text)), err
 	}

@@ -16,6 +16,8 @@ const (
 	digestSize = 16
 	// NamesPerThread is how many names one thread should give to Fill at a time.
 	NamesPerThread = 16
+	// NamesPerLookUp is how many names one call of LookUp should be given, so that the items fit in an answer.
+	NamesPerLookUp = blockSize
 )
 
 // A Lister turns names into items, and items into digests. Both machines must have the same one, but for MapOwners.
@@ -85,13 +87,11 @@ func WithoutBlanks(items []Item) []Item {
 	return slices.DeleteFunc(items, func(it Item) bool { return it.Name == "" })
 }
 
-// LookUp returns the items of those names that a source's directory has, though its listing lacked them.
-func (l *Lister) LookUp(dir *tree.Dir, path string, names []string) []Item {
-	if !dir.IsOpen() {
-		return nil // it is the parent of a source, and its other entries are not in the tree
-	}
+// LookUp returns the items of those names that a directory has, whatever its listing says.
+func (l *Lister) LookUp(dir *tree.Dir, path string, names []string, ofTarget bool) []Item {
+	names = dir.InTree(names)
 	items := make([]Item, len(names))
-	l.Fill(items, dir, path, names, false)
+	l.Fill(items, dir, path, names, ofTarget)
 	return WithoutBlanks(items)
 }
 

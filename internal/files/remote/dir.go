@@ -30,12 +30,12 @@ type Operand struct {
 func (h *Host) newDir() *Dir { return &Dir{host: h, handle: handle(h.lastHandle.Add(1))} }
 
 // OpenSource is tree.OpenSource on the far side. from is the source's position.
-func (h *Host) OpenSource(from int, source files.Source) (Operand, error) {
+func (h *Host) OpenSource(from int, source files.Source, lists tree.Listing) (Operand, error) {
 	dir := h.newDir()
 	if source.Top != files.Root {
 		dir.leadTo(source.Top)
 	}
-	return h.openOperand(dir, &rootQuestion{Handle: dir.handle, Path: source.Base.Path, From: from, Source: source})
+	return h.openOperand(dir, &rootQuestion{Handle: dir.handle, Path: source.Base.Path, From: from, Source: source, Lists: lists})
 }
 
 // leadTo makes d a directory that may list only the first name of the path to a source.
@@ -45,19 +45,17 @@ func (d *Dir) leadTo(source string) {
 }
 
 // OpenTarget is tree.OpenTarget on the far side.
-func (h *Host) OpenTarget(target files.Place, only []string) (Operand, error) {
+func (h *Host) OpenTarget(target files.Place, only []string, lists tree.Listing) (Operand, error) {
 	dir := h.newDir()
 	dir.only = only
-	return h.openOperand(dir, &rootQuestion{Handle: dir.handle, Path: target.Path, From: fromTarget, Only: only})
+	return h.openOperand(dir, &rootQuestion{Handle: dir.handle, Path: target.Path, From: fromTarget, Only: only, Lists: lists})
 }
 
 func (h *Host) openOperand(dir *Dir, q *rootQuestion) (Operand, error) {
 	a, err := h.ask(question{Root: q})
-	if err != nil {
+	if isMissingTarget := err == nil && q.From == fromTarget && len(a.Items) == 0; err != nil || isMissingTarget {
+		dir.Close()
 		return Operand{}, err
-	}
-	if isMissingTarget := q.From == fromTarget && len(a.Items) == 0; isMissingTarget {
-		return Operand{}, nil
 	}
 	if len(a.Items) != 1 || a.Items[0].Err != nil || !a.Items[0].IsPlausible() {
 		return Operand{}, h.fail(garbled("no entry for an operand"))
@@ -70,11 +68,21 @@ func (h *Host) openOperand(dir *Dir, q *rootQuestion) (Operand, error) {
 // Enter opens a subdirectory. It doesn't wait, so the far side reads its names
 // while we read ours, and a failure shows in the first List.
 func (d *Dir) Enter(name string, toBeDeleted bool) *Dir {
+	return d.enter(&enterQuestion{Name: name, Extra: toBeDeleted})
+}
+
+// EnterUnlisted is Enter for a directory that is only asked to LookUp.
+func (d *Dir) EnterUnlisted(name string) *Dir {
+	return d.enter(&enterQuestion{Name: name, Lists: tree.Unlisted})
+}
+
+func (d *Dir) enter(q *enterQuestion) *Dir {
 	sub := d.host.newDir()
 	if d.below != "" {
 		sub.leadTo(d.below)
 	}
-	d.host.conn.Tell(question{Enter: &enterQuestion{Handle: sub.handle, Parent: d.handle, Name: name, Extra: toBeDeleted}})
+	q.Handle, q.Parent = sub.handle, d.handle
+	d.host.conn.Tell(question{Enter: q})
 	return sub
 }
 
@@ -132,7 +140,7 @@ func (d *Dir) LookUp(names []string) ([]listing.Item, error) {
 	}
 	for _, item := range a.Items {
 		at, asked := slices.BinarySearch(names, item.Name)
-		if !asked || !item.IsPlausible() || d.only != nil {
+		if !asked || !item.IsPlausible() || d.only != nil && !slices.Contains(d.only, item.Name) {
 			return nil, d.host.fail(garbled("the entry %.60q, which was not asked for", item.Name))
 		}
 		names = names[at+1:] // so that the items must be in order too

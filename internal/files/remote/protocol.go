@@ -27,7 +27,7 @@ const (
 	// the fields of a question or an answer, at any depth, or to what a digest
 	// covers, needs a new version.
 	greeting = "syncpipe find-diff protocol "
-	version  = "3"
+	version  = "4"
 	// maxAnswer is room for the longest listing: two blocks of symbolic links.
 	maxAnswer = 4 << 20
 	// maxMergeFile is the largest that fits in an answer.
@@ -87,6 +87,7 @@ type rootQuestion struct {
 	From   int // the position of a source, or fromTarget
 	Source files.Source
 	Only   []string // the names to look for in a target; none to list it
+	Lists  tree.Listing
 }
 
 const fromTarget = -1
@@ -96,6 +97,7 @@ type enterQuestion struct {
 	Handle, Parent handle
 	Name           string
 	Extra          bool // only the target has it, and it is to be deleted
+	Lists          tree.Listing
 }
 
 // A spanQuestion asks for the items in a span, unless they have this digest.

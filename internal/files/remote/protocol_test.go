@@ -15,6 +15,7 @@ import (
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote/duplex"
+	"syncpipe/internal/files/tree"
 )
 
 func itemsNamed(names ...string) (a answer) {
@@ -70,7 +71,7 @@ func listTop(t *testing.T, answerName string) ([]listing.Item, error) {
 		t.Fatal(err)
 	}
 	defer host.Close()
-	operand, err := host.OpenSource(0, files.Source{Base: files.Place{Path: "dir/"}, Top: "top"})
+	operand, err := host.OpenSource(0, files.Source{Base: files.Place{Path: "dir/"}, Top: "top"}, tree.Listed)
 	if err != nil {
 		t.Fatal(err)
 	}

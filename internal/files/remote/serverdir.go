@@ -55,10 +55,10 @@ func (s *server) openOperand(d *serverDir, q *rootQuestion) answer {
 	}
 	var operand tree.Operand
 	if d.inTarget {
-		operand, err = tree.OpenTarget(files.Place{Path: path}, q.Only)
+		operand, err = tree.OpenTarget(files.Place{Path: path}, q.Only, q.Lists)
 	} else {
 		q.Source.Base = files.Place{Path: path}
-		operand, err = tree.OpenSource(q.Source)
+		operand, err = tree.OpenSource(q.Source, q.Lists)
 	}
 	if err != nil || operand.Dir == nil {
 		return answer{Err: listing.NewError(err)}
@@ -80,12 +80,14 @@ func (s *server) enter(d, parent *serverDir, q *enterQuestion) {
 		return
 	}
 	s.onThread(func() {
-		d.dir, d.err = parent.dir.Enter(q.Name)
+		d.dir, d.err = parent.dir.Enter(q.Name, q.Lists)
 		if d.err != nil {
 			return
 		}
 		d.names, d.err = s.lister.SortNames(d.dir, d.path, q.Extra)
-		d.dir.FirstPage.Names = nil // saves memory: d.names has them
+		if d.dir.IsOpen() {
+			d.dir.FirstPage.Names = nil // saves memory: d.names has them
+		}
 	})
 }
 
@@ -137,7 +139,7 @@ func (s *server) lookUp(d *serverDir, names []string) answer {
 		return answer{Err: listing.NewError(err)}
 	}
 	var items []listing.Item
-	s.onThread(func() { items = s.lister.LookUp(d.dir, d.path, names) })
+	s.onThread(func() { items = s.lister.LookUp(d.dir, d.path, names, d.inTarget) })
 	return answer{Items: items}
 }
 

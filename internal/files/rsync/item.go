@@ -3,13 +3,14 @@ package rsync
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"syncpipe/internal/wire"
 )
 
 // itemFormat ends the name with "|//", for a name may hold anything but two
 // slashes. Given twice, -i lists unchanged entries too.
-var itemFormat = []string{"-ii", "--8-bit-output", "--no-motd", "--out-format=%i|%l|%n|//%C|%L"}
+var itemFormat = []string{"-ii", "--8-bit-output", "--no-motd", "--out-format=%i|%l|%n|//%C@%M|%L"}
 
 // An Event is what a line of rsync's output says of an entry.
 type Event int
@@ -34,6 +35,8 @@ type Item struct {
 	// Type is known for Listed; of a Deleted entry, only whether it is a directory.
 	Type wire.FileType
 	Size int64
+	// modified is the source's time, as rsync spells it.
+	modified string
 	// Unread means, under --checksum, that the source's file couldn't be read:
 	// rsync then takes its checksum for 0, without a word.
 	Unread bool
@@ -52,6 +55,15 @@ type Item struct {
 // Changed reports whether rsync has something to do for a Listed entry.
 func (i Item) Changed() bool { return i.New || len(i.Why) > 0 }
 
+// Modified returns the modification time of a Listed entry. If that can't be read, it returns the present.
+func (i Item) Modified() time.Time {
+	at, err := time.ParseInLocation("2006/01/02-15:04:05", i.modified, time.Local)
+	if err != nil {
+		return time.Now()
+	}
+	return at
+}
+
 var itemTypes = map[byte]wire.FileType{'f': wire.Regular, 'd': wire.Dir, 'L': wire.Symlink, 'D': wire.Device, 'S': wire.Special}
 
 // ParseItem reads a line, and returns false if it is some other remark.
@@ -67,12 +79,13 @@ func ParseItem(line string) (Item, bool) {
 	digits, rest, _ := strings.Cut(rest, "|")
 	name, rest, _ := strings.Cut(rest, "|//")
 	sum, link, _ := strings.Cut(rest, "|")
+	sum, modified, _ := strings.Cut(sum, "@")
 	name, isDir := strings.CutSuffix(name, "/")
 	size, err := strconv.ParseUint(digits, 10, 63)
 	if err != nil || name == "" || len(flags) != len("*deleting  ") {
 		return Item{}, false
 	}
-	item := Item{Path: Unescape(name)}
+	item := Item{Path: Unescape(name), modified: modified}
 	if flags == "*deleting  " {
 		item.Event = Deleted
 		if isDir {
@@ -113,13 +126,13 @@ func reasons(flags string, item Item) []wire.Reason {
 	size, changed := flags[3] == 's', flags[2] == 'c'
 	// Without --times, 'T' marks every file that is sent. It is the reason only if there is no other.
 	sentForItsTime := flags[4] == 'T' && sent && !size && !changed
-	time := flags[4] == 't' || sentForItsTime
+	mtime := flags[4] == 't' || sentForItsTime
 	add(flags[0] == 'c' && item.Type == wire.Special, wire.WhyType)
 	add(size, wire.WhySize)
 	// A file sent for no reason that shows, as under -I, differs in content if at all.
-	add(item.Type == wire.Regular && !size && (changed || sent && !time), wire.WhyChecksum)
+	add(item.Type == wire.Regular && !size && (changed || sent && !mtime), wire.WhyChecksum)
 	add(changed && (item.Type == wire.Symlink || item.Type == wire.Device), wire.WhyTarget)
-	add(time, wire.WhyMtime)
+	add(mtime, wire.WhyMtime)
 	add(flags[5] == 'p', wire.WhyMode)
 	add(flags[6] == 'o', wire.WhyOwner)
 	add(flags[7] == 'g', wire.WhyGroup)

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/exclusions"
 	"syncpipe/internal/files/filter"
-	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/secondlook"
@@ -24,8 +22,7 @@ type deleteRules struct {
 	scan.Report
 	from   int
 	source files.Source
-	// judge reads the rules when it is first called, since a pipe that holds some is for rsync to read.
-	judge func() (*exclusions.Judge, error)
+	judge  func() (*exclusions.Judge, error)
 	// asksProtection says that a merge file of the source may protect what rsync would delete.
 	asksProtection bool
 	// staying has the directories that hold a protected entry. rsync names a directory after all that it holds.
@@ -36,14 +33,8 @@ type deleteRules struct {
 }
 
 // newDeleteRules returns the deleteRules of one source, which pass records on to report.
-func newDeleteRules(ctx context.Context, options scan.Options, asked *rsyncopts.Parsed, client *rsync.Client, from int, report scan.Report) *deleteRules {
-	judge := sync.OnceValues(func() (*exclusions.Judge, error) {
-		rules, err := allRules(options.Rules, asked)
-		read := func(source files.Source, path string) ([]byte, error) {
-			return client.Fetch(ctx, source, path, filter.ReadFile)
-		}
-		return exclusions.New(options.Job, &rules, read), err
-	})
+func newDeleteRules(ctx context.Context, e *Engine, from int, judge func() (*exclusions.Judge, error), report scan.Report) *deleteRules {
+	options, asked, client := e.options, e.asked, e.client
 	// A remote source's files cost a run of rsync each, so they are read only if rsync would heed them.
 	isCheapOrNeeded := !options.Job.Sources[from].Remote() || asked.Options.Has("delete-after")
 	mayMerge := options.Rules.HasDirMerge() || len(asked.Options.Named("filter", "F", "cvs-exclude")) > 0
@@ -56,8 +47,8 @@ func newDeleteRules(ctx context.Context, options scan.Options, asked *rsyncopts.
 	return d
 }
 
-// allRules returns the rules that stood before the --, followed by those after it.
-func allRules(flags filter.Rules, asked *rsyncopts.Parsed) (filter.Rules, error) {
+// AllRules returns the rules that stood before the --, followed by those after it.
+func AllRules(flags filter.Rules, asked *rsyncopts.Parsed) (filter.Rules, error) {
 	if asked.ReadsNulSeparated() {
 		return flags, nil // the others are known to rsync alone
 	}

@@ -17,6 +17,7 @@ import (
 // A dryRun compares one source.
 type dryRun struct {
 	options scan.Options
+	focus   scan.Focus
 	client  *rsync.Client
 	report  scan.Report
 	source  files.Source
@@ -24,6 +25,9 @@ type dryRun struct {
 	call    rsync.Call
 	deletes *secondlook.Deletes
 	links   *linkScan // nil without --hard-links
+	// doubted has the files whose contents are yet to be compared, in a run that follows links as linkArgs say.
+	doubted  *scan.Queue
+	linkArgs []string
 	// staleNotes is nil without --compare-dest. It holds an empty note under each
 	// path that has been reported, and then a record under each that differs in the target.
 	staleNotes *spill.Sorter
@@ -45,6 +49,8 @@ func (r *dryRun) run(ctx context.Context) error {
 	}
 	r.heldRecords = scan.NewQueue()
 	defer r.heldRecords.Close()
+	r.doubted = scan.NewQueue()
+	defer r.doubted.Close()
 	if r.options.Criteria.HardLinks {
 		r.links = newLinkScan(r.client, r.call, r.source, r.from, r.report)
 		defer r.links.close()
@@ -63,6 +69,9 @@ func (r *dryRun) run(ctx context.Context) error {
 		if err := r.releaseHeld(); err != nil {
 			return err
 		}
+	}
+	if err := r.compareDoubted(ctx); err != nil {
+		return err
 	}
 	if err := r.deletes.Finish(ctx); err != nil {
 		return err
@@ -203,11 +212,22 @@ func (r *dryRun) takeListed(item rsync.Item) error {
 	if item.Linked && r.links != nil {
 		r.links.sourceHasLinks = true
 	}
-	record, differs := r.recordOf(item)
-	if !differs {
+	record, _ := r.recordOf(item)
+	if r.doubtsContent(item) {
+		return r.doubted.Add(record)
+	}
+	return r.takeCompared(record)
+}
+
+// takeCompared takes the record of a listed entry, which is an update without reasons if that is equal.
+func (r *dryRun) takeCompared(record wire.File) error {
+	if record.Op == wire.Update && len(record.Why) == 0 {
+		if r.focus.Equal != nil {
+			r.focus.Equal(record)
+		}
 		return nil
 	}
-	if err := r.noteReported(item.Path); err != nil {
+	if err := r.noteReported(string(record.Path)); err != nil {
 		return err
 	}
 	return r.foundChange(record)
@@ -226,7 +246,7 @@ func (r *dryRun) reasons(item rsync.Item) []wire.Reason {
 	i := slices.Index(item.Why, wire.WhyMtime)
 	switch {
 	case i >= 0 && r.options.Criteria.SizeOnly:
-		return slices.Delete(item.Why, i, i+1)
+		return slices.Delete(slices.Clone(item.Why), i, i+1)
 	case i >= 0 && r.options.Criteria.ModifyWindow < 0:
 		item.Why[i] = wire.WhyNanoseconds // the seconds may differ too
 	}

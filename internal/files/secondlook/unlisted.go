@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/files/scan"
 )
 
 // OnlyInTarget returns the names of the target's listing that no source has
@@ -38,6 +39,14 @@ type Warning struct {
 
 // NewWarning returns a Warning that goes to warn.
 func NewWarning(warn func(message string)) *Warning { return &Warning{warn: warn} }
+
+// WarningFor returns the Warning of a scan. It says nothing where the source is expected to change.
+func WarningFor(focus scan.Focus, report scan.Report) *Warning {
+	if focus.Following {
+		return NewWarning(func(string) {})
+	}
+	return NewWarning(report.Warn)
+}
 
 // Unlisted takes a place that a source has, though its listing didn't show it.
 func (w *Warning) Unlisted(at files.Place) {

@@ -78,8 +78,25 @@ func (d *Dir) OpenFile(name string) (*os.File, error) {
 	return file, err
 }
 
-// Enter opens a subdirectory, and reads its first page.
-func (d *Dir) Enter(name string) (*Dir, error) {
+// A Listing says whether a directory's first page is read when it is opened.
+type Listing bool
+
+// An Unlisted directory is only asked for entries by name.
+const (
+	Listed   Listing = false
+	Unlisted Listing = true
+)
+
+// InTree returns those of the names that may be asked for. Beside an operand, a name is not in the tree.
+func (d *Dir) InTree(names []string) []string {
+	if d.IsOpen() {
+		return names
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(d.FirstPage.Names, name) })
+}
+
+// Enter opens a subdirectory.
+func (d *Dir) Enter(name string, lists Listing) (*Dir, error) {
 	if d.below != "" {
 		return aboveSource(d.prefix+name+"/", d.device, d.below), nil
 	}
@@ -88,6 +105,10 @@ func (d *Dir) Enter(name string) (*Dir, error) {
 		return nil, err
 	}
 	sub := &Dir{file: file, fd: fd, device: d.device}
+	if lists == Unlisted {
+		sub.FirstPage.Last = true
+		return sub, nil
+	}
 	sub.FirstPage, err = sub.NextPage()
 	if err != nil {
 		sub.Close()

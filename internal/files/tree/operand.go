@@ -20,7 +20,7 @@ type Operand struct {
 
 // OpenSource opens a source. If its contents go straight into the target, the Dir is the source
 // itself. Otherwise it is the source's Base, and lists only the name that is, or leads to, the source.
-func OpenSource(source files.Source) (Operand, error) {
+func OpenSource(source files.Source, lists Listing) (Operand, error) {
 	for _, dir := range source.Followed() {
 		entry, err := Lstat(source.Base.Path + dir)
 		if err == nil && entry.Format() == unix.S_IFLNK {
@@ -34,7 +34,7 @@ func OpenSource(source files.Source) (Operand, error) {
 	operand := Operand{Entry: entry, Dir: aboveSource(source.Base.Path, entry.Inode.Device, source.Top), Name: OperandName(source)}
 	switch {
 	case source.Top == files.Root:
-		operand.Dir, err = operand.Dir.Enter(files.Root)
+		operand.Dir, err = operand.Dir.Enter(files.Root, lists)
 	case operand.Name == files.Root:
 		operand.Entry, err = Lstat(source.Base.Path + files.Root)
 	}
@@ -53,7 +53,7 @@ func OperandName(source files.Source) string {
 //
 // If only has names, sorted, the Dir lists just those and need not be readable.
 // If the target is no directory, the Dir has it under the empty name.
-func OpenTarget(target files.Place, only []string) (Operand, error) {
+func OpenTarget(target files.Place, only []string, lists Listing) (Operand, error) {
 	entry, err := statTarget(target.Path)
 	switch {
 	case errors.Is(err, unix.ENOENT):
@@ -65,7 +65,7 @@ func OpenTarget(target files.Place, only []string) (Operand, error) {
 	}
 	dir := unopened(target.Dir().Path, entry.Inode.Device, only)
 	if len(only) == 0 {
-		dir, err = dir.Enter(files.Root)
+		dir, err = dir.Enter(files.Root, lists)
 	}
 	return Operand{Entry: entry, Dir: dir, Name: files.Root}, err
 }

@@ -1,0 +1,202 @@
+package livejob
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"syncpipe/internal/files"
+	"syncpipe/internal/files/scan"
+	"syncpipe/internal/finder"
+	"syncpipe/internal/wire"
+)
+
+// maxReadBack is the largest file whose content is compared for a change in the target that is likely our own copy.
+const maxReadBack = 16 << 20
+
+// A look is one scan of some suspects. It is that scan's scan.Report.
+type look struct {
+	job      *Job
+	subtrees bool
+	// suspects are by path.
+	suspects map[string]finder.Suspect
+	// recent is the time from which on a file may have been written twice within a second, and copied in between.
+	recent time.Time
+
+	scanned, unsettled atomic.Int64
+
+	mu sync.Mutex
+	// restatements are by path. They wait for the end, since a group of hard links may still prove to differ.
+	restatements map[string]wire.File
+	reported     map[string]bool
+}
+
+func newLook(job *Job, suspects []finder.Suspect, subtrees bool) *look {
+	l := &look{
+		job: job, subtrees: subtrees, suspects: make(map[string]finder.Suspect, len(suspects)),
+		restatements: map[string]wire.File{}, reported: map[string]bool{},
+	}
+	for _, suspect := range suspects {
+		path, _ := pathOf(suspect.Item)
+		l.suspects[path] = suspect
+	}
+	return l
+}
+
+func (l *look) run(ctx context.Context) error {
+	j, began := l.job, time.Now()
+	focus := scan.Focus{Subtrees: l.subtrees, Following: j.sink.Following(), ComparesContent: l.comparesContent, Equal: l.equal}
+	var paths []string
+	for path := range l.suspects {
+		paths = append(paths, path)
+	}
+	if _, hasRoot := l.suspects[files.Root]; !hasRoot || !l.subtrees {
+		focus.Paths = paths
+	}
+	l.recent = j.doubts.recentFor(paths, l.subtrees)
+	if err := j.options.Engine.Scan(ctx, focus, j.options.Report(l)); err != nil {
+		return err
+	}
+	if l.subtrees && l.unsettled.Load() < mostRemembered {
+		j.doubts.compared(paths, began)
+	}
+	restating := j.options.Report(restatingReport{l})
+	for path, record := range l.restatements {
+		if l.reported[path] {
+			continue
+		}
+		if err := restating.Found(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mostRemembered is how many differences of one scan are sure to get looks of their own.
+const mostRemembered = 1000
+
+// comparesContent implements scan.Focus.ComparesContent.
+func (l *look) comparesContent(path string, size int64, modified time.Time) bool {
+	if l.job.doubts.has(path) || l.job.sink.Following() && modified.After(l.recent) {
+		return true
+	}
+	if suspect := l.suspects[path]; suspect.SourceChanged || suspect.TargetChanged && (size <= maxReadBack || !suspect.Restate) {
+		return true
+	}
+	if !l.subtrees {
+		return false
+	}
+	for dir := range files.Ancestors(path) {
+		// A directory that is moved into place may hold other files of the same sizes and times.
+		if suspect := l.suspects[dir]; suspect.SourceChanged || suspect.TargetChanged && size <= maxReadBack {
+			return true
+		}
+	}
+	return false
+}
+
+// equal implements scan.Focus.Equal.
+func (l *look) equal(record wire.File) {
+	path := string(record.Path)
+	if !l.job.sink.Following() {
+		return
+	}
+	l.job.doubts.remove(path)
+	if !l.suspects[path].Restate || !l.job.scope.Owns(path) {
+		return
+	}
+	l.job.copies.landed(path)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.restatements[path] = withChecksum(record)
+}
+
+// withChecksum keeps apply from skipping a file because an earlier copy has left the right size and time.
+func withChecksum(record wire.File) wire.File {
+	if record.Type == wire.Regular && record.Op != wire.Delete && !slices.Contains(record.Why, wire.WhyChecksum) {
+		record.Why = append(slices.Clip(record.Why), wire.WhyChecksum)
+	}
+	return record
+}
+
+// Found implements scan.Report.
+func (l *look) Found(d wire.Difference) error {
+	record, _ := d.(wire.File)
+	j, path := l.job, string(record.Path)
+	if !j.sink.Following() || !j.sink.Wants(record.Op) {
+		return j.sink.Found(record)
+	}
+	l.unsettled.Add(1)
+	l.noteReported(record)
+	suspect := l.suspects[path]
+	if slices.Contains(record.Why, wire.WhyChecksum) {
+		j.doubts.add(path)
+	} else if record.Op == wire.Delete {
+		j.doubts.remove(path)
+	}
+	onlyTargetChanged := suspect.TargetChanged && !suspect.SourceChanged && !suspect.Restate
+	if waits, progressing := j.copies.waits(record, onlyTargetChanged); waits {
+		j.sink.Postpone(entryItem(path), progressing)
+		return nil
+	}
+	if suspect.Restate && suspect.SourceChanged {
+		record = withChecksum(record)
+	}
+	return j.sink.Found(record)
+}
+
+func (l *look) noteReported(record wire.File) {
+	for _, path := range record.Paths() {
+		if l.suspects[path].Restate {
+			l.mu.Lock()
+			l.reported[path] = true
+			l.mu.Unlock()
+		}
+	}
+}
+
+// Fault implements scan.Report.
+func (l *look) Fault(err error) {
+	l.unsettled.Add(1)
+	at, isAtPath := errors.AsType[scan.PathError](err)
+	if !isAtPath {
+		l.unsettled.Add(mostRemembered)
+		l.job.sink.Fault(err)
+		return
+	}
+	if !l.job.sink.Following() {
+		l.job.sink.Fault(err)
+		return
+	}
+	_, isSuspect := l.suspects[at.Path]
+	if isSuspect && !l.subtrees {
+		l.job.sink.FaultAt(entryItem(at.Path), err)
+	} else {
+		l.job.sink.FaultAt(subtreeItem(at.Path), err)
+	}
+	for path, suspect := range l.suspects {
+		if files.Within(path, at.Path) {
+			l.job.sink.FaultAt(suspect.Item, err)
+		}
+	}
+}
+
+// Scanned implements scan.Report.
+func (l *look) Scanned(n int64) {
+	l.scanned.Add(n)
+	l.job.sink.Scanned(n)
+}
+
+func (l *look) Wants(op wire.Op) bool   { return l.job.sink.Wants(op) }
+func (l *look) Warn(message string)     { l.job.sink.Warn(message) }
+func (l *look) NotCompared(what string) { l.job.sink.NotCompared(what) }
+
+// A restatingReport takes the records of entries that look equal.
+type restatingReport struct {
+	*look
+}
+
+func (r restatingReport) Found(d wire.Difference) error { return r.job.sink.Restate(d) }
