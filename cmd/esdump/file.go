@@ -70,6 +70,7 @@ func fileRules(options compare.Options, target esflags.Endpoint) []cli.Rule {
 	choosesIndices := len(choice.Pairs)+len(choice.Patterns)+len(choice.Excludes) > 0
 	return slices.Concat([]cli.Rule{
 		{Flags: "query", When: true, Refuse: true, Why: "only a server can run a query, and the SOURCE is a file"},
+		{Flags: liveFlags, When: true, Refuse: true, Why: "it needs two clusters, and the SOURCE is a file"},
 		{Flags: "split part", When: true, Refuse: true, Why: "a file can only be read whole; choose indices with --index-pattern"},
 		{Flags: "definition", When: true, Refuse: true, Why: "a file gives the index records that it has, and no others"},
 		{Flags: esflags.AccessNames(""), When: true, Refuse: true, Why: "it is for the source, which is a file; the target's flags start with --target."},

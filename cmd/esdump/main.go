@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"time"
 
 	"syncpipe/cmd/internal/esflags"
 	"syncpipe/cmd/internal/stream"
@@ -27,6 +28,7 @@ type command struct {
 	ListTasks    bool                 `group:"From ela's YAML:" help:"Print each task's name, action and action_size, with tabs between."`
 	Input        stream.InputFlags    `embed:"" group:"What to read:"`
 	stream.FinderFlags
+	stream.StateFlag
 	cli.Common
 }
 
@@ -35,6 +37,8 @@ func (*command) Examples() string {
   esdump http://old:9200/logs http://new:9200
   esdump http://old:9200/logs http://new:9200 | batch -n 1000 |
     apply es --delete http://new:9200
+  esdump --schema --until-quiet 10s http://old:9200/logs http://new:9200 |
+    batch -n 1000 | apply es --schema --delete http://new:9200
   esdump --definition -z http://old:9200/logs > logs.ndjson.zst
   esdump --exit-code logs.ndjson.zst http://old:9200
   esdump --index-pattern '^shop-' --exit-code http://old:9200 http://new:9200
@@ -106,8 +110,21 @@ func (c *command) scan(ctx context.Context, env *cli.Env, task *config.Task, sin
 			return err
 		}
 	}
-	return compare.Run(ctx, clusters, options, sink)
+	if !c.Live(c.StateFlag) {
+		return compare.Run(ctx, clusters, options, sink)
+	}
+	job, err := compare.NewLive(ctx, clusters, options, sink, c.State)
+	if err != nil {
+		return err
+	}
+	defer job.Close()
+	return c.RunLive(ctx, env, sink, stream.LiveJob{
+		Job: job, State: c.StateFlag, Name: job.Name(), Timeout: time.Duration(c.Link.Timeout), List: wire.Lines, MaxRecord: c.Input.Limit(),
+	})
 }
+
+// liveFlags need two clusters.
+const liveFlags = "recheck follow until-quiet state"
 
 // narrowingFlag returns a flag under which a dump may lack documents of the indices that it names, or "".
 func (c *command) narrowingFlag(options compare.Options) string {
@@ -148,7 +165,8 @@ func (c *command) flagRules(options compare.Options, source, target esflags.Endp
 		{Flags: esflags.AccessNames("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
 		{Flags: "definition", When: !dump, Why: "it is for a dump; a comparison prints the definition of each index that the target lacks"},
 		{Flags: "split part", When: options.Schema, Refuse: true, Why: "--schema would have one part's pipelines and write blocks act on the next one's documents; run it on the whole job when the parts are done"},
-		{Flags: "max-record", When: true, Why: "the SOURCE is not a file"},
+		{Flags: liveFlags, When: dump, Refuse: true, Why: "there is no TARGET to compare with"},
+		{Flags: "max-record", When: c.Recheck == "", Why: "the SOURCE is not a file"},
 		{Flags: "dot-indices", When: options.Indices.OnlyNames(), Why: "the indices are named, not matched by a pattern"},
 	}, source.Rules(""), target.Rules("target."))
 }

@@ -26,7 +26,7 @@ type Hit struct {
 	// Text is the document as the server keeps it. It is set only if that is not strict JSON.
 	Text []byte
 
-	// The rest come from _mget alone.
+	// The rest come from _mget. A search gives SeqNo if it is asked to.
 	Found              bool
 	SeqNo, PrimaryTerm int64
 	Version            int64

@@ -123,13 +123,18 @@ func (c *Cluster) SearchOnePage(ctx context.Context, search Search, each func(*H
 // FindIDs calls each for the documents with these ids, whatever their routing or
 // type. Unlike Get, it asks every shard, but sees only what has been refreshed.
 func (c *Cluster) FindIDs(ctx context.Context, index *Index, ids []string, each func(*Hit) error) error {
+	return c.FindMatching(ctx, index, ids, "", each)
+}
+
+// FindMatching is FindIDs for only the documents that match a query, unless that is "".
+func (c *Cluster) FindMatching(ctx context.Context, index *Index, ids []string, query string, each func(*Hit) error) error {
 	// Each shard may have an id once in each type, and all the hits must fit one page.
 	hitsPerID := index.ShardCount() * max(len(index.Types), 1)
 	window := index.MaxResultWindow()
 	idsPerSearch := max(window/hitsPerID, 1)
 	for len(ids) > 0 {
 		some := ids[:min(idsPerSearch, len(ids))]
-		search := Search{Index: index, Query: IDsQuery(index, some), Source: NoSource, Size: min(len(some)*hitsPerID, window)}
+		search := Search{Index: index, Query: Both(query, IDsQuery(index, some)), Source: NoSource, Size: min(len(some)*hitsPerID, window)}
 		_, err := c.SearchOnePage(ctx, search, each)
 		switch {
 		case err == nil:
@@ -169,4 +174,12 @@ func (c *Cluster) Count(ctx context.Context, index *Index, query string) (int64,
 		return request
 	})
 	return answer.Count, err
+}
+
+// Both returns a query for what two match. The first may be "".
+func Both(first, second string) string {
+	if first == "" {
+		return second
+	}
+	return `{"bool":{"filter":[` + first + "," + second + "]}}"
 }

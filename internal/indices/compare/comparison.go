@@ -35,7 +35,7 @@ type comparison struct {
 func (j *job) compareSides(ctx context.Context, sides []*sideIndex) error {
 	c := &comparison{job: j, sink: j.scan.sink, look: j.newSecondLook(sides), pairs: join.New(j.scan.options.Memory / j.scan.jobsAtOnce)}
 	defer c.pairs.Close()
-	sourceHits, err := j.scan.read(ctx, sides, c.look.comparesContent(), func() scroll.Worker {
+	sourceHits, err := j.read(ctx, sides, c.look.comparesContent(), func() scroll.Worker {
 		return &joiner{comparison: c, encoder: c.look.newEncoder()}
 	})
 	if err != nil {

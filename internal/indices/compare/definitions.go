@@ -25,6 +25,10 @@ func (s *scan) withDefinitions(ctx context.Context, jobs []*job, compareDocument
 	if err := compareDocuments(ctx, jobs); err != nil {
 		return err
 	}
+	return s.printAfterData(plan)
+}
+
+func (s *scan) printAfterData(plan schemadiff.Plan) error {
 	if someDocuments := s.options.Query != "" || len(s.options.IDs) > 0; someDocuments && len(plan.AfterData) > 0 {
 		s.sink.Warn("only some documents are taken, yet --schema goes on to aliases, pipelines and policies, " +
 			"which would act on the documents that a later run brings")

@@ -27,6 +27,8 @@ type job struct {
 	target *sideIndex
 	// targetName is the name that the records carry.
 	targetName string
+	// unit names the pair in a finder.Item.
+	unit string
 	// byType says that documents are told apart by type as well as by id.
 	byType bool
 	// sourceHidesDocuments says that the account isn't shown every document.
@@ -62,7 +64,7 @@ func (j *job) Compare(ctx context.Context) error {
 	if err := j.checkNamesUnchanged(ctx); err != nil {
 		return err
 	}
-	if writesKnown {
+	if writesKnown && !j.scan.sink.Following() {
 		j.warnOfWritesSince(ctx, writesBefore)
 	}
 	j.warnOfExternalVersions(ctx)
@@ -90,7 +92,7 @@ func (j *job) printRecords(ctx context.Context) error {
 		// Every document is missing, but only the join shows whether two types share an id.
 		return j.compareSides(ctx, []*sideIndex{j.source})
 	case j.scan.sink.Wants(wire.Create):
-		_, err := j.scan.read(ctx, []*sideIndex{j.source}, true, func() scroll.Worker {
+		_, err := j.read(ctx, []*sideIndex{j.source}, true, func() scroll.Worker {
 			return &copier{job: j, startPage: func() error { return j.fields.PrintNewFields(ctx) }}
 		})
 		return err

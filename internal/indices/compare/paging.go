@@ -24,11 +24,16 @@ const (
 
 // read scrolls through these sides, of which the source is the first, with or without
 // the documents' content. It returns the source's number of hits, or 0 only if it has none at all.
-func (s *scan) read(ctx context.Context, sides []*sideIndex, withContent bool, newWorker func() scroll.Worker) (int64, error) {
+func (j *job) read(ctx context.Context, sides []*sideIndex, withContent bool, newWorker func() scroll.Worker) (int64, error) {
+	s := j.scan
 	ids := s.shares[sides[0]]
 	var inputs []scroll.Input
 	for _, x := range sides {
-		inputs = append(inputs, s.input(x, ids, withContent))
+		input := s.input(x, ids, withContent)
+		for i := range input.Searches {
+			j.keepToListed(x, &input.Searches[i])
+		}
+		inputs = append(inputs, input)
 	}
 	reader := scroll.Reader{Limits: s.limits, Sink: s.sink, Workers: s.options.jobs(), NewWorker: newWorker, Buffer: s.options.Buffer}
 	sourceHits, err := reader.Read(ctx, inputs...)

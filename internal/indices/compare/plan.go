@@ -3,8 +3,10 @@ package compare
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/caveats"
 	"syncpipe/internal/indices/compare/selection"
@@ -49,7 +51,7 @@ func (s *scan) plan(ctx context.Context) ([]*job, error) {
 		return nil, err
 	}
 	for _, name := range selected.OnlyInTarget {
-		if byTarget[name] == nil { // else a pair reaches it through an alias
+		if byTarget[name] == nil && (s.onlyUnits == nil || slices.Contains(s.onlyUnits, name)) { // else a pair reaches it through an alias
 			s.sink.Warn("index " + name + " is only in the target, and is left as it is")
 			s.caveats.Omit(caveats.TargetOnlyIndices, name)
 		}
@@ -61,7 +63,7 @@ func (s *scan) plan(ctx context.Context) ([]*job, error) {
 func (s *scan) planPairs(ctx context.Context, pairs []selection.Pair, mappings indices.SharedMappings) (jobs []*job, byTarget map[string]*job, err error) {
 	byTarget = map[string]*job{}
 	for _, pair := range pairs {
-		if !s.partReaches(pair) {
+		if !s.partReaches(pair) || (s.onlyUnits != nil && !slices.Contains(s.onlyUnits, pair.Unit())) {
 			continue
 		}
 		j, err := s.newJob(ctx, pair)
@@ -70,7 +72,7 @@ func (s *scan) planPairs(ctx context.Context, pairs []selection.Pair, mappings i
 			if isWholeRun || ctx.Err() != nil {
 				return nil, nil, err
 			}
-			s.sink.Fault(err) // one odd index should not keep all the others from being read
+			s.sink.FaultAt(finder.Item{Unit: pair.Unit()}, err) // one odd index should not keep all the others from being read
 			continue
 		}
 		jobs = append(jobs, j)
@@ -107,6 +109,7 @@ func (s *scan) isSameIndex(inSource, inTarget *indices.Index) bool {
 func (s *scan) newJob(ctx context.Context, pair selection.Pair) (*job, error) {
 	j := &job{
 		scan:       s,
+		unit:       pair.Unit(),
 		targetName: pair.TargetName,
 		source:     &sideIndex{side: indices.Source, cluster: s.clusters.Source, index: pair.Source, name: pair.SourceName},
 	}

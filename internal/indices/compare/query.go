@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -59,9 +62,39 @@ func (s *scan) queryFor(index *indices.Index) string {
 	if len(s.options.IDs) == 0 {
 		return s.query
 	}
-	ids := indices.IDsQuery(index, s.options.IDs)
-	if s.query == "" {
-		return ids
+	return indices.Both(s.query, indices.IDsQuery(index, s.options.IDs))
+}
+
+// dependentClauses can come to match other documents while those stay as they are: by
+// reading other documents or indices, by running a script, or by going by scores.
+var dependentClauses = []string{
+	"has_child", "has_parent", "more_like_this", "percolate", "indexed_shape", "script", "script_score", "function_score",
+	"min_score", "knn", "neural", "neural_sparse", "semantic", "sparse_vector", "text_expansion", "rule", "wrapper", "common", "cutoff_frequency",
+}
+
+var namesThePresent = regexp.MustCompile(`\bnow\b`)
+
+// outsideDependence returns the part of a query that may depend on more than the document, or "". It errs towards finding one.
+func outsideDependence(query string) string {
+	dec := jsontext.NewDecoder(strings.NewReader(query))
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return ""
+		}
+		if token.Kind() != '"' {
+			continue
+		}
+		text := token.String()
+		container, tokens := dec.StackIndex(dec.StackDepth())
+		isName := container == '{' && tokens%2 == 1
+		switch {
+		case !isName && namesThePresent.MatchString(text):
+			return `"now"`
+		case isName && slices.Contains(dependentClauses, text):
+			return strconv.Quote(text)
+		case isName && text == "index" && dec.StackPointer().Parent().Parent().LastToken() == "terms":
+			return "a terms lookup"
+		}
 	}
-	return `{"bool":{"filter":[` + s.query + "," + ids + "]}}"
 }

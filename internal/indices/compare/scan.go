@@ -47,18 +47,27 @@ type scan struct {
 	jobsAtOnce int // which share the memory
 	// shares are by a job's source. One that has none is read whole.
 	shares map[*sideIndex]share.Share
+
+	// onlyUnits, if not nil, are the pairs to take.
+	onlyUnits []string
+	// watcher is nil in a plain run.
+	watcher *watcher
 }
 
-// Run checks every pair of indices, and then gives their records to the sink.
-func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.Sink) error {
+func newScan(ctx context.Context, clusters Clusters, options Options, sink *finder.Sink) *scan {
 	s := &scan{clusters: clusters, options: options, sink: sink, caveats: caveats.New(sink)}
 	s.limits = &scroll.Limits{Caveats: s.caveats, FixedKeepAlive: options.ScrollTime != 0}
-	defer s.caveats.AddToSummary()
-
 	for _, cluster := range clusters.all() {
 		cluster.WaitWhileBusy(sink.Warn)
 		cluster.WaitWhileAway(ctx, sink.Warn)
 	}
+	return s
+}
+
+// Run checks every pair of indices, and then gives their records to the sink.
+func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.Sink) error {
+	s := newScan(ctx, clusters, options, sink)
+	defer s.caveats.AddToSummary()
 	if s.isDump() {
 		sink.Dumping()
 	}
@@ -82,6 +91,7 @@ func (s *scan) compareDocuments(ctx context.Context, jobs []*job) error {
 			j.summarise()
 		}
 	}}
+	loop.ItemUnit = func(j *job) string { return j.unit }
 	if err := loop.Run(ctx, jobs); err != nil {
 		return err
 	}
@@ -94,7 +104,7 @@ func (s *scan) isDump() bool { return s.clusters.Target == nil }
 // warnOfUnseenIDs is for --ids that are mistyped, which would otherwise seem to have no differences.
 func (s *scan) warnOfUnseenIDs(jobs []*job) {
 	countedAll := s.sink.Part().Whole() && s.sink.Wants(wire.Create) && s.sink.Wants(wire.Update) && s.sink.Wants(wire.Delete)
-	if !countedAll {
+	if !countedAll || s.onlyUnits != nil || s.sink.Following() {
 		return
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(s.options.IDs)))

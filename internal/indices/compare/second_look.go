@@ -47,6 +47,10 @@ func (l *secondLook) check(ctx context.Context, suspects []join.Suspect) error {
 	if err != nil {
 		return err
 	}
+	return l.reportAll(ctx, suspects, verdicts, encoder)
+}
+
+func (l *secondLook) reportAll(ctx context.Context, suspects []join.Suspect, verdicts []secondlook.Verdict, encoder *canonjson.Encoder) error {
 	carriesDocument := func(verdict secondlook.Verdict) bool { return verdict.Op == wire.Create || verdict.Op == wire.Update }
 	if slices.ContainsFunc(verdicts, carriesDocument) {
 		if err := l.job.fields.PrintNewFields(ctx); err != nil {
@@ -56,9 +60,10 @@ func (l *secondLook) check(ctx context.Context, suspects []join.Suspect) error {
 	var withoutContent []indices.Ref
 	for _, verdict := range verdicts {
 		if verdict.Err != nil {
-			l.sink.Fault(fmt.Errorf("%s: %w", l.job.Name(), verdict.Err))
+			l.sink.FaultAt(l.job.itemsOf(suspects[verdict.Suspect])[0], fmt.Errorf("%s: %w", l.job.Name(), verdict.Err))
 			continue
 		}
+		l.job.postponeIfUnlisted(verdict)
 		if verdict.Op == wire.Create && verdict.Source.Source == nil {
 			withoutContent = append(withoutContent, verdict.Source.Ref)
 			continue

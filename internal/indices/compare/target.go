@@ -71,7 +71,7 @@ func (x *TargetIndex) Read(ctx context.Context, newWorker func() scroll.Worker) 
 	if err := side.sample(ctx, j.scan.queryFor(side.index)); err != nil {
 		return fmt.Errorf("cannot search %s: %w", side.index.Name, err)
 	}
-	if _, err := j.scan.read(ctx, []*sideIndex{side}, true, newWorker); err != nil {
+	if _, err := j.read(ctx, []*sideIndex{side}, true, newWorker); err != nil {
 		return err
 	}
 	return x.CheckUnchanged(ctx)

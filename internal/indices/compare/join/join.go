@@ -19,6 +19,8 @@ type Suspect struct {
 	ID, Type string
 	// Routings are those of the copies that had no equal, by side.
 	Routings [2][]string
+	// Named are further routings to look under, where no search has shown a copy.
+	Named []string
 	// Bytes is the size of those copies.
 	Bytes int
 }

@@ -12,6 +12,8 @@ import (
 type evidence struct {
 	id, docType string
 	sides       [2]sideEvidence
+	// named are the routings that make it a suspect without a search having shown them.
+	named []string
 	// typeClash, if not nil, is a document for which one of another type was found with the same id and routing.
 	typeClash *indices.Hit
 }
@@ -33,7 +35,7 @@ type sideEvidence struct {
 func (s *sideEvidence) lacks(routing string) bool { return s.copies[routing] == nil }
 
 func newEvidence(suspect join.Suspect) *evidence {
-	e := &evidence{id: suspect.ID, docType: suspect.Type}
+	e := &evidence{id: suspect.ID, docType: suspect.Type, named: suspect.Named}
 	for side, routings := range suspect.Routings {
 		e.sides[side] = sideEvidence{seen: routings, copies: map[string]*indices.Hit{}, onShardOf: map[string]*indices.Hit{}}
 	}
@@ -58,15 +60,15 @@ func (e *evidence) add(side indices.Side, askedRouting string, hit *indices.Hit)
 	}
 }
 
-// isSuspect reports whether a copy with this routing had no equal in the scrolls.
+// isSuspect reports whether a copy with this routing had no equal in the scrolls, or was named.
 func (e *evidence) isSuspect(routing string) bool {
-	return slices.Contains(e.sides[indices.Source].seen, routing) || slices.Contains(e.sides[indices.Target].seen, routing)
+	return slices.Contains(e.named, routing) || slices.Contains(e.sides[indices.Source].seen, routing) || slices.Contains(e.sides[indices.Target].seen, routing)
 }
 
 // unasked returns the routings that a side is yet to be asked for: those that
 // either scroll has shown, and those of the other side's copies.
 func (e *evidence) unasked(side indices.Side) []string {
-	routings := slices.Concat(e.sides[indices.Source].seen, e.sides[indices.Target].seen)
+	routings := slices.Concat(e.named, e.sides[indices.Source].seen, e.sides[indices.Target].seen)
 	routings = slices.AppendSeq(routings, maps.Keys(e.sides[side.Other()].copies))
 	slices.Sort(routings)
 	routings = slices.Compact(routings)

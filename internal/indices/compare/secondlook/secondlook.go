@@ -66,8 +66,11 @@ func (c Checker) Check(ctx context.Context, suspects []join.Suspect) ([]Verdict,
 		return nil, err
 	}
 	var verdicts []Verdict
-	for _, e := range all {
-		verdicts = append(verdicts, e.decide(c.Equal)...)
+	for i, e := range all {
+		for _, verdict := range e.decide(c.Equal) {
+			verdict.Suspect = i
+			verdicts = append(verdicts, verdict)
+		}
 	}
 	return verdicts, nil
 }

@@ -15,8 +15,10 @@ type Verdict struct {
 	Op wire.Op
 	// Source is nil for a delete, and Target for a create.
 	Source, Target *indices.Hit
-	// Err, if not nil, says why no record can put the id right. The other fields are then empty.
+	// Err, if not nil, says why no record can put the id right. Op, Source and Target are then empty.
 	Err error
+	// Suspect is the position of the suspect that it is about.
+	Suspect int
 }
 
 // decide pairs the source's copies of an id with the target's.

@@ -72,6 +72,18 @@ func (c *Chooser) Targets(name string) []string {
 	return targets
 }
 
+// Reach returns names and wildcards that lead to all that is chosen in the source, and maybe more.
+func (c *Chooser) Reach() []string {
+	if len(c.patterns) > 0 {
+		return []string{"*"}
+	}
+	var terms []string
+	for _, r := range c.rules {
+		terms = append(terms, indices.Terms(r.from)...)
+	}
+	return slices.DeleteFunc(terms, func(term string) bool { return strings.HasPrefix(term, "-") })
+}
+
 // Excludes reports whether --exclude leaves out this name of the source.
 func (c *Chooser) Excludes(name string) bool {
 	return slices.ContainsFunc(c.excludes, func(wildcard string) bool { return indices.Matches(wildcard, name) })

@@ -20,6 +20,16 @@ type Pair struct {
 	TargetName string
 	// Implied marks an index that was not named by itself, but matched.
 	Implied bool
+	// awaitsAlias says that TargetName is the index's own only until the target has the alias SourceName.
+	awaitsAlias bool
+}
+
+// Unit is a name for the pair that no other has, and that stays when its alias is copied.
+func (p Pair) Unit() string {
+	if p.awaitsAlias {
+		return p.SourceName
+	}
+	return p.TargetName
 }
 
 // A Result is what the options select.
@@ -178,6 +188,7 @@ func (s *Selector) pairNamed(ctx context.Context, r rule, found []*indices.Index
 	var err error
 	pairs[0].SourceName = r.from
 	pairs[0].TargetName, err = s.targetName(ctx, r, found[0])
+	pairs[0].awaitsAlias = pairs[0].TargetName != r.targetOf(r.from)
 	return pairs, err
 }
 
