@@ -91,6 +91,11 @@ func (d Dialect) SkipsPipeline() bool { return d.since(6, 5) }
 // ChecksSeqNo reports whether an entry of _bulk takes if_seq_no and if_primary_term.
 func (d Dialect) ChecksSeqNo() bool { return d.since(6, 7) }
 
+// searchesPrimaries reports whether it is an OpenSearch that takes preference=_primary.
+func (d Dialect) searchesPrimaries() bool {
+	return d.OpenSearch && (d.Major > 2 || d.Major == 2 && d.Minor >= 8)
+}
+
 // privilegesPaths are where a security plugin of this server may tell an account about itself.
 func (d Dialect) privilegesPaths() []string {
 	switch {

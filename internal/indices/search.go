@@ -87,14 +87,24 @@ func (c *Cluster) Search(ctx context.Context, search Search) (*Body, error) {
 	return c.Do(ctx, func() esapi.Request {
 		request := esapi.SearchRequest{Index: Path(search.Index.Name), Body: strings.NewReader(body), Scroll: search.KeepAlive}
 		request.IgnoreThrottled = ignoreThrottled(search.Index)
-		if search.Shard != nil {
-			request.Preference = fmt.Sprintf("_shards:%d", *search.Shard)
-		}
+		request.Preference = c.preference(search)
 		if c.Dialect.RefusesPartial() {
 			request.AllowPartialSearchResults = new(false)
 		}
 		return request
 	})
+}
+
+func (c *Cluster) preference(search Search) string {
+	var choices []string
+	if search.Shard != nil {
+		choices = append(choices, fmt.Sprintf("_shards:%d", *search.Shard))
+	}
+	// Such replicas copy the primary's files some time after a refresh.
+	if strings.EqualFold(search.Index.Setting("index.replication.type"), "segment") && c.Dialect.searchesPrimaries() {
+		choices = append(choices, "_primary")
+	}
+	return strings.Join(choices, "|")
 }
 
 // SearchOnePage calls each for the hits of the first page, and returns the page's size in bytes.

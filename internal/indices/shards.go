@@ -15,6 +15,8 @@ import (
 type ShardStats struct {
 	// History changes when the shard is restored, or made from a stale copy.
 	History string
+	// Node is the id of the node that holds it.
+	Node string
 	// Checkpoint is the global one: every copy has all writes up to it. MaxSeqNo is the highest that is taken.
 	Checkpoint, MaxSeqNo int64
 }
@@ -32,6 +34,7 @@ type statsAnswer struct {
 			Routing struct {
 				Primary bool   `json:"primary"`
 				State   string `json:"state"`
+				Node    string `json:"node"`
 			} `json:"routing"`
 			Commit struct {
 				UserData struct {
@@ -47,7 +50,7 @@ type statsAnswer struct {
 }
 
 const statsQuery = "/_stats/docs?level=shards&ignore_unavailable=true&filter_path=indices.*.uuid," +
-	"indices.*.shards.*.routing.primary,indices.*.shards.*.routing.state,indices.*.shards.*.seq_no,indices.*.shards.*.commit.user_data.history_uuid"
+	"indices.*.shards.*.routing,indices.*.shards.*.seq_no,indices.*.shards.*.commit.user_data.history_uuid"
 
 // Stats returns, by their own names, the concrete indices that some names lead to. Missing and closed ones are left out.
 func (c *Cluster) Stats(ctx context.Context, names []string) (map[string]IndexStats, error) {
@@ -63,7 +66,7 @@ func (c *Cluster) Stats(ctx context.Context, names []string) (map[string]IndexSt
 				for _, shard := range copies {
 					active := shard.Routing.State == "STARTED" || shard.Routing.State == "RELOCATING"
 					if shard.Routing.Primary && active && shard.SeqNo != nil && shard.Commit.UserData.History != "" {
-						all[name].Shards[number] = ShardStats{shard.Commit.UserData.History, shard.SeqNo.Checkpoint, shard.SeqNo.Max}
+						all[name].Shards[number] = ShardStats{shard.Commit.UserData.History, shard.Routing.Node, shard.SeqNo.Checkpoint, shard.SeqNo.Max}
 					}
 				}
 			}
@@ -117,16 +120,12 @@ func (c *Cluster) Fingerprint(ctx context.Context, terms []string, withDefinitio
 	return sum, nil
 }
 
-// SearchShard sends a search body to one shard, always to the same copy while that lasts.
+// SearchShard sends a search body to one shard, to its copy on a node if that has one.
 // It fails unless the shard has answered in full. The answer must be closed.
-func (c *Cluster) SearchShard(ctx context.Context, index *Index, shard int, search string) (*Body, error) {
-	copyToAsk := "syncpipe"
-	if strings.EqualFold(index.Setting("index.replication.type"), "segment") {
-		copyToAsk = "_primary" // a refresh doesn't bring the replicas up to date
-	}
+func (c *Cluster) SearchShard(ctx context.Context, index *Index, shard int, node, search string) (*Body, error) {
 	body, err := c.Do(ctx, func() esapi.Request {
 		return esapi.SearchRequest{
-			Index: Path(index.Name), Body: strings.NewReader(search), Preference: fmt.Sprintf("_shards:%d|%s", shard, copyToAsk),
+			Index: Path(index.Name), Body: strings.NewReader(search), Preference: fmt.Sprintf("_shards:%d|_prefer_nodes:%s", shard, node),
 			IgnoreThrottled: ignoreThrottled(index), AllowPartialSearchResults: new(false), RequestCache: new(false),
 		}
 	})

@@ -27,9 +27,11 @@ var errUnaccounted = errors.New("its sequence numbers don't add up")
 type shardReader struct {
 	cluster *indices.Cluster
 	index   *indices.Index
-	query   string
-	log     *idlog.Log
-	key     idlog.Key
+	// node has the primary. All counts must come from one copy, since each is refreshed in its own time.
+	node  string
+	query string
+	log   *idlog.Log
+	key   idlog.Key
 	// tell takes the documents that have come or gone.
 	tell func([]idlog.Entry)
 }
@@ -84,7 +86,7 @@ func (r shardReader) listNew(ctx context.Context, checkpoint int64) error {
 }
 
 func (r shardReader) page(ctx context.Context, window idlog.Span, size int) (entries []idlog.Entry, err error) {
-	body, err := r.cluster.SearchShard(ctx, r.index, r.key.Shard,
+	body, err := r.cluster.SearchShard(ctx, r.index, r.key.Shard, r.node,
 		fmt.Sprintf(`{"size":%d,"_source":false,"seq_no_primary_term":true,"sort":["_seq_no"],"query":%s}`, size, r.matching(window)))
 	if err != nil {
 		return nil, err
@@ -161,7 +163,7 @@ func (r shardReader) count(ctx context.Context, spans, parts []idlog.Span) (tota
 		// With "missing", a server goes through the documents once, and doesn't turn each range into a query.
 		search += `,"aggs":{"parts":{"range":{"field":"_seq_no","missing":-1,"ranges":[` + strings.Join(ranges, ",") + `]}}}`
 	}
-	body, err := r.cluster.SearchShard(ctx, r.index, r.key.Shard, search+"}")
+	body, err := r.cluster.SearchShard(ctx, r.index, r.key.Shard, r.node, search+"}")
 	if err != nil {
 		return 0, nil, err
 	}

@@ -135,7 +135,7 @@ func (f *Feed) followIndex(ctx context.Context, unit Unit, index *indices.Index,
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(shardsAtOnce)
 	for _, key := range moved {
-		reader := shardReader{cluster: f.cluster, index: index, query: unit.Query, log: f.log, key: key, tell: tell}
+		reader := shardReader{cluster: f.cluster, index: index, node: stats.Shards[key.Shard].Node, query: unit.Query, log: f.log, key: key, tell: tell}
 		group.Go(func() error { return reader.advance(ctx, stats.Shards[key.Shard].Checkpoint) })
 	}
 	return group.Wait()
