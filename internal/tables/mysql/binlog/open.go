@@ -118,9 +118,9 @@ func startingPoint(ctx context.Context, commits commitWatch, position string) (b
 const errReset = lostError("has had its binary log reset")
 
 func readIdentity(ctx context.Context, server *mysql.Server) (string, error) {
-	query := "SELECT CONCAT(@@server_id, ' ', @@server_uuid)"
+	query := "SELECT CONCAT(@@GLOBAL.server_id, ' ', @@server_uuid)"
 	if server.MariaDB {
-		query = "SELECT @@server_id"
+		query = "SELECT @@GLOBAL.server_id"
 	}
 	rows, err := server.Strings(ctx, mysql.SQL(query))
 	if err != nil {
