@@ -21,10 +21,11 @@ const maxAudited = 100_000
 // nothing of a write through a hard link in a directory that isn't watched: there, only a walk finds them.
 type audit struct {
 	news     *news
+	limit    int
 	tooLarge bool
 }
 
-func newAudit(news *news) *audit { return &audit{news: news} }
+func newAudit(news *news) *audit { return &audit{news: news, limit: maxAudited} }
 
 func (a *audit) run(ctx context.Context) {
 	devices := map[uint64]bool{}
@@ -55,7 +56,7 @@ func (a *audit) checkTimes(ctx context.Context, tops []string) {
 	entries := 0
 	hasRoom := func() bool {
 		entries++
-		return entries <= maxAudited
+		return entries <= a.limit
 	}
 	walk(ctx, a.news.layout, tops, visitor{
 		enter: func(string) bool { return hasRoom() },
@@ -69,7 +70,7 @@ func (a *audit) checkTimes(ctx context.Context, tops []string) {
 			return hasRoom()
 		},
 	})
-	if entries > maxAudited {
+	if entries > a.limit {
 		a.tooLarge = true
 		a.news.warn(fmt.Sprintf("writes through mmap, or through a hard link from outside, are not covered in %s: inotify doesn't tell of them, "+
 			"and there are too many entries to look at each; run as root, or compare once more when the writers have stopped", tops[0]))

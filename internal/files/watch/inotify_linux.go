@@ -85,8 +85,11 @@ func (in *inotify) read(ctx context.Context) error {
 }
 
 func (in *inotify) needsNewWatch(name string, what event) bool {
-	var st unix.Stat_t
-	return what&relinked != 0 && (in.byPath[name] != nil || unix.Lstat(name, &st) == nil && isDir(&st))
+	if what&relinked == 0 {
+		return false
+	}
+	_, err := dirAt(name) // what can't be examined may be a directory
+	return in.byPath[name] != nil || !isGone(err)
 }
 
 // startAfresh is for when events were lost, among them perhaps those of new directories.

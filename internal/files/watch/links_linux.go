@@ -40,9 +40,10 @@ type links struct {
 	sought     map[inode]need
 	needs      need
 	overflowed bool
-	searching  bool
-	took       time.Duration
-	ended      time.Time
+	// searched is what the running search looks for, and nil if none runs.
+	searched map[inode]need
+	took     time.Duration
+	ended    time.Time
 	// waiting are the calls of CatchUp for the next search, and served those for the running one.
 	waiting, served []chan struct{}
 }
@@ -61,7 +62,13 @@ func newLinks() *links {
 // close is for when the context of proceed has ended.
 func (l *links) close() { l.running.Wait() }
 
-// forget is for when a file may have got a new name.
+// forgetFile is for when a file has got a new name, or its number has gone to a new file.
+func (l *links) forgetFile(file inode) {
+	delete(l.known, file)
+	l.outdated = l.outdated || l.searched[file] != 0
+}
+
+// forget is for when any file may have got a new name.
 func (l *links) forget() {
 	if len(l.known) > 0 {
 		l.known, l.knownNames = map[inode][]string{}, 0
@@ -98,7 +105,7 @@ func (l *links) await(done chan struct{}) {
 
 // proceed starts a search if one is due. The result of the last must have been given to the Listener.
 func (l *links) proceed(ctx context.Context, where *layout) {
-	if l.searching || ctx.Err() != nil {
+	if l.searched != nil || ctx.Err() != nil {
 		return
 	}
 	for _, done := range l.served {
@@ -116,7 +123,7 @@ func (l *links) proceed(ctx context.Context, where *layout) {
 	result := searchResult{wanted: l.sought, overflowed: l.overflowed}
 	l.sought, l.needs, l.overflowed = map[inode]need{}, 0, false
 	l.served, l.waiting = l.waiting, nil
-	l.searching, l.outdated = true, false
+	l.searched, l.outdated = result.wanted, false
 	l.running.Go(func() { l.results <- search(ctx, where, result) })
 }
 
@@ -141,7 +148,7 @@ func search(ctx context.Context, where *layout, result searchResult) searchResul
 }
 
 func (l *links) finish(result searchResult) {
-	l.searching, l.took, l.ended = false, result.took, time.Now()
+	l.searched, l.took, l.ended = nil, result.took, time.Now()
 	if l.outdated || result.overflowed {
 		return
 	}

@@ -89,10 +89,13 @@ func (m *mirror) Changed(changes []Change) {
 	defer m.mu.Unlock()
 	m.changes = append(m.changes, changes...)
 	for _, change := range changes {
+		now := m.read(change.Path, change.Subtree)
+		// As in a real comparison, a directory that has gone takes along all that it held.
+		whole := change.Subtree || !strings.HasPrefix(now[change.Path], "d")
 		maps.DeleteFunc(m.entries, func(name, _ string) bool {
-			return name == change.Path || change.Subtree && (change.Path == "." || isWithin(name, change.Path))
+			return name == change.Path || whole && (change.Path == "." || isWithin(name, change.Path))
 		})
-		maps.Copy(m.entries, m.read(change.Path, change.Subtree))
+		maps.Copy(m.entries, now)
 	}
 }
 

@@ -86,8 +86,8 @@ func (n *news) entry(name string, what event) (file *unix.Stat_t) {
 	if unix.Lstat(name, &st) == nil && !isDir(&st) {
 		file = &st
 		n.stamp(file)
-		if what&relinked != 0 && st.Nlink > 1 {
-			n.links.forget()
+		if what&relinked != 0 {
+			n.links.forgetFile(inodeOf(file))
 		}
 	}
 	n.report(name, Change{Written: what&(written|relinked) != 0 && !isDir(&st)})

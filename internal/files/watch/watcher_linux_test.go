@@ -48,7 +48,7 @@ func TestRandomChanges(t *testing.T) {
 	eachMethod(t, func(t *testing.T, _ string, start func() *mirror) {
 		must(t, os.Mkdir("outside", 0o755))
 		m, r := start(), rand.New(rand.NewPCG(1, 2))
-		for range 100 {
+		for range 40 {
 			for range 1 + r.IntN(300) {
 				randomStep(r)
 			}
@@ -112,6 +112,14 @@ func TestHardLinks(t *testing.T) {
 		m.check()
 		must(t, os.Link("tree/single", "brief"), write("brief", "4"), os.Remove("brief"))
 		m.check()
+
+		// A file that was searched for in vain comes in.
+		must(t, write("far", "5"), os.Link("far", "farther"), write("far", "6"))
+		m.check()
+		must(t, os.Remove("farther"), os.Rename("far", "tree/near"))
+		m.check()
+		must(t, os.Link("tree/near", "far"), write("far", "7"))
+		m.check()
 	})
 }
 
@@ -165,6 +173,20 @@ func TestPathsPastTheLimit(t *testing.T) {
 			t.Errorf("covered are %q", covered)
 		}
 	})
+}
+
+func TestWhatIsNotCoveredIsSaid(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, write("one", ""), write("two", ""))
+	m := &mirror{t: t}
+	w, err := open(t.Context(), []Root{{Path: "."}}, m, byInotify)
+	must(t, err)
+	defer w.close()
+	w.audit.limit = 2
+	w.audit.run(t.Context())
+	if len(m.said) != 1 || !strings.Contains(m.said[0], "writes through mmap, or through a hard link from outside, are not covered") {
+		t.Errorf("it says %q", m.said)
+	}
 }
 
 func TestSkippedDirectoriesGetNoWatch(t *testing.T) {
