@@ -14,6 +14,8 @@ type Tracker interface {
 	Failed(item Item, err error) (triedAgain bool)
 	// Postponed is told of a suspect that is to be looked at later.
 	Postponed(item Item, progressing bool)
+	// Repeat lets records through for the rest of the round, even if they only repeat an item's last.
+	Repeat()
 	// Status replaces the status line, unless it is "".
 	Status() string
 }
@@ -39,6 +41,14 @@ func (s *Sink) Restate(d wire.Difference) error {
 // Postpone says that a Suspect is neither equal nor to be reported now, as a file that is still being copied.
 // progressing says that its repair is getting on. It is for a finder that is Following.
 func (s *Sink) Postpone(item Item, progressing bool) { s.tracker.Postponed(item, progressing) }
+
+// Repeat is for a record that is only safe beside others, which may have been printed before and have failed.
+// What is found during the rest of the Job's call is then printed again.
+func (s *Sink) Repeat() {
+	if s.tracker != nil {
+		s.tracker.Repeat()
+	}
+}
 
 // Emit prints a record that the Tracker has let through.
 func (s *Sink) Emit(d wire.Difference) error {

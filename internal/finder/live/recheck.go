@@ -211,5 +211,8 @@ func (*list) Failed(finder.Item, error) bool { return false }
 // Postponed implements finder.Tracker.
 func (*list) Postponed(finder.Item, bool) {}
 
+// Repeat implements finder.Tracker.
+func (*list) Repeat() {}
+
 // Status implements finder.Tracker.
 func (*list) Status() string { return "" }

@@ -30,6 +30,8 @@ type round struct {
 
 	scannedBefore int64
 	printed       bool
+	// repeats is like retries, but counts no try.
+	repeats bool
 	// others are the entries that the job has touched without being asked.
 	others map[finder.Item]*entry
 	// found counts the records of each unit, and news says which units have had one that is no repetition.
@@ -115,12 +117,13 @@ func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
 	e = t.touch(item, now)
 	t.ledger.setFailure(e, nil)
 	repeats := isLastRecord && !e.settled
-	if e.printedIn == t.number || repeats && !e.fresh && !r.retries {
+	isRetry := repeats && (e.fresh || r.retries)
+	if e.printedIn == t.number || repeats && !isRetry && !r.repeats {
 		return false
 	}
-	if repeats {
+	if isRetry {
 		e.tries++
-	} else {
+	} else if !repeats {
 		r.news[item.Unit] = r.news[item.Unit] || !restated
 		if e.printed {
 			e.since = now
@@ -190,6 +193,13 @@ func (t *tracker) Postponed(item finder.Item, progressing bool) {
 	if progressing {
 		t.progress, t.ledger.moving = now, now
 	}
+}
+
+// Repeat implements finder.Tracker.
+func (t *tracker) Repeat() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.round.repeats = true
 }
 
 // Status implements finder.Tracker.
