@@ -28,7 +28,7 @@ const (
 	// The far side's first line is the greeting and the version. Any change to
 	// a field of a message, at any depth, or to its meaning, needs a new version.
 	greeting = "syncpipe apply protocol "
-	version  = "1"
+	version  = "2"
 
 	// A frame starts with the lengths of its message and its payload, of 32 bits
 	// each, and a byte that is 1 if the payload is compressed.

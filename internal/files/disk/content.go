@@ -40,12 +40,16 @@ func (l *LocalContent) copyFile(ctx context.Context, from *cursor, w *writer, it
 		addWorker()
 		defer w.target.pool.awaitLarge()()
 	}
-	return w.writeFile(at, replaces, &item.Entry, func(to int) error {
+	fill := func(to int) error {
 		return withFile(from, item.File(), func(from int) error {
 			c := fileCopy{local: l, target: w.target, entry: &item.Entry, to: to, from: from}
 			return c.run(ctx)
 		})
-	})
+	}
+	if item.Followed && item.Entry.Size >= largeFile {
+		return w.writeNamed(at, &item.Entry, fill) // the finder sees a file with a name grow, and takes that for progress
+	}
+	return w.writeFile(at, replaces, &item.Entry, fill)
 }
 
 // A fileCopy fills an empty file from another.

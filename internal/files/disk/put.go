@@ -21,10 +21,12 @@ type Item struct {
 	Entry Entry
 	// SameContentAt is a path at which checksums have shown the target to have the file's content.
 	SameContentAt string
+	// Followed is the Following of a repair.CopyRequest.
+	Followed bool
 }
 
 // File returns the item as one to read.
-func (i *Item) File() File { return File{i.Paths[0], i.Entry.Version} }
+func (i *Item) File() File { return File{i.Paths[0], i.Entry.Version, i.Followed} }
 
 // FilesOf returns the File of each item.
 func FilesOf(items []Item) []File {

@@ -71,9 +71,11 @@ func readError(err error) error {
 type File struct {
 	Path    string
 	Version Version
+	// Followed is as for an Item.
+	Followed bool
 }
 
-// withFile runs read on an open file, and fails unless the file is then still as it was described.
+// withFile runs read on an open file, and fails unless the file is then still as it was described, or is Followed and has grown.
 func withFile(c *cursor, file File, read func(fd int) error) error {
 	at, err := c.locate(file.Path)
 	if err != nil {
@@ -92,10 +94,15 @@ func withFile(c *cursor, file File, read func(fd int) error) error {
 	switch {
 	case err != nil:
 		return readError(err)
-	case now.Version != file.Version || now.format() != unix.S_IFREG:
+	case now.Version == file.Version && now.format() == unix.S_IFREG:
+		return readErr
+	case !file.Followed:
 		return errChanged
+	case now.Size > file.Version.Size && now.format() == unix.S_IFREG:
+		// Otherwise a busy log would never arrive. The copy is shorter than the source, so no scan takes it for equal.
+		return readErr
 	}
-	return readErr
+	return errVanished // another try would only hold up the round, and the finder reports it again
 }
 
 // readExactly fills a buffer from a source's file.

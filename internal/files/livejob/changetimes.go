@@ -17,6 +17,8 @@ type changeTimes struct {
 	seed  maphash.Seed
 	start time.Time
 	slots [2][]atomic.Int64
+	// latest is for any key.
+	latest [2]atomic.Int64
 }
 
 func newChangeTimes() *changeTimes {
@@ -35,8 +37,12 @@ func (c *changeTimes) slot(side finder.Side, item finder.Item) *atomic.Int64 {
 }
 
 func (c *changeTimes) note(side finder.Side, item finder.Item) {
-	c.slot(side, item).Store(int64(c.now()))
+	now := int64(c.now())
+	c.slot(side, item).Store(now)
+	c.latest[side].Store(now)
 }
+
+func (c *changeTimes) lastOfAll(side finder.Side) time.Duration { return time.Duration(c.latest[side].Load()) }
 
 // last is for the entry itself.
 func (c *changeTimes) last(side finder.Side, path string) time.Duration {

@@ -22,6 +22,8 @@ const (
 	leastStill, mostStill = 500 * time.Millisecond, 5 * time.Second
 	// slowCopy, in bytes a second, says when a copy of which nothing is seen is taken to have ended.
 	slowCopy = 8 << 20
+	// idleAfter is how long nothing changes in the target before no copy is taken to be under way.
+	idleAfter = time.Second
 	// abandonedAfter is how long a temporary file stays as it is before it counts as left behind.
 	abandonedAfter = 3 * time.Second
 	// settlingTime is how long after a write in a directory apply is expected to set its time.
@@ -117,15 +119,21 @@ func (c *copies) awaitsSettling(record wire.File) bool {
 	if record.Op != wire.Update || slices.ContainsFunc(record.Why, isOther) {
 		return false
 	}
+	dir := string(record.Path)
+	return c.isWritingIn(dir) || c.changes.now()-c.changes.last(finder.Target, dir) < settlingTime
+}
+
+// isWritingIn reports whether a directory has a temporary file that has changed lately.
+func (c *copies) isWritingIn(dir string) bool {
 	now := c.changes.now()
 	for entry, file := range c.partial {
 		if now-file.changed > time.Minute {
 			delete(c.partial, entry)
-		} else if now-file.changed < abandonedAfter && files.Parent(entry) == string(record.Path) {
+		} else if now-file.changed < abandonedAfter && files.Parent(entry) == dir {
 			return true
 		}
 	}
-	return now-c.changes.last(finder.Target, string(record.Path)) < settlingTime
+	return false
 }
 
 // rests reports whether a large file has changed again too soon after its last record.
@@ -157,8 +165,12 @@ func (c *copies) rests(entry string, size int64) (waits, progressing bool) {
 	ended := last.ended
 	if ended == 0 {
 		ended = last.printed + time.Duration(float64(last.size)/slowCopy*float64(time.Second))
-		if c.seesTarget && now < ended {
-			return true, false
+		if c.seesTarget {
+			lastSign := max(last.printed, c.changes.lastOfAll(finder.Target))
+			if isBusy := now-lastSign < idleAfter; isBusy && (now < ended || c.isWritingIn(files.Parent(entry))) {
+				return true, false
+			}
+			ended = min(ended, lastSign) // apply has given it up
 		}
 	}
 	took := ended - last.printed

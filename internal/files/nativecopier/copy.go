@@ -109,7 +109,7 @@ func (call *copyCall) makeItems(found []disk.Found) (itemOf []int) {
 				call.items[item].Paths = append(call.items[item].Paths, path)
 			default:
 				item = len(call.items)
-				call.items = append(call.items, disk.Item{Paths: entry.Paths[i : i+1 : i+1], Entry: f.Entry})
+				call.items = append(call.items, disk.Item{Paths: entry.Paths[i : i+1 : i+1], Entry: f.Entry, Followed: call.request.Following})
 				if f.Entry.Links > 1 {
 					linked[f.Entry.Inode] = item
 				}

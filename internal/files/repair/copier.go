@@ -121,6 +121,9 @@ type CopyRequest struct {
 	// LoneFile says that the whole job is one file. A target that is no
 	// directory is then the name of the copy.
 	LoneFile bool
+	// Following says that the finder will look at the entries again. A file that grows
+	// may then be copied as far as it went, and one that changes otherwise may count as Missing.
+	Following bool
 }
 
 // A CopyEntry is one file, with all the names that are to be hard links of it.

@@ -47,6 +47,7 @@ func (r *round) copyOneKind(ctx context.Context, kind copyKind, tasks []*task) e
 	}
 	r.extras.add(kind.extras)
 	request := CopyRequest{From: kind.from, Checksum: kind.checksum, Nanoseconds: kind.nanoseconds, Also: kind.extras, LoneFile: r.isLoneFile()}
+	request.Following = r.following.Load()
 	for _, task := range tasks {
 		request.Entries = append(request.Entries, CopyEntry{Paths: task.paths, Type: task.record.Type})
 	}
@@ -82,6 +83,9 @@ func (r *round) noteCopy(task *task, result Result) {
 	case Done:
 	case Missing:
 		task.setOutcome(applier.Skip("vanished"))
+		if r.following.Load() {
+			task.setOutcome(applier.Skip("vanished or changed again"))
+		}
 		r.anyVanished.Store(true)
 		return
 	case Unchanged:

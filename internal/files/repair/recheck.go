@@ -48,7 +48,9 @@ func (r *round) recheckSources(ctx context.Context, deletes []*task, inTarget ma
 				remaining = append(remaining, task)
 				continue
 			}
-			r.options.Log.Warn(task.path() + " is in the source again, so it is copied, not deleted")
+			if !r.following.Load() {
+				r.options.Log.Warn(task.path() + " is in the source again, so it is copied, not deleted")
+			}
 			task.record.Op, task.record.From = wire.Update, source.from
 			task.setOutcome(applier.Skip("back in the source"))
 			copies = append(copies, task)

@@ -34,8 +34,11 @@ type round struct {
 	// anyVanished is set once the source has lacked a path to copy.
 	anyVanished atomic.Bool
 	// operandsFit is set once the source has had a path to copy, which shows
-	// that SRC is the finder's. It alone carries over to the next round.
-	operandsFit atomic.Bool
+	// that SRC is the finder's. It carries over to the next round, as
+	// does sourcesSeen, which is set once every source has been found.
+	operandsFit, sourcesSeen atomic.Bool
+	// following says that the records come from a finder that follows.
+	following atomic.Bool
 
 	deniedWarning sync.Once
 }
@@ -49,6 +52,7 @@ func (r *round) next() *round {
 	r.changedDirs.close()
 	next := newRound(r.copier, r.options)
 	next.operandsFit.Store(r.operandsFit.Load())
+	next.sourcesSeen.Store(r.sourcesSeen.Load())
 	return next
 }
 

@@ -49,7 +49,7 @@ func (r *round) findSources(ctx context.Context) error {
 	for from, operand := range r.options.Job.Sources {
 		found, err := r.copier.LookAtOperand(ctx, from)
 		if err != nil {
-			return fmt.Errorf("source %s: %w", operand, err)
+			return missingSource{fmt.Errorf("source %s: %w", operand, err)}
 		}
 		s := &source{operand: operand, from: from, tops: map[string]bool{}, hasDir: found.HasDir || len(operand.Implied()) > 0}
 		s.refuseEmpty = !r.options.AllowEmptySource && found.HasDir && !operand.Wildcard
@@ -62,5 +62,6 @@ func (r *round) findSources(ctx context.Context) error {
 		sources = append(sources, s)
 	}
 	r.sources = sources
+	r.sourcesSeen.Store(true)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 
 	"syncpipe/internal/applier"
 	"syncpipe/internal/files"
@@ -38,6 +39,9 @@ type Options struct {
 type Target struct {
 	round    *round
 	mismatch *mismatch
+	// vanishedRounds and lastWarning keep settleFollowed from repeating itself.
+	vanishedRounds int
+	lastWarning    string
 }
 
 // New returns a Target. It touches neither side yet.
@@ -48,7 +52,10 @@ func New(copier Copier, options Options) *Target {
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
 	r := t.round
-	if err := r.findSources(ctx); err != nil {
+	r.noteFollowing(batch)
+	if err := r.findSources(ctx); r.sourceIsAway(err) {
+		return slices.Repeat([]applier.Outcome{applier.Fail(err)}, len(batch.Records)), nil
+	} else if err != nil {
 		return nil, classify(err)
 	}
 	outcomes := make([]applier.Outcome, len(batch.Records))
@@ -72,7 +79,9 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 	if err := r.copy(ctx, copies); err != nil {
 		return nil, classify(err)
 	}
-	if err := r.remove(ctx, deletes); err != nil {
+	if err := r.remove(ctx, deletes); r.sourceIsAway(err) {
+		failAll(deletes, err)
+	} else if err != nil {
 		return nil, classify(err)
 	}
 	return outcomes, nil
@@ -81,6 +90,9 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 // Settle implements applier.Target. After an error the round stays open, so
 // that another try still knows which directories to set.
 func (t *Target) Settle(ctx context.Context) error {
+	if t.round.following.Load() {
+		return t.settleFollowed(ctx)
+	}
 	t.round.strayLinks.warn(t.round.options.Job.Target, t.round.options.Log)
 	if err := t.round.checkVanished(ctx); err != nil {
 		return classify(err)
