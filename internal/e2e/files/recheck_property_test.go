@@ -19,7 +19,7 @@ func TestRecheckAgreesWithAScan(t *testing.T) {
 	t.Parallel()
 	const shell = "#!/bin/sh\nshift\nexec sh -c \"$*\"\n"
 	rapid.Check(t, func(t *rapid.T) {
-		j := drawJob(t, lab.Account{})
+		j := drawJob(t, lab.Self())
 		harness.Must(t, os.WriteFile(j.At("rsh"), []byte(shell), 0o755))
 		flags := slices.Concat(j.rules, rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"-H", "--delete-excluded", "--existing"}), 0, 2, rapid.ID).Draw(t, "flags"))
 

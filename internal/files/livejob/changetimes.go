@@ -42,7 +42,9 @@ func (c *changeTimes) note(side finder.Side, item finder.Item) {
 	c.latest[side].Store(now)
 }
 
-func (c *changeTimes) lastOfAll(side finder.Side) time.Duration { return time.Duration(c.latest[side].Load()) }
+func (c *changeTimes) lastOfAll(side finder.Side) time.Duration {
+	return time.Duration(c.latest[side].Load())
+}
 
 // last is for the entry itself.
 func (c *changeTimes) last(side finder.Side, path string) time.Duration {

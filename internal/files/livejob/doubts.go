@@ -2,10 +2,12 @@ package livejob
 
 import (
 	"hash/maphash"
+	"maps"
 	"sync"
 	"time"
 
 	"syncpipe/internal/files"
+	"syncpipe/internal/finder"
 )
 
 // clockSlack allows for a file system whose clock is behind ours, or whose times are coarse.
@@ -20,6 +22,8 @@ type doubts struct {
 	mu sync.RWMutex
 	// differing has a hash of each path whose content is known or said to differ.
 	differing map[uint64]struct{}
+	// dropped has the paths of addDropped, each with its time, until everything has been compared after that.
+	dropped map[string]time.Time
 	// blind has the paths at which a feed sees nothing, with the start of their last comparison.
 	blind map[string]time.Time
 	// whole is the start of the last comparison of everything.
@@ -30,7 +34,7 @@ func newDoubts(modifyWindow int) *doubts {
 	now := time.Now()
 	return &doubts{
 		seed: maphash.MakeSeed(), slack: clockSlack + time.Duration(max(modifyWindow, 0))*time.Second, start: now,
-		differing: map[uint64]struct{}{}, blind: map[string]time.Time{}, whole: now,
+		differing: map[uint64]struct{}{}, dropped: map[string]time.Time{}, blind: map[string]time.Time{}, whole: now,
 	}
 }
 
@@ -40,12 +44,25 @@ func (d *doubts) add(path string) {
 	d.differing[maphash.String(d.seed, path)] = struct{}{}
 }
 
+// addDropped takes changes of the target that get no look of their own, since everything is about to be compared.
+// If they are many, they are the echo of a first copy, which is not worth reading again.
+func (d *doubts) addDropped(items []finder.Item) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, item := range items {
+		if len(d.dropped) < mostRemembered {
+			d.dropped[item.Key] = time.Now()
+		}
+	}
+}
+
 func (d *doubts) has(path string) bool {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	_, differs := d.differing[maphash.String(d.seed, path)]
 	_, isBlind := d.blind[path] // a file that is written through mmap keeps its time
-	return differs || isBlind
+	_, wasDropped := d.dropped[path]
+	return differs || isBlind || wasDropped
 }
 
 func (d *doubts) remove(path string) {
@@ -95,6 +112,7 @@ func (d *doubts) compared(paths []string, began time.Time) {
 		}
 		if path == files.Root {
 			d.whole = began
+			maps.DeleteFunc(d.dropped, func(_ string, at time.Time) bool { return at.Before(began) })
 		}
 	}
 }

@@ -79,7 +79,11 @@ func (l *listener) Changed(changes []watch.Change) {
 	for _, item := range items {
 		l.job.changes.note(l.side, item)
 	}
+	wasOwed := l.changes.Owed("")
 	l.changes.Add(items...)
+	if l.side == finder.Target && (wasOwed || l.changes.Owed("")) {
+		l.job.doubts.addDropped(items)
+	}
 	l.job.lookAt(sideEffects)
 }
 
