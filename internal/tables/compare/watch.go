@@ -95,6 +95,7 @@ func (s feedScope) Mapping(ctx context.Context, table *tables.Table) (binlog.Map
 	}
 	known := l.known[s.side][s.job.base.servers.both()[s.side].Fold(table.Name)]
 	mapping := newRowMapper(l, s.side, known, table).mapping()
+	mapping.Stale = func() bool { return s.job.layout.Load() != l || s.job.stale.Load() }
 	return mapping, nil
 }
 

@@ -18,7 +18,7 @@ var errInPart = errors.New("not cascaded: another part may move the rows that re
 const dryRunWarning = "a dry run doesn't work out what a cascade does to the rows that it reaches: " +
 	"it may leave out records that need such a row changed or gone, and a foreign key further down may stop the script"
 
-// A cascadeGuard collects, during a run with Options.Cascade, what tells a safe cascade from one that would lose data.
+// A cascadeGuard collects, during a round with Options.Cascade, what tells a safe cascade from one that would lose data.
 type cascadeGuard struct {
 	log           *slog.Logger
 	claims        claims

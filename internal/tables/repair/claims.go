@@ -13,12 +13,12 @@ import (
 	"syncpipe/internal/wire"
 )
 
-// claims are the foreign key values that the records of a run rely on. A record claims a value if its
+// claims are the foreign key values that the records of a round rely on. A record claims a value if its
 // row refers to it, or if it gives the value to a parent row. Children with a claimed value are meant
 // to keep it, so no cascade may reach them.
 type claims struct {
 	mu sync.Mutex
-	// values is the set of claimed values, by effect.id. It is kept until the process ends.
+	// values is the set of claimed values, by effect.id.
 	values *spill.Map
 	// keys is the set of foreign keys with any claim, by Constraint.ID.
 	keys map[string]bool
@@ -64,6 +64,15 @@ func (c *change) foreignValues() []effect {
 		}
 	}
 	return effects
+}
+
+func (s *claims) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.values != nil {
+		s.values.Close()
+	}
+	s.values, s.keys = nil, nil
 }
 
 func (s *claims) has(e effect) (bool, error) {

@@ -44,6 +44,12 @@ func (f *failedUpdates) note(c *change) {
 	}
 }
 
+func (f *failedUpdates) forget() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lines = nil
+}
+
 // tables returns the tables that have a failed update.
 func (f *failedUpdates) tables() map[tables.Name]bool {
 	f.mu.Lock()

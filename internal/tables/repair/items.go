@@ -17,6 +17,7 @@ import (
 // Identify implements applier.Target. An item is a table's row under one exact
 // spelling of its key, so a record with an old_key names two items.
 func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier.Identity, error) {
+	t.beginRound(ctx)
 	identities := make([]applier.Identity, len(records))
 	items := make([]applier.Item, 0, len(records))
 	var reader rowreader.Reader

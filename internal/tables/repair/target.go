@@ -61,6 +61,8 @@ type Store interface {
 	Begin(ctx context.Context, mode tables.TxMode) (tables.Tx, error)
 	// Settle is called after the last transaction of a round.
 	Settle() error
+	// Redefined is called before each round but the first. It reports whether a definition or a privilege may have changed.
+	Redefined(ctx context.Context) bool
 }
 
 // A Target is an applier.Target and an applier.Orderer.
@@ -76,6 +78,7 @@ type Target struct {
 	cascades *cascadeGuard
 	// firstKeys has, for each table, the key's columns in the first record that named it. Only Identify uses it.
 	firstKeys map[tables.Name]string
+	nextRound roundStart
 }
 
 // New returns a Target that writes to a store.
@@ -98,6 +101,7 @@ var errNotYet = errors.New("not deleted: a row that others may refer to is delet
 
 // Apply implements applier.Target.
 func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outcome, error) {
+	t.beginRound(ctx)
 	if kind := batch.Records[0].Kind; kind == wire.KindTable || kind == wire.KindObject { // each is a batch of its own
 		outcome, err := t.define(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, forApplier(err)
@@ -180,13 +184,6 @@ func (t *Target) outcomeOf(c *change) applier.Outcome {
 	default:
 		return applier.Outcome{}
 	}
-}
-
-// Settle implements applier.Target. The next round reads the schemas and the account's privileges again.
-func (t *Target) Settle(context.Context) error {
-	t.catalogs.Expire()
-	t.hidden.forget()
-	return forApplier(t.store.Settle())
 }
 
 // Caveats implements applier.Qualifier.

@@ -19,6 +19,8 @@ type alteredStore struct {
 func (*alteredStore) FoldName(name tables.Name) tables.Name { return name }
 func (*alteredStore) Settle() error                         { return nil }
 
+func (*alteredStore) Redefined(context.Context) bool { return true }
+
 func (s *alteredStore) SeesAll(context.Context, string) (bool, error) { return s.seesAll, nil }
 
 func (s *alteredStore) Table(_ context.Context, name tables.Name) (*tables.Table, error) {
@@ -29,11 +31,12 @@ func (*alteredStore) Relations(context.Context) (*tables.Relations, error) {
 	return tables.NewRelations(nil), nil
 }
 
-func TestEachRoundReadsTheTargetAgain(t *testing.T) {
+func TestARoundAfterDDLReadsTheTargetAgain(t *testing.T) {
 	store := &alteredStore{}
 	target := New(store, Options{}, slog.New(slog.DiscardHandler))
 	for round, seesAll := range []bool{true, false, true} {
 		store.columns, store.seesAll = append(store.columns, tables.NewColumn("c", "int", "")), seesAll
+		target.beginRound(t.Context())
 		table, err := target.catalogs.Current().Table(t.Context(), tables.Name{Database: "shop", Table: "orders"})
 		if err != nil {
 			t.Fatal(err)

@@ -13,6 +13,8 @@ import (
 type Restating struct {
 	// Row asks for an update if both sides have the row, and Absence for a delete if neither has.
 	Row, Absence bool
+	// oldKey is the spelling that a record on its way may give the row's key.
+	oldKey tables.Key
 }
 
 // Recheck takes the second look at some keys. They need not exist, nor be spelled as either side stores them.
@@ -28,7 +30,10 @@ func Recheck(ctx context.Context, table Table, keys map[tables.Key]Restating, ou
 	look := lookFor(table, out)
 	defer look.close()
 	if direct, ok := look.(*secondLook); ok {
-		direct.named = keys
+		direct.named = maps.Clone(keys)
+		if err := direct.restateRespelled(ctx, found[source]); err != nil {
+			return err
+		}
 	}
 	if err := look.at(ctx, found); err != nil {
 		return err
@@ -57,6 +62,25 @@ func asStored(ctx context.Context, table Table, keys []tables.Key) (suspects, er
 		return nil
 	})
 	return suspects{source: slices.Sorted(maps.Keys(listed[source])), target: slices.Sorted(maps.Keys(listed[target]))}, err
+}
+
+// restateRespelled passes the wish for a restatement on from a key that the source lacks to the target's row that matches it.
+func (l *secondLook) restateRespelled(ctx context.Context, inSource []tables.Key) error {
+	if !l.keyHasText() {
+		return nil
+	}
+	exists := setOf(inSource)
+	gone := slices.DeleteFunc(slices.Sorted(maps.Keys(l.named)), func(key tables.Key) bool { return exists[key] || !l.named[key].Row })
+	for keys := range inQueries(gone) {
+		spellings, err := l.table.Target.Reader.Spellings(ctx, keys)
+		if err != nil {
+			return err
+		}
+		for asked, stored := range spellings {
+			l.named[stored] = Restating{Row: true, oldKey: asked}
+		}
+	}
+	return nil
 }
 
 // furtherExtraKeys returns the keys that may need a delete although no list has named them as the

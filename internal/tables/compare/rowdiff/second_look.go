@@ -207,7 +207,7 @@ func (l *secondLook) readSource(ctx context.Context, keys []tables.Key, judge fu
 		v := judge(stateOf(f, l.byValue[source]))
 		found.anyEqual = found.anyEqual || v.equalAndSelected
 		if v.equal && l.named[f.Key].Row {
-			v.op, v.restated = wire.Update, true
+			v.op, v.restated, v.oldKey = wire.Update, true, l.named[f.Key].oldKey
 		}
 		if v.op == "" {
 			return nil

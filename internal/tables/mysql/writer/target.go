@@ -24,6 +24,9 @@ type Target struct {
 	grants   atomic.Pointer[mysql.Grants]
 	census   census
 	replicas *replicaGuard
+	// hasRounds says that the first round is over.
+	hasRounds atomic.Bool
+	stamp     definitionStamp
 
 	isolation sql.IsolationLevel
 	lockWait  int // in seconds
@@ -105,7 +108,11 @@ func (t *Target) Table(ctx context.Context, name tables.Name) (*tables.Table, er
 
 // Relations returns the foreign keys of every database, for a child may be in any.
 func (t *Target) Relations(ctx context.Context) (*tables.Relations, error) {
-	relations, err := t.keys.read(ctx, t.server, t.server.AnyConnection())
+	read := t.keys.read
+	if t.hasRounds.Load() { // a reading can take longer than a round may
+		read = t.keys.recent
+	}
+	relations, err := read(ctx, t.server, t.server.AnyConnection())
 	return relations, mysql.Classify(t.server.Wrap(err))
 }
 
@@ -118,12 +125,4 @@ func (t *Target) ReadRules(ctx context.Context, relations *tables.Relations) err
 func (t *Target) SeesAll(ctx context.Context, database string) (bool, error) {
 	all, err := t.server.SeesAll(ctx, database)
 	return all, mysql.Classify(err)
-}
-
-// Settle has the foreign keys and the grants read again in the next round. Every transaction has committed its own work.
-func (t *Target) Settle() error {
-	t.keys.forget()
-	t.grants.Store(nil)
-	t.census.forget()
-	return nil
 }

@@ -30,7 +30,7 @@ func (t *Target) readTriggers(ctx context.Context, id tables.Name) (tables.Trigg
 	return triggers, err
 }
 
-// ownGrants asks once in a round. Where the server won't tell, the account counts as having none.
+// ownGrants asks once, until the grants may have changed. Where the server won't tell, the account counts as having none.
 func (t *Target) ownGrants(ctx context.Context) (mysql.Grants, error) {
 	if known := t.grants.Load(); known != nil {
 		return *known, nil
