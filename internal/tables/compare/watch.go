@@ -18,8 +18,16 @@ func (j *LiveJob) Watch(ctx context.Context, side finder.Side, position string, 
 	j.feeds[side] = changes
 	j.tellBlind(side)
 	j.reading.Unlock()
-	inside := func(items []finder.Item) []finder.Item { return j.layout.Load().itemsInside(ctx, items) }
-	return binlog.Open(ctx, j.base.servers.both()[side], feedScope{job: j, side: side}, position, filteredChanges{changes, inside})
+	add := func(items []finder.Item) {
+		l := j.layout.Load()
+		for _, item := range items {
+			if item.Key == "" && l.byUnit[item.Unit] != nil {
+				changes.Gap(item.Unit, item.Unit+" is compared again: a cascade may have changed it, and its rows can't be traced through the tables and columns of this job")
+			}
+		}
+		changes.Add(l.itemsInside(ctx, items)...)
+	}
+	return binlog.Open(ctx, j.base.servers.both()[side], feedScope{job: j, side: side}, position, filteredChanges{changes, add})
 }
 
 // tellBlind needs the lock for reading.
@@ -102,10 +110,10 @@ func (s feedScope) Mapping(ctx context.Context, table *tables.Table) (binlog.Map
 // filteredChanges keep writes that the job doesn't reach from restarting the quiet time.
 type filteredChanges struct {
 	finder.Changes
-	inside func([]finder.Item) []finder.Item
+	add func([]finder.Item)
 }
 
-func (c filteredChanges) Add(items ...finder.Item) { c.Changes.Add(c.inside(items)...) }
+func (c filteredChanges) Add(items ...finder.Item) { c.add(items) }
 
 // itemsInside leaves out the items of which neither side has a row that the job selects.
 // If a record for one is still on its way, that is remembered, and looked at again in any case.

@@ -47,7 +47,7 @@ func (l *secondLook) close() {
 func (l *secondLook) at(ctx context.Context, found suspects) error {
 	// Even a run that wants only deletes must know which of the target's keys are other spellings of these.
 	needsSourceKeys := l.out.Wants(wire.Create) || l.out.Wants(wire.Update) || l.keyHasText()
-	if needsSourceKeys {
+	if needsSourceKeys || l.named != nil {
 		for keys := range inQueries(found[source]) {
 			if err := l.atSourceKeys(ctx, keys); err != nil {
 				return err
