@@ -116,21 +116,26 @@ func (id identity) keyOf(values []wire.Value) itemKey {
 // blank returns what the keys of all its rows share.
 func (id identity) blank() itemKey { return id.keyOf(nil) }
 
-// Identify implements finder.Job. The state of a row without a key is one more than its copies.
+// Identify implements finder.Job.
 func (j *LiveJob) Identify(d wire.Difference) (finder.Item, uint64) {
 	row, _ := d.(wire.Row)
 	if deferred, ok := d.(deferredRecord); ok {
 		record, _ := wire.Parse([]byte(deferred.json), 0) // we have spelled it ourselves
 		row, _ = record.Row()
 	}
+	return j.itemOf(row), stateOf(row)
+}
+
+// stateOf is never 0. For a row without a key, it is one more than its copies.
+func stateOf(row wire.Row) uint64 {
 	if row.Copies != nil {
-		return j.itemOf(row), uint64(*row.Copies) + 1
+		return uint64(*row.Copies) + 1
 	}
 	var packed []byte
 	for _, field := range row.Row {
 		packed = tables.AppendPacked(append(packed, byte(field.Form)), field.Text)
 	}
-	return j.itemOf(row), xxh3.Hash(packed) | 1
+	return xxh3.Hash(packed) | 1
 }
 
 func (j *LiveJob) itemOf(row wire.Row) finder.Item {

@@ -125,6 +125,9 @@ func (j *LiveJob) Compare(ctx context.Context, units []string) error {
 		j.hasCompared = true
 		s.expectRows(plans)
 	}
+	if slices.ContainsFunc(plans, func(p *plan) bool { return l.risks[p].deletesCascade }) {
+		s.sink.Repeat() // a parent's delete must not come without the records that move its children away
+	}
 	if err := s.compareAll(ctx, plans); err != nil {
 		return err
 	}

@@ -191,12 +191,12 @@ func (r *recheck) lookAt(ctx context.Context, j *job, work *tableWork) error {
 		return err
 	}
 	j.Scanned(len(work.rows))
-	look := &rowLook{job: j, mayCascade: map[tables.Key]bool{}, reported: map[string]bool{}}
+	look := &rowLook{job: j, rows: work.rows, mayCascade: map[tables.Key]bool{}, reported: map[string]bool{}}
 	var err error
 	if j.plan.isKeyless() {
-		err = look.atKeyless(ctx, work.rows)
+		err = look.atKeyless(ctx)
 	} else {
-		err = look.atKeys(ctx, work.rows)
+		err = look.atKeys(ctx)
 	}
 	if err != nil {
 		return err

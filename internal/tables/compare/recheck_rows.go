@@ -14,16 +14,18 @@ import (
 // A rowLook is a job as the output of a look at given rows.
 type rowLook struct {
 	*job
-	// mayCascade has the target's keys of the rows whose records can cascade. Without a key, it has "" if any can.
+	// rows are as in tableWork.
+	rows map[string]rowSuspect
+	// mayCascade has the target's keys of the rows whose records can cascade.
 	mayCascade map[tables.Key]bool
 	// reported has the rows without a key that have a record, by the values of their item's key.
 	reported        map[string]bool
 	restatedDeletes []wire.Row
 }
 
-func (l *rowLook) atKeys(ctx context.Context, rows map[string]rowSuspect) error {
-	keys := make(map[tables.Key]rowdiff.Restating, len(rows))
-	for key, suspect := range rows {
+func (l *rowLook) atKeys(ctx context.Context) error {
+	keys := make(map[tables.Key]rowdiff.Restating, len(l.rows))
+	for key, suspect := range l.rows {
 		// A row that this job doesn't see may be another's, unless it is sure to have had a record of ours.
 		isOurs := suspect.lastState != 0 || !l.plan.isNarrowed()
 		keys[tables.Key(key)] = rowdiff.Restating{Row: suspect.restate, Absence: suspect.restate && isOurs && l.Wants(wire.Delete)}
@@ -41,14 +43,22 @@ func (l *rowLook) Found(ctx context.Context, d rowdiff.Difference) error {
 		return l.restate(d.Record)
 	}
 	if l.risk.rankOf(d) != immediate {
-		key := d.Record.Key
-		if d.Record.OldKey != nil {
-			key = d.Record.OldKey
-		}
-		l.mayCascade[tables.Key(parseItemKey(l.itemOf(wire.Row{Table: l.plan.name, Key: key})).values)] = true
+		l.noteCascade(d.Record)
 	}
 	return l.job.Found(ctx, d)
 }
+
+func (l *rowLook) noteCascade(record wire.Row) {
+	if l.rows[l.keyOf(record)].lastState != stateOf(record) {
+		l.sink.Repeat() // an earlier round's record that moves a child away may have failed
+	}
+	if record.OldKey != nil {
+		record.Key = record.OldKey
+	}
+	l.mayCascade[tables.Key(l.keyOf(record))] = true
+}
+
+func (l *rowLook) keyOf(record wire.Row) string { return parseItemKey(l.itemOf(record)).values }
 
 // SawWrites implements rowdiff.Output. Here it is no news that a suspect is equal.
 func (*rowLook) SawWrites() {}
@@ -62,8 +72,8 @@ func (l *rowLook) restate(record wire.Row) error {
 	return l.sink.Restate(record)
 }
 
-func (l *rowLook) atKeyless(ctx context.Context, rows map[string]rowSuspect) error {
-	keys := slices.Sorted(maps.Keys(rows))
+func (l *rowLook) atKeyless(ctx context.Context) error {
+	keys := slices.Sorted(maps.Keys(l.rows))
 	images := make([]tables.Image, len(keys))
 	for i, key := range keys {
 		images[i] = tables.UnpackImage([]byte(key))
@@ -78,7 +88,7 @@ func (l *rowLook) atKeyless(ctx context.Context, rows map[string]rowSuspect) err
 	}
 	// A record only adds or only removes. So it takes the other op to overrule one that is on its way.
 	for i, copies := range held {
-		suspect := rows[keys[i]]
+		suspect := l.rows[keys[i]]
 		lastCopies := int64(suspect.lastState) - 1
 		if !suspect.restate || suspect.lastState == 0 || lastCopies == copies || l.reported[keys[i]] {
 			continue
@@ -96,7 +106,7 @@ func (l *rowLook) atKeyless(ctx context.Context, rows map[string]rowSuspect) err
 
 // FoundCopies implements multiset.Output.
 func (l *rowLook) FoundCopies(ctx context.Context, record wire.Row) error {
-	l.reported[parseItemKey(l.itemOf(record)).values] = true
+	l.reported[l.keyOf(record)] = true
 	if record.Op == wire.Delete {
 		(&keylessJob{job: l.job}).warnOfUnsyncedColumns()
 	}
