@@ -19,6 +19,8 @@ const (
 	// releaseWeight is how many bytes of news are worth asking at once, and maxWeight how many may wait for their commit.
 	releaseWeight = 1 << 20
 	maxWeight     = 32 << 20
+	// omissionsPeriod is how often an idle feed asks whether the log still has every change.
+	omissionsPeriod = 10 * time.Second
 )
 
 // A feed passes on what its reader finds in the log, once that shows to other sessions. Only Run's goroutine uses its fields.
@@ -40,7 +42,8 @@ type feed struct {
 	// endAtHeartbeat is where the log ended at the last heartbeat.
 	endAtHeartbeat replication.LogPosition
 	// blind says that the log lacks some changes, so that no position in it is worth keeping.
-	blind bool
+	blind            bool
+	omissionsChecked time.Time
 }
 
 // A catchUp waits until the changes before a position have been given.
@@ -208,7 +211,10 @@ func (f *feed) checkIdle(ctx context.Context) error {
 	if isStuck {
 		return f.server.Wrap(errDetached)
 	}
-	return nil
+	if time.Since(f.omissionsChecked) < omissionsPeriod {
+		return nil
+	}
+	return f.checkOmissions(ctx)
 }
 
 // checkOmissions is called again and again, since a server can become a replica at any time.
@@ -216,6 +222,7 @@ func (f *feed) checkOmissions(ctx context.Context) error {
 	if f.blind {
 		return nil
 	}
+	f.omissionsChecked = time.Now()
 	why, err := replication.LogOmissions(ctx, f.server)
 	if why != "" {
 		f.blind = true

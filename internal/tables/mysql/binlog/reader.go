@@ -177,6 +177,10 @@ func (r *reader) beginTransaction() {
 	r.current, r.inStatement = &transaction{start: r.at}, false
 	r.weight += transactionWeight
 	r.current.weight = transactionWeight
+	if r.preparing != nil { // the last one has ended without an XA PREPARE
+		r.current.merge(r.preparing)
+		r.preparing = nil
+	}
 	if r.unsettled {
 		r.forget()
 	}
