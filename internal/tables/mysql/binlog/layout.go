@@ -35,21 +35,16 @@ func (l *layout) holdsFor(logged *events.TableMapEvent) bool {
 	return !isStale && l.tableID == logged.TableID && bytes.Equal(l.types, logged.ColumnType)
 }
 
-// maxLayouts bounds the memory for a server whose tables come and go.
-const maxLayouts = 20000
-
 func (r *reader) layoutOf(ctx context.Context, name tables.Name, logged *events.TableMapEvent) (*layout, error) {
 	if l := r.layouts[name]; l != nil && l.holdsFor(logged) {
 		return l, nil
 	}
 	units, err := r.scope.Units(ctx, name)
+	if err != nil || len(units) == 0 {
+		return &layout{}, err // it is not kept, since a change on the other side can bring the table into the job
+	}
 	l := &layout{tableID: logged.TableID, types: bytes.Clone(logged.ColumnType), units: units}
-	if err == nil && len(units) > 0 {
-		err = r.placeColumns(ctx, l, name)
-	}
-	if len(r.layouts) >= maxLayouts {
-		clear(r.layouts)
-	}
+	err = r.placeColumns(ctx, l, name)
 	r.layouts[name] = l
 	return l, err
 }
