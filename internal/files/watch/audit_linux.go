@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,7 @@ func (a *audit) checkTimes(ctx context.Context, tops []string) {
 	if entries > a.limit {
 		a.tooLarge = true
 		a.news.warn(fmt.Sprintf("writes through mmap, or through a hard link from outside, are not covered in %s: inotify doesn't tell of them, "+
-			"and there are too many entries to look at each; run as root, or compare once more when the writers have stopped", tops[0]))
+			"and there are too many entries to look at each; run as root, or compare once more when the writers have stopped", slices.Min(tops)))
 	}
 }
 

@@ -3,11 +3,10 @@ package watch
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"path"
-	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,8 +16,10 @@ const (
 	fanWritten  = unix.FAN_MODIFY | unix.FAN_CLOSE_WRITE
 	fanMoved    = unix.FAN_MOVED_FROM | unix.FAN_MOVED_TO
 	fanRelinked = unix.FAN_CREATE | unix.FAN_DELETE | fanMoved
-	// maxHandles bounds each of the sets of handles that are kept.
-	maxHandles = 30_000
+	// maxPaths is how many directories' paths are kept.
+	maxPaths = 30_000
+	// maxWrites is how many files are traced at a time, while other events wait.
+	maxWrites = 4000
 )
 
 // fanotify sees whole file systems. Its events name a directory by a handle, and most are about other trees than ours.
@@ -26,12 +27,11 @@ type fanotify struct {
 	news *news
 	// ready says that there are events to read.
 	ready chan struct{}
-	// group is -1 until a file system is marked. stop is an eventfd that ends the waiting.
-	group, stop int
-	again       chan struct{}
-	waiting     sync.WaitGroup
+	// queue is nil until a file system is marked.
+	queue *fanotifyQueue
+	// lastInside is when an event was last about the roots.
+	lastInside time.Time
 
-	buffer []byte
 	mounts openMounts
 	// paths holds until any directory is moved. A directory has several if it is mounted twice.
 	paths map[handle][]dirPath
@@ -44,7 +44,7 @@ const lostName need = 1 << 7
 
 func newFanotify(news *news) *fanotify {
 	return &fanotify{
-		news: news, group: -1, ready: make(chan struct{}, 1), again: make(chan struct{}, 1),
+		news: news, ready: make(chan struct{}, 1),
 		mounts: openMounts{news: news}, paths: map[handle][]dirPath{}, writes: map[handle]need{},
 	}
 }
@@ -65,52 +65,19 @@ func (f *fanotify) mark(a *area) bool {
 		return false
 	}
 	_ = unix.Close(reopened)
+	if f.queue == nil {
+		if f.queue, err = openFanotifyQueue(f.ready); err != nil {
+			return false
+		}
+	}
 	const mask = fanWritten | fanRelinked | unix.FAN_ATTRIB | unix.FAN_ONDIR
-	return f.start() && unix.FanotifyMark(f.group, unix.FAN_MARK_ADD|unix.FAN_MARK_FILESYSTEM, mask, top, "") == nil
-}
-
-func (f *fanotify) start() bool {
-	if f.group >= 0 {
-		return true
-	}
-	const flags = unix.FAN_CLASS_NOTIF | unix.FAN_CLOEXEC | unix.FAN_NONBLOCK | unix.FAN_REPORT_DFID_NAME | unix.FAN_REPORT_FID
-	group, err := unix.FanotifyInit(flags, unix.O_RDONLY)
-	if err != nil {
-		return false
-	}
-	if f.stop, err = unix.Eventfd(0, unix.EFD_CLOEXEC); err != nil {
-		_ = unix.Close(group)
-		return false
-	}
-	f.group, f.buffer = group, make([]byte, 256<<10)
-	f.waiting.Go(f.wait)
-	return true
-}
-
-// wait doesn't use Go's poller, which would wake for each event of the file system, even while we gather them.
-func (f *fanotify) wait() {
-	for more := true; more; _, more = <-f.again {
-		fds := []unix.PollFd{{Fd: int32(f.group), Events: unix.POLLIN}, {Fd: int32(f.stop), Events: unix.POLLIN}}
-		_, _ = unix.Poll(fds, -1) // an interruption costs one idle reading
-		signal(f.ready)
-	}
-}
-
-func signal(to chan<- struct{}) {
-	select {
-	case to <- struct{}{}:
-	default:
-	}
+	return unix.FanotifyMark(f.queue.group, unix.FAN_MARK_ADD|unix.FAN_MARK_FILESYSTEM, mask, top, "") == nil
 }
 
 func (f *fanotify) close() {
-	if f.group < 0 {
-		return
+	if f.queue != nil {
+		f.queue.close()
 	}
-	close(f.again)
-	_, _ = unix.Write(f.stop, binary.NativeEndian.AppendUint64(nil, 1))
-	f.waiting.Wait()
-	_, _ = unix.Close(f.stop), unix.Close(f.group)
 }
 
 func (f *fanotify) forgetPaths() {
@@ -119,28 +86,37 @@ func (f *fanotify) forgetPaths() {
 	}
 }
 
-// read takes all the events that are queued by now, and ends even if more keep coming.
-func (f *fanotify) read() error {
-	if f.group < 0 {
+// catchUp takes all the events that are queued by now.
+func (f *fanotify) catchUp() error {
+	if f.queue == nil {
 		return nil
 	}
-	defer signal(f.again)
+	f.queue.fill()
+	return f.read()
+}
+
+func (f *fanotify) read() error {
 	defer f.mounts.close()
-	// FIONREAD counts only the fixed part of each event.
-	queued, err := unix.IoctlGetUint32(f.group, unix.TIOCINQ)
-	for left := int(queued / unix.FAN_EVENT_METADATA_LEN); left > 0 && err == nil; {
-		var size int
-		size, err = unix.Read(f.group, f.buffer)
-		for events := f.buffer[:max(size, 0)]; len(events) > 0 && err == nil; left-- {
+	backlog := f.queue.take()
+	for _, events := range backlog.chunks {
+		for len(events) > 0 {
 			var next fanEvent
 			next, events = parseEvent(events)
-			err = f.take(next)
+			if err := f.take(next); err != nil {
+				return err
+			}
 		}
 	}
-	if err != nil && !errors.Is(err, unix.EAGAIN) {
-		return fmt.Errorf("fanotify: %w", err)
+	if backlog.overflowed {
+		f.overflow()
 	}
-	return nil
+	f.queue.calm.Store(time.Since(f.lastInside) > time.Second)
+	return backlog.failure
+}
+
+func (f *fanotify) overflow() {
+	f.forgetPaths()
+	f.news.gap("fanotify's queue has overflowed, so all is compared again; if that happens often, raise the sysctl fs.fanotify.max_queued_events")
 }
 
 // A fanEvent has a dir and a name, or a file, or all three. The name "." is the directory itself.
@@ -172,8 +148,7 @@ func parseEvent(events []byte) (e fanEvent, rest []byte) {
 
 func (f *fanotify) take(e fanEvent) error {
 	if e.mask&unix.FAN_Q_OVERFLOW != 0 {
-		f.forgetPaths()
-		f.news.gap("fanotify's queue has overflowed, so all is compared again; if that happens often, raise the sysctl fs.fanotify.max_queued_events")
+		f.overflow()
 		return nil
 	}
 	ofDir := e.mask&unix.FAN_ONDIR != 0
@@ -189,7 +164,7 @@ func (f *fanotify) take(e fanEvent) error {
 		why = writtenOutside
 		for _, dir := range dirs {
 			if dir.inside {
-				why = writtenInside
+				why, f.lastInside = writtenInside, time.Now()
 				f.takeInside(dir, e)
 			}
 			if ofDir && e.mask&fanMoved != 0 {
@@ -199,7 +174,7 @@ func (f *fanotify) take(e fanEvent) error {
 	}
 	if e.file != nil && !ofDir && f.writes[handle(e.file)]&why == 0 {
 		f.writes[handle(e.file)] |= why
-		if len(f.writes) >= maxHandles {
+		if len(f.writes) >= maxWrites {
 			f.traceWrites()
 		}
 	}
@@ -248,7 +223,7 @@ func (f *fanotify) pathsOf(raw []byte) ([]dirPath, error) {
 			dirs = append(dirs, dir)
 		}
 	}
-	if len(f.paths) >= maxHandles {
+	if len(f.paths) >= maxPaths {
 		f.forgetPaths()
 	}
 	if dirs != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,7 +25,8 @@ type visitor struct {
 }
 
 // walk goes through directories and all below them, but for what is skipped, and for other areas.
-func walk(ctx context.Context, where *layout, pending []string, v visitor) {
+func walk(ctx context.Context, where *layout, tops []string, v visitor) {
+	pending := slices.Clone(tops)
 	for len(pending) > 0 {
 		rest := max(len(pending)-walkBatch, 0)
 		dirs := where.wanted(pending[rest:])

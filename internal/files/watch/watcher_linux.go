@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// gathering is the break after each reading, in which the kernel merges the events of a busy file.
+	// gathering is the break after each reading, in which the events of a busy file merge.
 	gathering = 20 * time.Millisecond
 	// leastTick is the shortest time between two looks at the roots and the mounts, of which no event tells.
 	leastTick = 250 * time.Millisecond
@@ -67,9 +67,9 @@ func (w *Watcher) Run(ctx context.Context) error {
 	tick, audit := time.NewTimer(leastTick), time.NewTimer(leastAuditPause)
 	var gathered <-chan time.Time
 	for {
-		fanotifyReady, inotifyReady := w.fanotify.ready, w.inotify.ready
+		inotifyReady := w.inotify.ready
 		if gathered != nil {
-			fanotifyReady, inotifyReady = nil, nil
+			inotifyReady = nil
 		}
 		var err error
 		select {
@@ -77,8 +77,8 @@ func (w *Watcher) Run(ctx context.Context) error {
 			return context.Cause(ctx)
 		case <-gathered:
 			gathered = nil
-		case <-fanotifyReady:
-			err, gathered = w.fanotify.read(), time.After(gathering)
+		case <-w.fanotify.ready:
+			err = w.fanotify.read()
 		case <-inotifyReady:
 			err, gathered = w.inotify.read(ctx), time.After(gathering)
 		case <-tick.C:
@@ -106,7 +106,7 @@ func (w *Watcher) Run(ctx context.Context) error {
 
 // catchUp relies on the kernel, which queues an event before the call that caused it returns.
 func (w *Watcher) catchUp(ctx context.Context) error {
-	if err := w.fanotify.read(); err != nil {
+	if err := w.fanotify.catchUp(); err != nil {
 		return err
 	}
 	if err := w.inotify.catchUp(ctx); err != nil {
@@ -117,7 +117,7 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 	}
 	w.audit.run(ctx)
 	// A file that was closed just before the audit came to it has left an event.
-	if err := w.fanotify.read(); err != nil {
+	if err := w.fanotify.catchUp(); err != nil {
 		return err
 	}
 	w.fanotify.traceWrites()
