@@ -18,9 +18,10 @@ type Live struct {
 	scan    *scan
 	watcher *watcher
 
-	// jobs are the pairs as they were last planned, by unit, and plannedAt the version of the layout before that.
-	jobs      map[string]*job
-	plannedAt int64
+	// jobs are the pairs as they were last planned, by unit.
+	jobs map[string]*job
+	// listable are those that a list of records may name, by their names in the target.
+	listable map[string]*job
 	// byTargetName has a naming for each name that records have carried.
 	byTargetName sync.Map
 }
@@ -89,7 +90,7 @@ func (l *Live) Name() string {
 
 // plan describes some units anew, or with none all, and prints the definitions that must come before their documents.
 func (l *Live) plan(ctx context.Context, units []string) (*livePlan, error) {
-	version := l.watcher.version.Load()
+	l.forgetChanged()
 	s := *l.scan
 	// Objects are compared for all pairs at once: what only one pair leaves unused is not extra.
 	whole := units == nil || s.options.Schema
@@ -111,11 +112,8 @@ func (l *Live) plan(ctx context.Context, units []string) (*livePlan, error) {
 	}
 	if whole {
 		l.scan.caveats = s.caveats
-	}
-	if whole || version != l.plannedAt {
 		clear(l.jobs)
 	}
-	l.plannedAt = version
 	for _, unit := range units {
 		delete(l.jobs, unit)
 	}
@@ -125,6 +123,12 @@ func (l *Live) plan(ctx context.Context, units []string) (*livePlan, error) {
 		l.byTargetName.Store(j.targetName, j.naming())
 	}
 	return &livePlan{&s, jobs, definitions}, s.printAll(definitions.BeforeData)
+}
+
+func (l *Live) forgetChanged() {
+	for unit := range l.watcher.layouts.takeChanged() {
+		delete(l.jobs, unit)
+	}
 }
 
 // Compare implements finder.Job.

@@ -60,20 +60,19 @@ func (j *job) itemsOf(suspect join.Suspect) (items []finder.Item) {
 	return items
 }
 
-func (l *Live) namingOf(targetName string) (naming, bool) {
-	stored, _ := l.byTargetName.Load(targetName)
-	known, found := stored.(naming)
-	return known, found
-}
-
 // Identify implements finder.Job.
 func (l *Live) Identify(d wire.Difference) (item finder.Item, state uint64) {
 	doc, _ := d.(wire.Doc)
-	names, _ := l.namingOf(doc.Index)
+	stored, _ := l.byTargetName.Load(doc.Index)
+	names, _ := stored.(naming)
 	if doc.Op != wire.Delete {
-		state = xxh3.HashSeed(doc.Source, xxh3.HashString(doc.Parent))
+		state = stateOf(doc.Source, doc.Parent)
 	}
 	return names.item(doc.ID, doc.Type, doc.Routing), state
+}
+
+func stateOf(source []byte, parent string) uint64 {
+	return xxh3.HashSeed(source, xxh3.HashString(parent))
 }
 
 // ItemsOf implements finder.Job.
@@ -85,14 +84,18 @@ func (l *Live) ItemsOf(ctx context.Context, record wire.Record) ([]finder.Item, 
 	if doc.Index == "" || doc.ID == "" {
 		return nil, errors.New(`the record needs an "index" and an "id"`)
 	}
-	if len(l.jobs) == 0 {
-		if _, err := l.plan(ctx, nil); err != nil {
+	if l.listable == nil {
+		plan, err := l.plan(ctx, nil)
+		if err != nil {
 			return nil, err
 		}
+		l.listable = map[string]*job{}
+		for _, j := range plan.jobs {
+			l.listable[j.unit], l.listable[j.targetName] = j, j
+		}
 	}
-	names, found := l.namingOf(doc.Index)
-	j := l.jobs[names.unit]
-	if !found || j == nil {
+	j := l.listable[doc.Index]
+	if j == nil {
 		return nil, fmt.Errorf("the index %s is %w", doc.Index, finder.ErrOutside)
 	}
 	if !j.reaches(doc.ID) {
@@ -104,9 +107,9 @@ func (l *Live) ItemsOf(ctx context.Context, record wire.Record) ([]finder.Item, 
 	}
 	var items []finder.Item
 	for _, docType := range types {
-		items = append(items, names.item(doc.ID, docType, doc.Routing))
+		items = append(items, j.naming().item(doc.ID, docType, doc.Routing))
 		if doc.OldRouting != nil {
-			items = append(items, names.item(doc.ID, docType, *doc.OldRouting))
+			items = append(items, j.naming().item(doc.ID, docType, *doc.OldRouting))
 		}
 	}
 	return items, nil

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -27,8 +26,7 @@ const objectsPause = 30 * time.Second
 // layouts tell the feeds which indices the operands reach. Working that out
 // takes requests for each index, so it is done only when a fingerprint has changed.
 type layouts struct {
-	scan    *scan
-	version *atomic.Int64
+	scan *scan
 
 	// Each side's feed has its own.
 	source, target layout
@@ -38,6 +36,17 @@ type layouts struct {
 	// pairs are from the source's feed, and selections counts how often they have changed.
 	pairs      []selection.Pair
 	selections uint64
+	// changed has the units that have become other indices, or been redefined.
+	changed map[string]bool
+}
+
+// takeChanged returns the units whose earlier descriptions are out of date.
+func (l *layouts) takeChanged() map[string]bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	changed := l.changed
+	l.changed = map[string]bool{}
+	return changed
 }
 
 type layout struct {
@@ -45,8 +54,8 @@ type layout struct {
 	current     bool
 	fingerprint uint64
 	units       []seqno.Unit
-	// definitions is a hash of the units alone. The fingerprint may cover other indices too.
-	definitions uint64
+	// definitions has a hash of each unit. The fingerprint may cover other indices too.
+	definitions map[string]uint64
 }
 
 func (l *layouts) ofSource(ctx context.Context, changes finder.Changes) ([]seqno.Unit, error) {
@@ -116,6 +125,8 @@ func (l *layouts) ofTarget(ctx context.Context, changes finder.Changes) ([]seqno
 		}
 		units = append(units, unit)
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.update(&l.target, fingerprint, units, changes)
 	return units, nil
 }
@@ -160,29 +171,37 @@ func computesFields(index *indices.Index) bool {
 	return bytes.Contains(index.Mappings, []byte(`"runtime":{`)) || bytes.Contains(index.Mappings, []byte(`"derived":{`))
 }
 
-// update reports whether the units have changed.
+// update needs the lock. It reports whether the units have changed.
 func (l *layouts) update(known *layout, fingerprint uint64, units []seqno.Unit, changes finder.Changes) bool {
-	hash := xxh3.New()
+	before, now := known.definitions, map[string]uint64{}
 	for _, unit := range units {
-		_, _ = fmt.Fprintln(hash, unit.Name, unit.Path)
-		if unit.Index == nil {
-			continue
-		}
-		for _, index := range unit.Index.Concrete() {
-			_, _ = fmt.Fprintln(hash, index.UUID())
-			if l.scan.options.Schema {
-				_, _ = fmt.Fprintf(hash, "%s %s %q\n", index.Mappings, index.Settings, slices.Sorted(maps.Keys(index.Aliases)))
-			}
-		}
+		now[unit.Name] = l.hashOf(unit)
 	}
-	before := *known
-	*known = layout{current: true, fingerprint: fingerprint, units: units, definitions: hash.Sum64()}
-	if known.definitions == before.definitions {
+	*known = layout{current: true, fingerprint: fingerprint, units: units, definitions: now}
+	if maps.Equal(before, now) {
 		return false
 	}
-	l.version.Add(1)
-	if isFirst := before.definitions == 0; !isFirst && l.scan.options.Schema {
+	for _, unit := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now)) {
+		if before[unit] != now[unit] {
+			l.changed[unit] = true
+		}
+	}
+	if before != nil && l.scan.options.Schema {
 		changes.Redefined()
 	}
 	return true
+}
+
+func (l *layouts) hashOf(unit seqno.Unit) uint64 {
+	text := []byte(unit.Path)
+	if unit.Index == nil {
+		return xxh3.Hash(text)
+	}
+	for _, index := range unit.Index.Concrete() {
+		text = fmt.Append(text, " ", index.UUID())
+		if l.scan.options.Schema {
+			text = fmt.Appendf(text, " %x %s %q", xxh3.Hash(index.Mappings), index.Settings, slices.Sorted(maps.Keys(index.Aliases)))
+		}
+	}
+	return xxh3.Hash(text)
 }

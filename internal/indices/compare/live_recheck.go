@@ -27,14 +27,18 @@ func (l *Live) Recheck(ctx context.Context, suspects []finder.Suspect) error {
 		byUnit[suspect.Unit] = append(byUnit[suspect.Unit], suspect)
 	}
 	units := slices.Sorted(maps.Keys(byUnit))
-	if l.watcher.version.Load() != l.plannedAt || slices.ContainsFunc(units, func(unit string) bool { return l.jobs[unit] == nil }) {
-		if _, err := l.plan(ctx, units); err != nil {
+	l.forgetChanged()
+	// A plan may forget further jobs, which must not pass for units that are gone.
+	jobs := maps.Clone(l.jobs)
+	if unplanned := slices.DeleteFunc(slices.Clone(units), func(unit string) bool { return jobs[unit] != nil }); len(unplanned) > 0 {
+		if _, err := l.plan(ctx, unplanned); err != nil {
 			return err
 		}
+		maps.Copy(jobs, l.jobs)
 	}
 	loop := finder.Loop[*job]{Sink: l.scan.sink, StoresAnswer: l.scan.clusters.answer}
 	for _, unit := range units {
-		j := l.jobs[unit]
+		j := jobs[unit]
 		if j == nil {
 			continue // the operands no longer reach it, or the plan has told of its fault
 		}
@@ -56,22 +60,22 @@ func (l *Live) Recheck(ctx context.Context, suspects []finder.Suspect) error {
 type recheck struct {
 	job  *job
 	look *secondLook
-	// restate has the items whose state is to be told even if it is the same on both sides.
-	restate map[finder.Item]bool
+	// asked has the items as they were given.
+	asked map[finder.Item]finder.Suspect
 }
 
 func (j *job) recheck(ctx context.Context, named []finder.Suspect) error {
 	if err := j.prepareRecheck(ctx); err != nil {
 		return err
 	}
-	r := recheck{job: j, look: j.newSecondLook(j.sides()), restate: map[finder.Item]bool{}}
+	r := recheck{job: j, look: j.newSecondLook(j.sides()), asked: map[finder.Item]finder.Suspect{}}
 	size := unknownBytes
 	for _, x := range j.sides() {
 		size = max(size, x.hitBytes)
 	}
 	var suspects []join.Suspect
 	for _, suspect := range named {
-		r.restate[suspect.Item] = suspect.Restate && j.target != nil
+		r.asked[suspect.Item] = suspect
 		key := keyOf(suspect.Item)
 		if last := len(suspects) - 1; last < 0 || suspects[last].ID != key.id || suspects[last].Type != key.docType {
 			suspects = append(suspects, join.Suspect{ID: key.id, Type: key.docType})
@@ -126,7 +130,7 @@ func (r recheck) check(ctx context.Context, suspects []join.Suspect) error {
 	var wanted []join.Suspect
 	for _, suspect := range suspects {
 		isOutside := j.scan.query != "" && len(suspect.Routings[indices.Source])+len(suspect.Routings[indices.Target]) == 0
-		if isOutside && !slices.ContainsFunc(j.itemsOf(suspect), func(item finder.Item) bool { return r.restate[item] }) {
+		if isOutside && !slices.ContainsFunc(j.itemsOf(suspect), r.restates) {
 			continue
 		}
 		if j.scan.query != "" && !isOutside {
@@ -192,6 +196,8 @@ func (r recheck) search(ctx context.Context, suspects []join.Suspect) error {
 	return nil
 }
 
+func (r recheck) restates(item finder.Item) bool { return r.asked[item].Restate && r.job.target != nil }
+
 // restateEqual tells the state of the items that ask for it, where both sides have the same document, or none.
 func (r recheck) restateEqual(ctx context.Context, suspects []join.Suspect, verdicts []secondlook.Verdict) error {
 	j, sink := r.job, r.job.scan.sink
@@ -208,7 +214,7 @@ func (r recheck) restateEqual(ctx context.Context, suspects []join.Suspect, verd
 				continue
 			}
 			item := j.naming().item(hit.ID, hit.Type, hit.Routing)
-			if verdict.Op == "" && r.restate[item] && !present[item] && hit.Source != nil {
+			if verdict.Op == "" && r.restates(item) && !present[item] && hit.Source != nil && r.asked[item].LastState != stateOf(hit.Source, hit.Parent) {
 				records = append(records, j.copyRecord(wire.Update, hit))
 			}
 			present[item] = true
@@ -221,7 +227,7 @@ func (r recheck) restateEqual(ctx context.Context, suspects []join.Suspect, verd
 	}
 	for _, suspect := range suspects {
 		for _, routing := range suspect.Named {
-			if item := j.naming().item(suspect.ID, suspect.Type, routing); r.restate[item] && !present[item] && !j.sourceHidesDocuments {
+			if item := j.naming().item(suspect.ID, suspect.Type, routing); r.restates(item) && !present[item] && !j.sourceHidesDocuments {
 				records = append(records, j.deleteRecord(&indices.Hit{Ref: indices.Ref{ID: suspect.ID, Type: suspect.Type, Routing: routing}}))
 			}
 		}

@@ -11,7 +11,6 @@ import (
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
-	"syncpipe/internal/indices/compare/secondlook"
 	"syncpipe/internal/indices/seqno"
 	"syncpipe/internal/indices/seqno/idlog"
 	"syncpipe/internal/wire"
@@ -23,8 +22,6 @@ type watcher struct {
 	scan      scan
 	stateFile string
 	layouts   *layouts
-	// version counts the changes in what the names lead to.
-	version atomic.Int64
 	// watched is false under --recheck.
 	watched atomic.Bool
 
@@ -37,7 +34,7 @@ type watcher struct {
 
 func newWatcher(s scan, stateFile string) *watcher {
 	w := &watcher{scan: s, stateFile: stateFile}
-	w.layouts = &layouts{scan: &w.scan, version: &w.version}
+	w.layouts = &layouts{scan: &w.scan, changed: map[string]bool{}}
 	return w
 }
 
@@ -121,34 +118,6 @@ func (w *watcher) feedAt(side finder.Side, position string, changes finder.Chang
 	layout := [...]seqno.Layout{w.layouts.ofSource, w.layouts.ofTarget}[side]
 	w.logs[side], w.feeds[side] = log, seqno.New(w.scan.clusters.all()[side], side, layout, log)
 	return w.feeds[side], nil
-}
-
-// keepToListed has a scroll leave out the documents that the feed has not come to. It will name them.
-func (j *job) keepToListed(x *sideIndex, search *indices.Search) {
-	shard := 0
-	if search.Shard != nil {
-		shard = *search.Shard
-	}
-	if horizon, limited := j.scan.watcher.feed(x.side).Horizon(j.unit, search.Index, shard); limited {
-		search.Query = indices.Both(search.Query, fmt.Sprintf(`{"range":{"_seq_no":{"lte":%d}}}`, horizon))
-	}
-}
-
-// postponeIfUnlisted keeps a pair of documents that gets no record in view, until each feed would notice its document's going.
-func (j *job) postponeIfUnlisted(verdict secondlook.Verdict) {
-	s := j.scan
-	if s.watcher == nil || verdict.Source == nil || verdict.Target == nil || (verdict.Op != "" && s.sink.Wants(verdict.Op)) {
-		return
-	}
-	var missed [2]bool
-	for side, hit := range [...]*indices.Hit{verdict.Source, verdict.Target} {
-		x := j.sides()[side]
-		missed[side] = s.watcher.feed(x.side).WouldMiss(j.unit, x.latest(), hit)
-	}
-	// Where neither is listed, a feed names the one that stays.
-	if missed[indices.Source] != missed[indices.Target] {
-		s.sink.Postpone(j.naming().item(verdict.Source.ID, verdict.Source.Type, verdict.Source.Routing), false)
-	}
 }
 
 // quietSink returns a Sink for the same part of the job that tells nobody.

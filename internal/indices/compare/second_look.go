@@ -57,13 +57,15 @@ func (l *secondLook) reportAll(ctx context.Context, suspects []join.Suspect, ver
 			return err
 		}
 	}
+	if err := l.job.postponeUnlisted(ctx, verdicts); err != nil {
+		return err
+	}
 	var withoutContent []indices.Ref
 	for _, verdict := range verdicts {
 		if verdict.Err != nil {
 			l.sink.FaultAt(l.job.itemsOf(suspects[verdict.Suspect])[0], fmt.Errorf("%s: %w", l.job.Name(), verdict.Err))
 			continue
 		}
-		l.job.postponeIfUnlisted(verdict)
 		if verdict.Op == wire.Create && verdict.Source.Source == nil {
 			withoutContent = append(withoutContent, verdict.Source.Ref)
 			continue

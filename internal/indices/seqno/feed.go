@@ -5,6 +5,7 @@
 package seqno
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,11 @@ const (
 	busyPause, idlePause = 80 * time.Millisecond, 300 * time.Millisecond
 	// layoutPause is the least time between two looks for new indices.
 	layoutPause = 2 * time.Second
-	// An idle feed rests idleFactor times as long as it has worked, which matters with many shards, but no longer than longestPause.
-	idleFactor, longestPause = 30, 10 * time.Second
+	// The statistics of many shards are work for the cluster, so each adds to the pauses.
+	busyPauseOfShard, idlePauseOfShard = 300 * time.Microsecond, 3 * time.Millisecond
+	// A look for new indices is followed by a pause of restFactor times its length.
+	restFactor   = 30
+	longestPause = 10 * time.Second
 )
 
 // ErrNoStatistics says that a cluster doesn't give its shards' statistics, at least not to this account.
@@ -86,9 +90,10 @@ func (f *Feed) Run(ctx context.Context) error {
 		if found.moved {
 			lastMove = time.Now()
 		}
-		pause = min(max(busyPause, found.statsTook), longestPause)
+		shards := time.Duration(len(found.taken))
+		pause = min(busyPause+shards*busyPauseOfShard, longestPause)
 		if time.Since(lastMove) > 2*time.Second {
-			pause = min(max(idlePause, idleFactor*found.statsTook), longestPause)
+			pause = min(idlePause+shards*idlePauseOfShard, longestPause)
 		}
 	}
 }
@@ -124,7 +129,7 @@ func (f *Feed) CatchUp(ctx context.Context) error {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return f.giveUpOn(behind)
+			return f.giveUpOn(behind, errShardAway)
 		}
 		if err := sleep(ctx, busyPause); err != nil {
 			return err
@@ -135,14 +140,14 @@ func (f *Feed) CatchUp(ctx context.Context) error {
 var errShardAway = errors.New("it is closed, or a shard is not available or is behind")
 
 // giveUpOn leaves some units to comparisons, so that the others aren't held up.
-func (f *Feed) giveUpOn(units []string) error {
+func (f *Feed) giveUpOn(units []string, why error) error {
 	f.turn <- struct{}{}
 	defer func() { <-f.turn }()
 	for _, unit := range f.units {
 		if !slices.Contains(units, unit.Name) {
 			continue
 		}
-		if err := f.goBlind(unit, errShardAway); err != nil {
+		if err := f.goBlind(unit, why); err != nil {
 			return err
 		}
 	}
@@ -155,10 +160,14 @@ func (f *Feed) goBlind(unit Unit, why error) error {
 	return f.listAgain(unit.Name, "")
 }
 
+// Abandon leaves a unit to comparisons, for a reason that a comparison has found.
+func (f *Feed) Abandon(unit string, why error) error {
+	return f.giveUpOn([]string{unit}, why)
+}
+
 // findings are what one poll has seen.
 type findings struct {
-	moved     bool
-	statsTook time.Duration
+	moved bool
 	// taken has each shard's highest number.
 	taken map[idlog.Key]int64
 	// unread are the units that must wait for the next poll.
@@ -175,15 +184,24 @@ func (f *Feed) poll(ctx context.Context, thorough bool) (found findings, err err
 	case <-ctx.Done():
 		return found, context.Cause(ctx)
 	}
-	stats, err := f.survey(ctx, thorough, &found)
+	stats, err := f.survey(ctx, thorough)
 	if err != nil {
 		return found, err
 	}
 	before := f.log.Position()
 	found.taken = map[idlog.Key]int64{}
+	var refusal error // of one index, which must not hold up those after it
 	for _, unit := range f.units {
-		if err := f.pollUnit(ctx, unit, stats, &found); err != nil {
+		err := f.pollUnit(ctx, unit, stats, &found)
+		if err != nil && indices.Status(err) == 0 {
 			return found, err
+		}
+		refusal = cmp.Or(refusal, err)
+		// A closed index is not worth waiting for.
+		if thorough && unit.Index != nil && slices.Contains(found.unread, unit.Name) && f.cluster.IsClosed(ctx, unit.Index) {
+			if err := f.goBlind(unit, errShardAway); err != nil {
+				return found, err
+			}
 		}
 	}
 	f.knowsUnits = true
@@ -193,7 +211,7 @@ func (f *Feed) poll(ctx context.Context, thorough bool) (found findings, err err
 	position := f.log.Position()
 	f.changes.Reached(position)
 	found.moved = position != before
-	return found, nil
+	return found, refusal
 }
 
 const listDamaged = "has a damaged list of ids"
@@ -223,7 +241,8 @@ func (f *Feed) pollUnit(ctx context.Context, unit Unit, stats map[string]indices
 		return f.goBlind(unit, why)
 	}
 	if !unit.isWhole(stats) {
-		return f.passOver(ctx, unit, found)
+		found.unread = append(found.unread, unit.Name)
+		return nil
 	}
 	err := f.follow(ctx, unit, stats)
 	switch status := indices.Status(err); {
@@ -247,17 +266,8 @@ func (f *Feed) pollUnit(ctx context.Context, unit Unit, stats map[string]indices
 	return err
 }
 
-// passOver is for a unit of which the statistics lack a shard. One that is closed is not worth waiting for.
-func (f *Feed) passOver(ctx context.Context, unit Unit, found *findings) error {
-	if f.cluster.IsClosed(ctx, unit.Index) {
-		return f.goBlind(unit, errShardAway)
-	}
-	found.unread = append(found.unread, unit.Name)
-	return nil
-}
-
 // survey brings the units up to date, and returns their statistics.
-func (f *Feed) survey(ctx context.Context, thorough bool, found *findings) (map[string]indices.IndexStats, error) {
+func (f *Feed) survey(ctx context.Context, thorough bool) (map[string]indices.IndexStats, error) {
 	readsLayout := thorough || time.Now().After(f.nextLayout)
 	if readsLayout {
 		if err := f.readLayout(ctx); err != nil {
@@ -272,9 +282,7 @@ func (f *Feed) survey(ctx context.Context, thorough bool, found *findings) (map[
 			uuids[index.Name] = index.UUID()
 		}
 	}
-	began := time.Now()
 	stats, err := f.cluster.Stats(ctx, paths)
-	found.statsTook = time.Since(began)
 	if status := indices.Status(err); status != 0 && status != http.StatusUnauthorized && !indices.Transient(err) {
 		return nil, fmt.Errorf("%w: %w", ErrNoStatistics, err)
 	}
@@ -288,7 +296,7 @@ func (f *Feed) survey(ctx context.Context, thorough bool, found *findings) (map[
 	if asExpected {
 		return stats, nil
 	}
-	return f.survey(ctx, true, found)
+	return f.survey(ctx, true)
 }
 
 func (f *Feed) readLayout(ctx context.Context) error {
@@ -297,7 +305,7 @@ func (f *Feed) readLayout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f.units, f.nextLayout = units, time.Now().Add(min(max(layoutPause, idleFactor*time.Since(began)), 6*longestPause))
+	f.units, f.nextLayout = units, time.Now().Add(min(max(layoutPause, restFactor*time.Since(began)), longestPause))
 	reached := map[string]bool{}
 	for _, unit := range units {
 		reached[unit.Name] = true

@@ -7,9 +7,9 @@ import (
 
 // A document that comes and goes between two polls leaves no trace. That does no harm
 // unless a comparison has seen it, and has taken the other side's copy to be matched.
-// So a comparison may rely only on documents that are listed. On nil, the methods set no limit.
+// So a comparison may rely only on documents that are listed.
 
-// Follows reports whether the feed names a unit's changes.
+// Follows reports whether the feed names a unit's changes. A nil Feed names none.
 func (f *Feed) Follows(unit string) bool {
 	if f == nil {
 		return false
@@ -27,11 +27,8 @@ func (f *Feed) Horizon(unit string, index *indices.Index, shard int) (seqNo int6
 	return progress.Listed, true
 }
 
-// WouldMiss reports whether a document of an index or a data stream could go unnoticed.
-func (f *Feed) WouldMiss(unit string, in *indices.Index, hit *indices.Hit) bool {
-	if !f.Follows(unit) {
-		return false
-	}
+// Lists reports whether the going of a document, of an index or a data stream, would be noticed.
+func (f *Feed) Lists(unit string, in *indices.Index, hit *indices.Hit) bool {
 	entry := idlog.Entry{SeqNo: hit.SeqNo, ID: hit.ID, Routing: hit.Routing}
 	for _, index := range in.Concrete() {
 		if index.Name != hit.Index {
@@ -40,9 +37,9 @@ func (f *Feed) WouldMiss(unit string, in *indices.Index, hit *indices.Hit) bool 
 		key := idlog.Key{Unit: unit, Index: index.UUID()}
 		for key.Shard = range index.ShardCount() {
 			if f.log.Has(key, entry) {
-				return false
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
