@@ -37,6 +37,8 @@ type feed struct {
 	waiting     []catchUp
 	// releaseDue is nil while nothing is pending.
 	releaseDue <-chan time.Time
+	// heldSince is when a release first found nothing to show, or zero.
+	heldSince time.Time
 	// askedAtWeight is the weight of what was left after the last release.
 	askedAtWeight int
 	// endAtHeartbeat is where the log ended at the last heartbeat.
@@ -57,7 +59,7 @@ func (f *feed) begin(ctx context.Context, start bookmark) error {
 	for f.reader.begun == 0 {
 		event, ok := <-f.dump.events
 		if !ok {
-			return f.dump.err
+			return f.server.Wrap(f.dump.err)
 		}
 		if err := f.reader.read(ctx, event); err != nil {
 			return err
@@ -66,12 +68,8 @@ func (f *feed) begin(ctx context.Context, start bookmark) error {
 	if start.Begun != 0 && start.Begun != f.reader.begun {
 		return errReset
 	}
-	began := time.Now()
 	err := f.release(ctx)
 	for err == nil && f.given.At.File == "" {
-		if f.server.Timeout > 0 && time.Since(began) > f.server.Timeout {
-			return errors.New("a transaction in its binary log has not been committed within --timeout")
-		}
 		err = f.step(ctx)
 	}
 	return err
@@ -163,6 +161,9 @@ func (f *feed) release(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := f.checkProgress(shown > 0); err != nil {
+			return err
+		}
 		if last := f.reader.give(shown, f.changes); last.At.File != "" {
 			f.given = last
 		}
@@ -170,6 +171,19 @@ func (f *feed) release(ctx context.Context) error {
 	f.askedAtWeight, f.releaseDue = f.reader.weight, nil
 	if len(f.reader.pending) > 0 {
 		f.releaseDue = time.After(releasePause)
+	}
+	return nil
+}
+
+// checkProgress fails when transactions have been waiting for their commit too long.
+func (f *feed) checkProgress(someShow bool) error {
+	switch {
+	case someShow:
+		f.heldSince = time.Time{}
+	case f.heldSince.IsZero():
+		f.heldSince = time.Now()
+	case f.server.Timeout > 0 && time.Since(f.heldSince) > f.server.Timeout:
+		return f.server.Wrap(errors.New("a transaction in its binary log has not been committed within --timeout; it may be waiting for a semi-synchronous replica"))
 	}
 	return nil
 }

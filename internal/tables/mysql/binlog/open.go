@@ -61,11 +61,11 @@ func open(ctx context.Context, server *mysql.Server, scope Scope, position strin
 		return nil, err
 	}
 	if f.dump, err = startDump(ctx, server, start.At); err != nil {
-		return nil, explainRefusal(server, err, false)
+		return nil, explainRefusal(server.Wrap(err), false)
 	}
 	if err := f.begin(ctx, start); err != nil {
 		f.dump.close()
-		return nil, explainRefusal(server, err, position != "")
+		return nil, explainRefusal(err, position != "")
 	}
 	return f, nil
 }
@@ -132,12 +132,12 @@ func readIdentity(ctx context.Context, server *mysql.Server) (string, error) {
 const errPrivileges = unusableError("doesn't let the account read its binary log; grant it REPLICATION SLAVE and REPLICATION CLIENT on *.*")
 
 // explainRefusal sorts the errors with which a dump can start.
-func explainRefusal(server *mysql.Server, err error, resumes bool) error {
+func explainRefusal(err error, resumes bool) error {
 	switch number := refusalOf(err); {
 	case number == protocol.ER_SPECIFIC_ACCESS_DENIED_ERROR, number == protocol.ER_ACCESS_DENIED_ERROR:
 		return errPrivileges
 	case number == protocol.ER_MASTER_FATAL_ERROR_READING_BINLOG && resumes:
 		return lostError("no longer has the part of its binary log that was next: it has been purged or reset")
 	}
-	return fmt.Errorf("%s: %w", server.Label, err)
+	return err
 }
