@@ -25,7 +25,7 @@ func (c *command) runLive(ctx context.Context, env *cli.Env, r *request, sink *f
 		return err
 	}
 	options := livejob.Options{
-		Scan: r.options, Far: c.farSettings(r), BarePaths: c.Null,
+		Scan: r.options, Far: c.farSettings(r), BarePaths: c.Null, PrintsBarePaths: c.printsBarePaths(),
 		Report: func(report scan.Report) scan.Report { return c.wrapReport(r, report) },
 	}
 	if r.whyRsync == "" {
@@ -44,6 +44,9 @@ func (c *command) runLive(ctx context.Context, env *cli.Env, r *request, sink *f
 			return err
 		}
 		options.Engine = engine
+		if r.options.Job.Target.Remote() {
+			options.PartialBytes = engine.PartialBytes
+		}
 		if follows := r.asked.Options.Only(rsyncopts.Follows); len(follows) > 0 {
 			options.FollowsLinks[finder.Source] = "--" + follows[0].Name
 		}

@@ -74,6 +74,13 @@ func (d *doubts) remove(path string) {
 	delete(d.differing, maphash.String(d.seed, path))
 }
 
+// forgetListed keeps the memory from growing with the list of --recheck.
+func (d *doubts) forgetListed() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	clear(d.differing)
+}
+
 func (d *doubts) addBlind(path string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()

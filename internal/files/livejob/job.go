@@ -32,10 +32,12 @@ type Options struct {
 	Far remote.Settings
 	// ReadRemote, if set, reads the merge files of a remote source.
 	ReadRemote exclusions.RemoteReader
+	// PartialBytes, if set, returns the size of the temporary files in a directory of a target that has no feed.
+	PartialBytes func(ctx context.Context, dir string) int64
 	// FollowsLinks has the option by which a side reaches beyond its own tree, or "".
 	FollowsLinks [2]string
-	// BarePaths says that the list of --recheck has them.
-	BarePaths bool
+	// BarePaths says that the list of --recheck has them, and PrintsBarePaths that the output has.
+	BarePaths, PrintsBarePaths bool
 }
 
 // A Job is a finder.Job for file trees.
@@ -49,6 +51,7 @@ type Job struct {
 	changes *changeTimes
 	doubts  *doubts
 	copies  *copies
+	probe   progressProbe
 	// began says that a scan has got as far as the first entry, so that the operands are right.
 	began bool
 
@@ -102,6 +105,9 @@ func (j *Job) Compare(ctx context.Context, _ []string) error {
 
 // Recheck implements finder.Job. Single entries go first, since a subtree may take long.
 func (j *Job) Recheck(ctx context.Context, suspects []finder.Suspect) error {
+	if !j.sink.Following() {
+		defer j.doubts.forgetListed()
+	}
 	var entries, subtrees []finder.Suspect
 	for _, suspect := range suspects {
 		if _, isSubtree := pathOf(suspect.Item); isSubtree {

@@ -32,12 +32,14 @@ type look struct {
 	// restatements are by path. They wait for the end, since a group of hard links may still prove to differ.
 	restatements map[string]wire.File
 	reported     map[string]bool
+	// beingCopied has, for each directory, a large file that has been reported before.
+	beingCopied map[string]string
 }
 
 func newLook(job *Job, suspects []finder.Suspect, subtrees bool) *look {
 	l := &look{
 		job: job, subtrees: subtrees, suspects: make(map[string]finder.Suspect, len(suspects)),
-		restatements: map[string]wire.File{}, reported: map[string]bool{},
+		restatements: map[string]wire.File{}, reported: map[string]bool{}, beingCopied: map[string]string{},
 	}
 	for _, suspect := range suspects {
 		path, _ := pathOf(suspect.Item)
@@ -62,6 +64,9 @@ func (l *look) run(ctx context.Context) error {
 	}
 	if l.subtrees && l.unsettled.Load() < mostRemembered {
 		j.doubts.compared(paths, began)
+	}
+	if j.options.PartialBytes != nil {
+		j.probeProgress(ctx, l.beingCopied)
 	}
 	restating := j.options.Report(restatingReport{l})
 	for path, record := range l.restatements {
@@ -126,6 +131,9 @@ func withChecksum(record wire.File) wire.File {
 func (l *look) Found(d wire.Difference) error {
 	record, _ := d.(wire.File)
 	j, path := l.job, string(record.Path)
+	if j.options.PrintsBarePaths && !j.options.Scan.Criteria.Checksum && slices.Contains(record.Why, wire.WhyChecksum) {
+		j.sink.Warn("a listed file differs in content alone, which a bare path doesn't say; give what copies it rsync's -c, or use --format=ndjson")
+	}
 	if !j.sink.Following() || !j.sink.Wants(record.Op) {
 		return j.sink.Found(record)
 	}
@@ -153,6 +161,9 @@ func (l *look) noteReported(record wire.File) {
 		if l.suspects[path].Restate {
 			l.mu.Lock()
 			l.reported[path] = true
+			if record.Op != wire.Delete && record.Size >= largeFile {
+				l.beingCopied[files.Parent(path)] = path
+			}
 			l.mu.Unlock()
 		}
 	}

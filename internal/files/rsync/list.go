@@ -7,9 +7,9 @@ import (
 	"syncpipe/internal/files"
 )
 
-// absentName is a name that no source has. Listing "./" and then it makes rsync
+// AbsentName is a name that no source has. Listing "./" and then it makes rsync
 // send the top directory without what that holds, as "." would.
-const absentName = ".syncpipe-no-such-entry-5d1c7e"
+const AbsentName = ".syncpipe-no-such-entry-5d1c7e"
 
 // asPattern spells a name as a pattern that matches it. rsync doubles some
 // backslashes in an entry and not others, so a range stands in for them.
@@ -36,7 +36,7 @@ func (call Call) ListFrom(s files.Source, paths []string) Call {
 	entries := make([]string, 0, len(paths))
 	for _, p := range paths {
 		if p == files.Root {
-			p = absentName
+			p = AbsentName
 		}
 		entries = append(entries, lead+p)
 		// When pulling, rsync takes each entry for a pattern of what it may be

@@ -173,8 +173,8 @@ func (e *Engine) withList(call rsync.Call, from int, plan listPlan, subtrees boo
 		depth = "--recursive"
 	}
 	call.From, call.To = listed.From, call.To.Dir()
-	// Only in a list does rsync try the rules on the top directory, where a pattern such as ".*" would hide it.
-	call.Args = slices.Concat([]string{"--filter=+ /./"}, call.Args, strings.Fields(depth), []string{"--delete-missing-args", "--from0", "--files-from=" + name})
+	// Only in a list does rsync try the rules on the top directory, and on the name that stands for it. A pattern such as ".*" would hide both.
+	call.Args = slices.Concat([]string{"--filter=+ /./", "--filter=+ /" + rsync.AbsentName}, call.Args, strings.Fields(depth), []string{"--delete-missing-args", "--from0", "--files-from=" + name})
 	return call, nil
 }
 
