@@ -3,12 +3,14 @@ package repair
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -34,6 +36,9 @@ type catalog struct {
 	aliases map[string][]string
 	// written has the indices and data streams that need a refresh.
 	written map[string]bool
+
+	// following says that a finder follows, and so will compare again what has lost its name.
+	following atomic.Bool
 
 	// These two outlast a round.
 	warnedOfPipeline map[string]bool
@@ -143,7 +148,11 @@ func (c *catalog) refreshWritten(ctx context.Context) error {
 	defer c.mu.Unlock()
 	var first error
 	for _, name := range slices.Sorted(maps.Keys(c.written)) {
-		if err := c.finish(ctx, name); err != nil {
+		err := c.finish(ctx, name)
+		lostItsName := indices.Status(err) == http.StatusNotFound || errors.Is(err, errCompareAgain)
+		if lostItsName && c.following.Load() {
+			c.log.Warn(fmt.Sprintf("%s was deleted, or lost its alias, during a round; the finder compares it again", name))
+		} else if err != nil {
 			first = cmp.Or(first, fmt.Errorf("cannot finish %s: %w", name, err))
 			continue
 		}
@@ -184,6 +193,8 @@ func (c *catalog) checkNotRecreated(ctx context.Context, index string) error {
 	return nil
 }
 
+var errCompareAgain = errors.New("compare again")
+
 // checkAliasesUnmoved notices an alias that has left an index since it was looked up.
 func (c *catalog) checkAliasesUnmoved(ctx context.Context, index string) error {
 	for _, name := range c.aliases[index] {
@@ -192,7 +203,7 @@ func (c *catalog) checkAliasesUnmoved(ctx context.Context, index string) error {
 			return err
 		}
 		if len(found) != 1 || found[0].Name != index {
-			return fmt.Errorf("%s: the alias %s was moved during the run, and the records went to %s; compare again", c.cluster.Label, name, index)
+			return fmt.Errorf("%s: the alias %s was moved during the run, and the records went to %s; %w", c.cluster.Label, name, index, errCompareAgain)
 		}
 	}
 	return nil

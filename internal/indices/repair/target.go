@@ -85,6 +85,9 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		outcome, err := t.applyDefinition(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, err
 	}
+	if round, _ := new(wire.RoundReader).Read(batch.Records[0].Raw); round > 0 {
+		t.catalog.following.Store(true)
+	}
 	changes := make([]change, len(batch.Records))
 	byIndex := map[string][]*change{}
 	for i, record := range batch.Records {

@@ -20,9 +20,11 @@ import (
 
 const (
 	// busyPause is the least time between two polls after a change, and idlePause when there has been none for a while.
-	busyPause, idlePause = 80 * time.Millisecond, 300 * time.Millisecond
+	busyPause, idlePause = 80 * time.Millisecond, 400 * time.Millisecond
+	// idleTargetPause is longer, since no change of the source waits for the target's feed.
+	idleTargetPause = 1500 * time.Millisecond
 	// layoutPause is the least time between two looks for new indices.
-	layoutPause = 2 * time.Second
+	layoutPause = 4 * time.Second
 	// The statistics of many shards are work for the cluster, so each adds to the pauses.
 	busyPauseOfShard, idlePauseOfShard = 300 * time.Microsecond, 3 * time.Millisecond
 	// A look for new indices is followed by a pause of restFactor times its length.
@@ -75,7 +77,10 @@ func (f *Feed) Open(ctx context.Context, changes finder.Changes) error {
 
 // Run implements finder.Feed.
 func (f *Feed) Run(ctx context.Context) error {
-	lastMove := time.Now()
+	lastMove, idle := time.Now(), idlePause
+	if f.side == finder.Target {
+		idle = idleTargetPause
+	}
 	for pause := busyPause; ; {
 		if err := sleep(ctx, pause); err != nil {
 			return err
@@ -93,7 +98,7 @@ func (f *Feed) Run(ctx context.Context) error {
 		shards := time.Duration(len(found.taken))
 		pause = min(busyPause+shards*busyPauseOfShard, longestPause)
 		if time.Since(lastMove) > 2*time.Second {
-			pause = min(idlePause+shards*idlePauseOfShard, longestPause)
+			pause = min(idle+shards*idlePauseOfShard, longestPause)
 		}
 	}
 }
