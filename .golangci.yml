@@ -78,9 +78,9 @@ linters:
             - "**/cmd/{find-diff,tblhash,esdump}/**"
             - "**/internal/finder/**"
             - "**/internal/*/compare/**"
-            - "**/internal/files/{scan,rsyncscan,secondlook,hardlinks,listing,split}/**"
-            - "**/internal/tables/mysql/reader/**"
-            - "**/internal/indices/{backup,schema}/**"
+            - "**/internal/files/{scan,rsyncscan,secondlook,hardlinks,listing,split,livejob,watch}/**"
+            - "**/internal/tables/mysql/{reader,binlog}/**"
+            - "**/internal/indices/{backup,schema,seqno}/**"
           deny:
             - { pkg: syncpipe/internal/applier, desc: a finder never writes }
             - { pkg: syncpipe/internal/files/repair, desc: a finder never writes }
@@ -108,6 +108,7 @@ linters:
           deny:
             - { pkg: database/sql, desc: SQL lives in tables/mysql }
             - { pkg: github.com/go-sql-driver/mysql, desc: the driver lives in tables/mysql }
+            - { pkg: github.com/go-mysql-org/go-mysql, desc: the log's reader lives in tables/mysql }
         serverless:
           list-mode: lax
           files: ["**/internal/tables/*.go", "**/internal/tables/compare/rowdiff/**", "**/internal/tables/repair/**", "!$test"]
