@@ -6,6 +6,8 @@
 //
 //	SYNCPIPE_TEST_FAULTS=100:1 go test ./internal/e2e/tables -v -timeout 1h -run TestFaults
 //
+// RunLive, in TestLiveFaults, strikes the same faults at a pipeline that follows data in use.
+//
 // The seed fixes the data, the faults and their moments, but not how processes
 // are scheduled. The suite needs Linux, and root to fill a disk.
 package faults

@@ -19,7 +19,7 @@ type fault struct {
 
 	// uncaught is for SIGKILL: litter may stay, and no error record is written.
 	uncaught bool
-	// network faults can lose the answer that names a new scroll.
+	// network faults can lose the answer that names a new scroll. A pipeline that follows should outlast them.
 	network bool
 	// silent needs a short --timeout.
 	silent bool
@@ -103,7 +103,7 @@ func inFileFaults() (all []fault) {
 }
 
 func cutStream(r *round) error {
-	r.pipeline.taps[r.point-toBatch].verdict <- false
+	r.pipeline.taps[r.point-toBatch].decide(false)
 	return nil
 }
 

@@ -3,9 +3,7 @@
 package faults
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,8 +12,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-
-	"golang.org/x/sys/unix"
 
 	"syncpipe/internal/e2e/harness"
 )
@@ -99,40 +95,4 @@ func (p *pipeline) String() string {
 		fmt.Fprintf(&text, "%s\n  %s: %.4000s\n", strings.Join(cmd.Args, " "), cmd.ProcessState, said)
 	}
 	return text.String()
-}
-
-// A tap copies a stream, keeps it, and can hold it or cut it at an offset.
-type tap struct {
-	in, out *os.File
-	holdAt  int // 0 for never
-	held    atomic.Bool
-	verdict chan bool // whether a held stream goes on
-	passed  bytes.Buffer
-}
-
-func newTap() *tap { return &tap{verdict: make(chan bool, 1)} }
-
-func (p *tap) run(ended func() bool) {
-	defer p.in.Close()
-	defer p.out.Close()
-	to := io.MultiWriter(p.out, &p.passed)
-	if p.holdAt > 0 {
-		_, err := io.CopyN(to, p.in, int64(p.holdAt))
-		// Between two lines, nothing can tell a cut from the end.
-		for err == nil && bytes.ContainsAny(p.passed.Bytes()[p.passed.Len()-1:], "}\n") {
-			_, err = io.CopyN(to, p.in, 1)
-		}
-		next := make([]byte, 1)
-		if _, unread := p.in.Read(next); err != nil || unread != nil {
-			return
-		}
-		// A stage that has read is past its start, and so catches signals.
-		Await(harness.Hung, func() bool { n, _ := unix.IoctlGetInt(int(p.out.Fd()), unix.TIOCINQ); return n == 0 || ended() })
-		p.held.Store(true)
-		if Await(2*harness.Hung, func() bool { return len(p.verdict) > 0 || ended() }); len(p.verdict) == 0 || !<-p.verdict {
-			return
-		}
-		_, _ = to.Write(next)
-	}
-	_, _ = io.Copy(to, p.in) // a failure closes both pipes, as the death of a stage would
 }

@@ -36,12 +36,7 @@ const kinds = 3
 // Run runs the suite against one kind of store.
 func Run(t *testing.T, kind Kind) {
 	harness.Must(t, harness.Product.StatSources())
-	count, seed := 0, uint64(1)
-	if setting := os.Getenv("SYNCPIPE_TEST_FAULTS"); setting != "" {
-		if _, err := fmt.Sscanf(setting, "%d:%d\n", &count, &seed); err != nil || count < 1 {
-			t.Fatalf("SYNCPIPE_TEST_FAULTS is %q; want COUNT:SEED, as in 100:1", setting)
-		}
-	}
+	count, seed := chosenRound(t)
 	random := rand.New(rand.NewPCG(seed, uint64(kind.Number)))
 	plan := quickPlan(kind.Number, kind.SlowStart)
 	if count > 0 {
@@ -60,6 +55,18 @@ func Run(t *testing.T, kind Kind) {
 	}
 	s.landInFiles(t, kind.FileLayouts)
 	t.Logf("seed %d: %d faults hit, of which %d failed the run; %d more missed", seed, s.hits, s.failures, s.misses)
+}
+
+// chosenRound returns the number of faults, which is 0 for the quick round, and the seed.
+func chosenRound(t *testing.T) (count int, seed uint64) {
+	setting := os.Getenv("SYNCPIPE_TEST_FAULTS")
+	if setting == "" {
+		return 0, 1
+	}
+	if _, err := fmt.Sscanf(setting, "%d:%d\n", &count, &seed); err != nil || count < 1 {
+		t.Fatalf("SYNCPIPE_TEST_FAULTS is %q; want COUNT:SEED, as in 100:1", setting)
+	}
+	return count, seed
 }
 
 func (s *suite) landInFiles(t *testing.T, layouts []int) {

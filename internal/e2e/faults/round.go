@@ -89,7 +89,7 @@ func (r *round) run() {
 		r.suite.proxies[r.point].StallAfter(r.moment)
 		held = r.suite.proxies[r.point].Stalled
 	case r.moment > 0:
-		r.pipeline.taps[r.point-toBatch].holdAt = int(r.moment)
+		r.pipeline.taps[r.point-toBatch].holdAfter(r.moment)
 		held = r.pipeline.taps[r.point-toBatch].held.Load
 	}
 	r.pipeline.start(r.t, r.suite.site, r.argv())
@@ -123,7 +123,7 @@ func (r *round) release() {
 	if r.point < toBatch {
 		harness.Must(r.t, r.suite.proxies[r.point].Heal(r.t.Context()))
 	} else {
-		r.pipeline.taps[r.point-toBatch].verdict <- true
+		r.pipeline.taps[r.point-toBatch].decide(true)
 	}
 }
 

@@ -17,6 +17,8 @@ const (
 	Target
 )
 
+func (s Side) String() string { return [...]string{"source", "target"}[s] }
+
 // A Store is a source and a target of one kind. It reads and writes them with
 // none of the product's code, and past the proxies.
 type Store interface {

@@ -25,7 +25,7 @@ func TestFaults(t *testing.T) {
 	for number, copier := range []string{"rsync", "native"} {
 		t.Run(copier, func(t *testing.T) {
 			t.Parallel()
-			open := func(t *testing.T, at *faults.Site) faults.Store { return openFiles(t, at, copier) }
+			open := func(t *testing.T, at *faults.Site) faults.Store { return openFiles(t, at, layouts[copier]) }
 			faults.Run(t, faults.Kind{Number: number, Open: open, NoTempFiles: copier == "native", FileLayouts: []int{0, 1, 2}})
 		})
 	}
@@ -45,7 +45,7 @@ type fileStore struct {
 	layouts []course
 }
 
-func openFiles(t *testing.T, at *faults.Site, copier string) faults.Store {
+func openFiles(t *testing.T, at *faults.Site, courses []course) *fileStore {
 	_, err := lab.FindSSHD()
 	harness.SkipOn(t, err)
 	sshd, err := lab.StartSSHD(context.Background(), at.Path("sshd"), lab.Self())
@@ -53,7 +53,7 @@ func openFiles(t *testing.T, at *faults.Site, copier string) faults.Store {
 	t.Cleanup(sshd.Stop)
 	// The arguments tell where the sockets of shared connections lie.
 	harness.Must(t, lab.WriteProgram(at.Path("ssh"), fmt.Sprintf("#!/bin/sh\necho \"$*\" >>'%s'\nexec '%s/ssh' \"$@\"\n", at.Path("ssh.log"), sshd.ClientDir)))
-	return &fileStore{at, sshd, [2]string{at.Path("src"), at.Data.Dir + "/dst"}, layouts[copier]}
+	return &fileStore{at, sshd, [2]string{at.Path("src"), at.Data.Dir + "/dst"}, courses}
 }
 
 func (f *fileStore) Servers() (string, string) {

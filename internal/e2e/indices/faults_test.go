@@ -33,7 +33,7 @@ type indexStore struct {
 
 var indexNames = [2]string{"old", "new"}
 
-func openIndices(t *testing.T, node *opensearch.Server) faults.Store {
+func openIndices(t *testing.T, node *opensearch.Server) *indexStore {
 	x := &indexStore{node: node}
 	t.Cleanup(func() { harness.Must(t, x.do(http.MethodDelete, strings.Join(indexNames[:], ","), "", &struct{}{})) })
 	for _, index := range indexNames {

@@ -21,11 +21,13 @@ func TestFaults(t *testing.T) {
 	for _, flavour := range []mysqld.Flavour{mysqld.MariaDB, mysqld.MySQL84} {
 		t.Run(string(flavour), func(t *testing.T) {
 			t.Parallel()
-			open := func(t *testing.T, at *faults.Site) faults.Store { return openTables(t, flavour, at) }
+			open := func(t *testing.T, at *faults.Site) faults.Store { return openTables(t, flavour, mysqld.NoLog, at) }
 			faults.Run(t, faults.Kind{Number: 1, Open: open})
 		})
 	}
 }
+
+const createItems = "CREATE TABLE shop.items (name CHAR(5) PRIMARY KEY, content LONGTEXT)"
 
 // tableStore is a table on each of two servers of one flavour. The target's lies on the site's disk.
 type tableStore struct {
@@ -34,7 +36,7 @@ type tableStore struct {
 	pools   [2]*sql.DB
 }
 
-func openTables(t *testing.T, flavour mysqld.Flavour, at *faults.Site) faults.Store {
+func openTables(t *testing.T, flavour mysqld.Flavour, log mysqld.Log, at *faults.Site) *tableStore {
 	_, err := flavour.Program()
 	harness.SkipOn(t, err)
 	m := &tableStore{site: at}
@@ -43,13 +45,13 @@ func openTables(t *testing.T, flavour mysqld.Flavour, at *faults.Site) faults.St
 		flags[faults.Target] = append(flags[faults.Target], "--innodb-directories="+at.Data.Dir)
 	}
 	for s, place := range [2]string{faults.Target: " DATA DIRECTORY='" + at.Data.Dir + "'"} {
-		server, err := mysqld.Start(context.Background(), flavour, mysqld.Options{Flags: flags[s]})
+		server, err := mysqld.Start(context.Background(), flavour, mysqld.Options{Log: log, Flags: flags[s]})
 		harness.Must(t, err)
 		t.Cleanup(func() { harness.Must(t, server.Close()) })
 		pool, err := server.Open("")
 		harness.Must(t, err)
 		t.Cleanup(func() { harness.Must(t, pool.Close()) })
-		_, err = pool.Exec("CREATE DATABASE shop; CREATE TABLE shop.items (name CHAR(5) PRIMARY KEY, content LONGTEXT)" + place)
+		_, err = pool.Exec("CREATE DATABASE shop; " + createItems + place)
 		harness.Must(t, err)
 		m.servers[s], m.pools[s] = server, pool
 	}
