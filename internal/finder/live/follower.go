@@ -210,8 +210,13 @@ func (f *follower) nextDebt() (due time.Time) {
 // recheck finishes its round after a signal, unless a second one follows.
 func (f *follower) recheck(ctx, abort context.Context) error {
 	r := f.run
-	asked := f.tracker.ledger.admit(r.inbox.take())
-	if err := f.tracker.ledger.addDue(&asked); err != nil {
+	ledger, take := f.tracker.ledger.figures(), r.inbox.takeRepairs
+	mayPrint := isDue(f.nextPrint(ledger))
+	if mayPrint {
+		take = r.inbox.take
+	}
+	asked := f.tracker.ledger.admit(take())
+	if err := f.tracker.ledger.addDue(&asked, mayPrint && isDue(ledger.nextRetry)); err != nil {
 		return finder.Fatal(err)
 	}
 	lasting, cancel := context.WithCancelCause(abort)
@@ -285,10 +290,15 @@ func (f *follower) nextWork() time.Time {
 		return earliest(next, f.retryAt)
 	}
 	ledger, inbox := f.tracker.ledger.figures(), f.run.inbox.figures()
-	if inbox.waiting > 0 || inbox.redefined {
+	if inbox.redefined {
 		return now
 	}
-	for _, at := range []time.Time{ledger.nextLook, ledger.nextRetry, f.nextDebt(), f.nextSweep, f.tracker.definitions.nextLook} {
+	if inbox.waiting > 0 {
+		next = earliest(next, f.nextPrint(ledger))
+	} else if !ledger.nextRetry.IsZero() {
+		next = earliest(next, latest(ledger.nextRetry, f.nextPrint(ledger)))
+	}
+	for _, at := range []time.Time{ledger.nextLook, f.nextDebt(), f.nextSweep, f.tracker.definitions.nextLook} {
 		next = earliest(next, at)
 	}
 	return next

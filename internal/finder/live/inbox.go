@@ -15,6 +15,9 @@ type change struct {
 	since time.Time
 }
 
+// onlyTarget are the sides of a change that as a rule is a repair.
+var onlyTarget = [2]bool{finder.Target: true}
+
 // An inbox takes what the feeds say, without ever making them wait. Its methods may be called at the same time.
 type inbox struct {
 	debts *debts
@@ -108,11 +111,25 @@ func (in *inbox) take() map[finder.Item]change {
 	return taken
 }
 
+// takeRepairs removes what only the target's feed has said, while the source's changes gather.
+func (in *inbox) takeRepairs() map[finder.Item]change {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	taken := map[finder.Item]change{}
+	for item, news := range in.changes {
+		if news.sides == onlyTarget {
+			taken[item] = news
+			delete(in.changes, item)
+			in.load -= weight(item)
+		}
+	}
+	return taken
+}
+
 // forgetRepairs drops what only the target's feed has said of units that are owed a comparison.
 func (in *inbox) forgetRepairs(units map[string]bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	onlyTarget := [2]bool{finder.Target: true}
 	for item, news := range in.changes {
 		if units[item.Unit] && news.sides == onlyTarget {
 			delete(in.changes, item)
@@ -140,6 +157,7 @@ func (in *inbox) empty() bool { return in.figures().waiting == 0 }
 type inboxFigures struct {
 	waiting       int64
 	overflowing   bool
+	fillsRound    bool
 	redefined     bool
 	sourceChanged time.Time
 	blind         [2]bool
@@ -149,7 +167,7 @@ func (in *inbox) figures() inboxFigures {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return inboxFigures{
-		waiting: int64(len(in.changes)) + in.overflow.len(), overflowing: in.overflow.len() > 0,
+		waiting: int64(len(in.changes)) + in.overflow.len(), overflowing: in.overflow.len() > 0, fillsRound: in.load >= roundWeight,
 		redefined: in.redefined, sourceChanged: in.sourceChanged,
 		blind: [2]bool{len(in.blind[finder.Source]) > 0, len(in.blind[finder.Target]) > 0},
 	}

@@ -17,8 +17,9 @@ type entry struct {
 	// since is when it began to wait, for the lag.
 	since time.Time
 
-	printedIn int64
-	printedAt time.Time
+	// firstPrintedIn and printedIn are the first and the last round that have had its present record.
+	firstPrintedIn, printedIn int64
+	firstPrintedAt, printedAt time.Time
 	// tries counts how often the same record has been printed again.
 	tries int
 	// restated says that one of its records was printed while the sides looked equal. Nothing shows when that has
@@ -58,6 +59,8 @@ type ledger struct {
 	appliedRound int64
 	// moving is when the pipeline was last seen to get on.
 	moving time.Time
+	// patience is how long a pipeline that shows no progress is taken to be merely slow. It follows how long records take.
+	patience time.Duration
 }
 
 func newLedger(restates bool) *ledger {
@@ -156,8 +159,11 @@ func (l *ledger) admit(changes map[finder.Item]change) lookList {
 }
 
 // addDue adds the entries whose time has come.
-func (l *ledger) addDue(list *lookList) error {
-	list.retries = isDue(l.figures().nextRetry)
+func (l *ledger) addDue(list *lookList, retries bool) error {
+	list.retries = retries
+	if retries {
+		l.patience = max(l.patience, min(2*max(l.patience, retryPause(0)), retryPause(stuckAfter)))
+	}
 	now, load := time.Now(), 0
 	for item, e := range l.entries {
 		lookIsDue := !e.nextLook.IsZero() && !e.nextLook.After(now) && load < roundWeight
@@ -213,7 +219,10 @@ func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 		l.passes = 0
 	}
 	if e.awaitsApply() && !e.restated {
-		l.appliedRound = max(l.appliedRound, e.printedIn)
+		l.appliedRound = max(l.appliedRound, e.firstPrintedIn)
+	}
+	if e.awaitsApply() && e.tries == 0 {
+		l.patience = min(2*now.Sub(e.printedAt), retryPause(5))
 	}
 	if !e.restated || l.load > ledgerWeight/4 || now.Sub(e.printedAt) > restatedKept {
 		l.remove(item)
@@ -277,7 +286,9 @@ type ledgerFigures struct {
 	oldest time.Time
 	// firstUntried is the earliest round with a record that may simply not have gone in yet, or 0.
 	firstUntried int64
-	stuck        int64
+	// oldestOnItsWay is when the first record was printed whose round apply is not known to have reached.
+	oldestOnItsWay time.Time
+	stuck          int64
 }
 
 func (l *ledger) figures() ledgerFigures {
@@ -303,6 +314,9 @@ func (l *ledger) figures() ledgerFigures {
 			continue
 		}
 		figures.nextRetry = earliest(figures.nextRetry, l.retryTime(e))
+		if e.firstPrintedIn > l.appliedRound && !e.stuck() {
+			figures.oldestOnItsWay = earliest(figures.oldestOnItsWay, e.firstPrintedAt)
+		}
 		if e.tries == 0 && (figures.firstUntried == 0 || e.printedIn < figures.firstUntried) {
 			figures.firstUntried = e.printedIn
 		}
@@ -315,7 +329,7 @@ func (l *ledger) retryTime(e *entry) time.Time {
 	if l.appliedRound > e.printedIn {
 		return e.printedAt.Add(retryPause(e.tries))
 	}
-	return latest(e.printedAt, l.moving).Add(retryPause(e.tries))
+	return latest(e.printedAt, l.moving).Add(max(retryPause(e.tries), l.patience))
 }
 
 // stuckAfter is how many tries a difference must outlast to be named as one that does not go away.

@@ -37,6 +37,9 @@ type model struct {
 	// trigger is an object that acts on the data, and says on which sides it is.
 	trigger [2]bool
 
+	// settling is what the end of a round costs apply.
+	settling time.Duration
+
 	compares, looks int
 }
 
@@ -241,6 +244,7 @@ func (p *pipe) Print(d wire.Difference) error {
 
 func (p *pipe) Write(line []byte) (int, error) {
 	p.ends = append(p.ends, string(line))
+	p.records <- nil
 	clear(p.inRound)
 	return len(line), nil
 }
@@ -249,6 +253,10 @@ func (*pipe) Flush() error { return nil }
 
 func (p *pipe) drain() {
 	for d := range p.records {
+		if d == nil {
+			time.Sleep(p.model.settling)
+			continue
+		}
 		if !p.apply(d) {
 			continue
 		}
@@ -274,7 +282,7 @@ type result struct {
 
 func (m *model) pipeline(t *testing.T, following bool, apply func(wire.Difference) bool, find func(*slog.Logger) error) result {
 	t.Helper()
-	out := &pipe{t: t, model: m, records: make(chan wire.Difference, 1000), apply: apply, inRound: map[finder.Item]bool{}}
+	out := &pipe{t: t, model: m, records: make(chan wire.Difference, 10000), apply: apply, inRound: map[finder.Item]bool{}}
 	var applying sync.WaitGroup
 	applying.Go(out.drain)
 	var text bytes.Buffer

@@ -61,6 +61,8 @@ type tracker struct {
 	round       *round
 	// number is that of the next round that prints something.
 	number int64
+	// closedAt is when the last one ended.
+	closedAt time.Time
 	// activity is when a new difference was last found, and progress when one last went away.
 	activity, progress time.Time
 }
@@ -128,7 +130,7 @@ func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
 		if e.printed {
 			e.since = now
 		}
-		e.tries, e.looks = 0, 0
+		e.tries, e.looks, e.firstPrintedIn, e.firstPrintedAt = 0, 0, t.number, now
 	}
 	e.printed, e.state, e.fresh, e.printedIn, e.printedAt = true, state, false, t.number, now
 	e.restated = e.restated || restated
@@ -239,7 +241,7 @@ func (t *tracker) end(jobErr error) error {
 
 func (t *tracker) closeRound(end wire.RoundEnd) error {
 	end.Number = t.number
-	t.number++
+	t.number, t.closedAt = t.number+1, time.Now()
 	return t.sink.EndRound(end)
 }
 
@@ -278,6 +280,7 @@ func (t *tracker) renewDebts(r *round, now time.Time) {
 	}
 	for _, witness := range r.last[:min(r.dropped, witnesses)] {
 		e := t.ledger.entry(witness.Item, now)
+		e.firstPrintedIn, e.firstPrintedAt = t.number, now
 		e.memo, e.printedIn, e.printedAt, e.nextLook = witness.memo, t.number, now, now.Add(lookPause(0))
 	}
 	for unit, failure := range r.failedUnits() {
