@@ -80,12 +80,14 @@ func TestTheSidesEndEqualWhateverHappens(t *testing.T) {
 			}
 			for time.Now().Before(writersStop) {
 				m.follow(interruptAfter(t, time.Duration(random.IntN(8000))*time.Millisecond), t, Options{StateFile: options.StateFile}, apply)
+				time.Sleep(200 * time.Millisecond)
 				if seed%3 == 0 {
 					break
 				}
 			}
 			got := m.follow(t.Context(), t, options, apply)
 			for errors.Is(got.err, errAway) { // at the start, that is an error
+				time.Sleep(200 * time.Millisecond)
 				got = m.follow(t.Context(), t, options, apply)
 			}
 			time.Sleep(time.Until(writersStop) + time.Second)
