@@ -89,10 +89,14 @@ func (p *pipeline) stop() {
 
 // String is for a pipeline that has stopped.
 func (p *pipeline) String() string {
+	const shown = 2000 // bytes at each end of a log
 	var text strings.Builder
 	for s, cmd := range p.stages {
 		said, _ := os.ReadFile(p.logs[s])
-		fmt.Fprintf(&text, "%s\n  %s: %.4000s\n", strings.Join(cmd.Args, " "), cmd.ProcessState, said)
+		if len(said) > 2*shown {
+			said = fmt.Appendf(nil, "%s\n[...]\n%s", said[:shown], said[len(said)-shown:])
+		}
+		fmt.Fprintf(&text, "%s\n  %s: %s\n", strings.Join(cmd.Args, " "), cmd.ProcessState, said)
 	}
 	return text.String()
 }
