@@ -25,6 +25,8 @@ type layout struct {
 	units   []string
 	mapping Mapping
 	wanted  []wantedColumn
+	// versioned says that the table keeps its history, so that a delete is logged as an update.
+	versioned bool
 	// trouble says why the rows can't be read, or is "".
 	trouble string
 }
@@ -69,6 +71,9 @@ func (r *reader) placeColumns(ctx context.Context, l *layout, name tables.Name) 
 		l.trouble = "doesn't tell which of its rows have changed"
 		return err
 	}
+	if l.versioned, err = r.isVersioned(ctx, table.Name); err != nil {
+		return err
+	}
 	virtual, err := r.virtualColumns(ctx, table)
 	for _, column := range l.mapping.Columns {
 		place := slices.Index(table.Columns, table.Column(column.Name))
@@ -102,6 +107,15 @@ func (r *reader) fits(ctx context.Context, table *tables.Table, types []byte) (b
 	indexed, err := r.server.IndexedColumns(ctx, table.Name)
 	expressions := slices.DeleteFunc(indexed, func(name string) bool { return name != "" })
 	return len(expressions) == hidden, err
+}
+
+func (r *reader) isVersioned(ctx context.Context, name tables.Name) (bool, error) {
+	if !r.server.MariaDB {
+		return false, nil
+	}
+	query := mysql.SQL("SELECT 1 FROM information_schema.TABLES WHERE TABLE_TYPE='SYSTEM VERSIONED' AND TABLE_SCHEMA=").Bind(name.Database)
+	rows, err := r.server.Strings(ctx, query.Add(" AND TABLE_NAME=").Bind(name.Table))
+	return len(rows) > 0, err
 }
 
 // virtualColumns names those whose logged values may not have been computed.

@@ -7,6 +7,7 @@ import (
 
 	events "github.com/go-mysql-org/go-mysql/replication"
 
+	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
 )
 
@@ -54,13 +55,23 @@ func (r *reader) addRows(ctx context.Context, l *layout, event *events.RowsEvent
 		if err != nil {
 			return "", err
 		}
-		items, ok := l.mapping.Items(row)
+		items, ok := l.items(row)
 		if !ok {
 			return describeUnnamed(event), nil
 		}
 		r.weight += r.news().add(items)
 	}
 	return "", nil
+}
+
+// items takes an update of a versioned table for a delete and an insert, since it may be a delete.
+func (l *layout) items(row Row) ([]finder.Item, bool) {
+	if !l.versioned || row.Before == nil || row.After == nil {
+		return l.mapping.Items(row)
+	}
+	gone, goneNamed := l.mapping.Items(Row{Before: row.Before})
+	come, comeNamed := l.mapping.Items(Row{After: row.After})
+	return append(gone, come...), goneNamed && comeNamed
 }
 
 func describeUnnamed(event *events.RowsEvent) string {
