@@ -24,6 +24,7 @@ type layout struct {
 	// unplanned has the reason for each table that can't be compared, and failed their folded names in the target.
 	unplanned map[string]error
 	failed    []tables.Name
+	roster    roster
 
 	// targetKeys and risks say which records can cascade.
 	targetKeys *foreignKeys
@@ -71,6 +72,7 @@ func (s *scan) readLayout(ctx context.Context, strict bool) (*layout, error) {
 			return nil, fmt.Errorf("%s: %w", p.name, err)
 		}
 	}
+	l.roster = rosterOf(l.units())
 	return l, l.readCascades(ctx, s.servers)
 }
 

@@ -72,6 +72,7 @@ func (j *LiveJob) currentLayout(ctx context.Context) (*layout, error) {
 		j.stale.Store(true)
 		return nil, err
 	}
+	j.oweNewcomers(l, j.layout.Load().roster) // before a position can be saved with the new roster
 	j.layout.Store(l)
 	for _, side := range bothSides {
 		j.tellBlind(side)

@@ -14,8 +14,12 @@ import (
 
 // Watch implements finder.Job.
 func (j *LiveJob) Watch(ctx context.Context, side finder.Side, position string, changes finder.Changes) (finder.Feed, error) {
+	position, earlier := cutRoster(position)
 	j.reading.Lock()
 	j.feeds[side] = changes
+	if side == finder.Source && position != "" {
+		j.oweNewcomers(j.layout.Load(), earlier)
+	}
 	j.tellBlind(side)
 	j.reading.Unlock()
 	add := func(items []finder.Item) {
@@ -27,7 +31,13 @@ func (j *LiveJob) Watch(ctx context.Context, side finder.Side, position string, 
 		}
 		changes.Add(l.itemsInside(ctx, items)...)
 	}
-	return binlog.Open(ctx, j.base.servers.both()[side], feedScope{job: j, side: side}, position, filteredChanges{changes, add})
+	reached := func(position string) {
+		if side == finder.Source {
+			position = j.layout.Load().roster.after(position)
+		}
+		changes.Reached(position)
+	}
+	return binlog.Open(ctx, j.base.servers.both()[side], feedScope{job: j, side: side}, position, filteredChanges{changes, add, reached})
 }
 
 // tellBlind needs the lock for reading.
@@ -107,13 +117,15 @@ func (s feedScope) Mapping(ctx context.Context, table *tables.Table) (binlog.Map
 	return mapping, nil
 }
 
-// filteredChanges keep writes that the job doesn't reach from restarting the quiet time.
+// filteredChanges keep writes that the job doesn't reach from restarting the quiet time, and add the roster to positions.
 type filteredChanges struct {
 	finder.Changes
-	add func([]finder.Item)
+	add     func([]finder.Item)
+	reached func(position string)
 }
 
 func (c filteredChanges) Add(items ...finder.Item) { c.add(items) }
+func (c filteredChanges) Reached(position string)  { c.reached(position) }
 
 // itemsInside leaves out the items of which neither side has a row that the job selects.
 // If a record for one is still on its way, that is remembered, and looked at again in any case.

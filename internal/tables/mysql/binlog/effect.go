@@ -24,10 +24,12 @@ type effect struct {
 	altered, defined []tables.Name
 	// removes says that a trigger, view or routine may have gone, or moved to another name.
 	removes bool
+	// grants says that an account may have come to see more tables.
+	grants bool
 }
 
 func (e effect) changesDefinitions() bool {
-	return e.unknown || e.emptied != "" || len(e.replaced)+len(e.altered)+len(e.defined) > 0
+	return e.unknown || e.grants || e.emptied != "" || len(e.replaced)+len(e.altered)+len(e.defined) > 0
 }
 
 func effectOf(list sqltext.Tokens) effect {
@@ -35,8 +37,10 @@ func effectOf(list sqltext.Tokens) effect {
 		list = list[list.Find("FOR")+1:]
 	}
 	switch strings.ToUpper(list.At(0).Text) {
-	case "", "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE", "GRANT", "REVOKE", "FLUSH", "OPTIMIZE", "INSTALL", "UNINSTALL":
+	case "", "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE", "REVOKE", "FLUSH", "OPTIMIZE", "INSTALL", "UNINSTALL":
 		return effect{}
+	case "GRANT":
+		return effect{grants: true}
 	case "SET":
 		return effect{unknown: !list.At(1).Is("PASSWORD", "DEFAULT")}
 	case "ANALYZE": // MariaDB's also runs a statement

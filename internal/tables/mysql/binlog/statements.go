@@ -82,7 +82,7 @@ func (r *reader) readDefinitions(ctx context.Context, database string, e effect)
 	isReached := func(name tables.Name) bool {
 		return databases == nil || slices.Contains(databases, qualify(name).Database)
 	}
-	if slices.ContainsFunc(slices.Concat(e.replaced, e.altered, e.defined), isReached) {
+	if e.grants || slices.ContainsFunc(slices.Concat(e.replaced, e.altered, e.defined), isReached) {
 		r.news().redefined = true
 	}
 	if e.emptied != "" && isReached(tables.Name{Database: e.emptied}) {
