@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/tables"
@@ -78,7 +79,14 @@ func (l *layout) readKeysOf(ctx context.Context, side finder.Side, server *mysql
 // isSearchable reports whether every child that a link's cascade makes differ has, on one side, a value that the parent has had.
 func (l *layout) isSearchable(link *cascades.Link) bool {
 	child := l.byUnit[link.Child.Unit]
-	if child == nil || !hasAll(child.source.selection.Compared, link.ChildColumns) {
+	if child == nil || !hasAll(child.source.selection.Compared, link.ChildColumns) || l.mayNullIdentity(link, child) {
+		return false
+	}
+	// A child 'A' may refer to a parent 'a' on one side, and not be found by that value on the other.
+	matchesOtherwise := func(p tables.Pair) bool {
+		return isNamed(link.ChildColumns, p.Own) && collationOf(p.Own) != collationOf(p.Other)
+	}
+	if slices.ContainsFunc(child.source.selection.Compared, matchesOtherwise) {
 		return false
 	}
 	// SET NULL could bring a row into the condition that the target has never had.
@@ -92,6 +100,25 @@ func (l *layout) isSearchable(link *cascades.Link) bool {
 		}
 	}
 	return true
+}
+
+// collationOf evens out the two names of one character set.
+func collationOf(c *tables.Column) string {
+	return strings.Replace(c.Collation, "utf8mb3_", "utf8_", 1)
+}
+
+// mayNullIdentity reports whether a link can put a NULL among the values that name a child,
+// as in a table without a key. That makes it another row, to which no value of the parent leads.
+func (l *layout) mayNullIdentity(link *cascades.Link, child *plan) bool {
+	parent := l.byUnit[link.Parent.Unit]
+	for _, side := range bothSides {
+		passesNull := parent == nil || tables.AnyNullable(columnsNamed(parent.side(side).selection.Table, link.ParentColumns))
+		takesNull := func(c *tables.Column) bool { return c.Nullable && isNamed(link.ChildColumns, c) }
+		if (link.Clears || link.Copies && passesNull) && slices.ContainsFunc(child.identity(side).columns, takesNull) {
+			return true
+		}
+	}
+	return false
 }
 
 // continuesChain reports whether the value of a parent that a cascade has taken from one side can be learnt from the other.

@@ -29,6 +29,8 @@ type Link struct {
 	OnSide [2]bool
 	// Acts says that the parent's change can alter a child, and deletes that it can remove one.
 	Acts, deletes bool
+	// Clears says that it can set the child's columns to NULL, and Copies that it can give them the parent's new values.
+	Clears, Copies bool
 
 	// The rest is set by Trace.
 
@@ -63,7 +65,11 @@ func (g *Graph) Add(side int, parent, child Table, key *tables.ForeignKey) {
 	link.OnSide[side] = true
 	link.Acts = link.Acts || !key.OnDelete.Restricts() || !key.OnUpdate.Restricts()
 	link.deletes = link.deletes || key.OnDelete == tables.Cascade
+	link.Clears = link.Clears || clears(key.OnDelete) || clears(key.OnUpdate)
+	link.Copies = link.Copies || key.OnUpdate == tables.Cascade
 }
+
+func clears(rule tables.Rule) bool { return rule != tables.Cascade && !rule.Restricts() }
 
 // From returns the links by which other rows refer to a table.
 func (g *Graph) From(parent Table) []*Link { return g.byParent[parent] }
