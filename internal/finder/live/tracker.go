@@ -190,10 +190,18 @@ func (t *tracker) Postponed(item finder.Item, progressing bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := time.Now()
-	e := t.touch(item, now)
-	e.printedAt, e.looks = now, min(e.looks, 2) // its retry waits, and the next look isn't far off
 	if progressing {
 		t.progress, t.ledger.moving = now, now
+	}
+	switch isNew := t.ledger.entries[item] == nil; {
+	case isNew && t.round.tooMany[item.Unit]: // the unit's debt covers it
+	case isNew && t.ledger.full():
+		if t.ledger.freeze(item, memo{}) != nil {
+			t.debts.add(item.Unit)
+		}
+	default:
+		e := t.touch(item, now)
+		e.printedAt, e.looks = now, min(e.looks, 2) // its retry waits, and the next look isn't far off
 	}
 }
 
