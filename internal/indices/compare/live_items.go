@@ -60,6 +60,14 @@ func (j *job) itemsOf(suspect join.Suspect) (items []finder.Item) {
 	return items
 }
 
+// keepInView is for a copy that differs, and whose record or fault goes by another routing.
+// A later look at that routing alone would not come upon it.
+func (j *job) keepInView(item finder.Item) {
+	if j.scan.watcher != nil {
+		j.scan.sink.Postpone(item, false)
+	}
+}
+
 // Identify implements finder.Job.
 func (l *Live) Identify(d wire.Difference) (item finder.Item, state uint64) {
 	doc, _ := d.(wire.Doc)

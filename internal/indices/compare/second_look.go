@@ -63,7 +63,13 @@ func (l *secondLook) reportAll(ctx context.Context, suspects []join.Suspect, ver
 	var withoutContent []indices.Ref
 	for _, verdict := range verdicts {
 		if verdict.Err != nil {
-			l.sink.FaultAt(l.job.itemsOf(suspects[verdict.Suspect])[0], fmt.Errorf("%s: %w", l.job.Name(), verdict.Err))
+			items := l.job.itemsOf(suspects[verdict.Suspect])
+			l.sink.FaultAt(items[0], fmt.Errorf("%s: %w", l.job.Name(), verdict.Err))
+			for _, item := range items {
+				if item != items[0] {
+					l.job.keepInView(item)
+				}
+			}
 			continue
 		}
 		if verdict.Op == wire.Create && verdict.Source.Source == nil {
@@ -136,6 +142,9 @@ func (l *secondLook) report(verdict secondlook.Verdict, encoder *canonjson.Encod
 		record := j.copyRecord(wire.Update, verdict.Source)
 		if verdict.Target.Routing != verdict.Source.Routing {
 			record.OldRouting = &verdict.Target.Routing
+			if l.sink.Wants(wire.Update) {
+				j.keepInView(j.naming().item(verdict.Target.ID, verdict.Target.Type, verdict.Target.Routing))
+			}
 		}
 		if l.sink.Text() {
 			record.Differing = encoder.DifferingFields(verdict.Source.Source, verdict.Target.Source)

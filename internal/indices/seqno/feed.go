@@ -81,6 +81,7 @@ func (f *Feed) Run(ctx context.Context) error {
 	if f.side == finder.Target {
 		idle = idleTargetPause
 	}
+	var unreadSince map[string]time.Time
 	for pause := busyPause; ; {
 		if err := sleep(ctx, pause); err != nil {
 			return err
@@ -92,6 +93,10 @@ func (f *Feed) Run(ctx context.Context) error {
 		if found.back != "" {
 			return fmt.Errorf("%s is back", found.back) // only a feed that is opened anew stops being blind to it
 		}
+		unreadSince, err = f.giveUpOnOverdue(found.unread, unreadSince)
+		if err != nil {
+			return err
+		}
 		if found.moved {
 			lastMove = time.Now()
 		}
@@ -101,6 +106,22 @@ func (f *Feed) Run(ctx context.Context) error {
 			pause = min(idle+shards*idlePauseOfShard, longestPause)
 		}
 	}
+}
+
+// giveUpOnOverdue keeps a unit from going unread in silence. It takes and returns since when each has been so.
+func (f *Feed) giveUpOnOverdue(unread []string, before map[string]time.Time) (map[string]time.Time, error) {
+	since := map[string]time.Time{}
+	var overdue []string
+	for _, unit := range unread {
+		since[unit] = cmp.Or(before[unit], time.Now())
+		if time.Since(since[unit]) > f.cluster.Timeout() {
+			overdue = append(overdue, unit)
+		}
+	}
+	if len(overdue) == 0 {
+		return since, nil
+	}
+	return since, f.giveUpOn(overdue, errShardAway)
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {
@@ -181,7 +202,7 @@ type findings struct {
 	back string
 }
 
-// poll gives what has changed since the last one. A thorough one also looks for new indices.
+// poll gives what has changed since the last one. A thorough one also looks for new indices, and recounts what a query matches.
 func (f *Feed) poll(ctx context.Context, thorough bool) (found findings, err error) {
 	select {
 	case f.turn <- struct{}{}:
@@ -197,13 +218,13 @@ func (f *Feed) poll(ctx context.Context, thorough bool) (found findings, err err
 	found.taken = map[idlog.Key]int64{}
 	var refusal error // of one index, which must not hold up those after it
 	for _, unit := range f.units {
-		err := f.pollUnit(ctx, unit, stats, &found)
+		err := f.pollUnit(ctx, unit, stats, thorough, &found)
 		if err != nil && indices.Status(err) == 0 {
 			return found, err
 		}
 		refusal = cmp.Or(refusal, err)
 		// A closed index is not worth waiting for.
-		if thorough && unit.Index != nil && slices.Contains(found.unread, unit.Name) && f.cluster.IsClosed(ctx, unit.Index) {
+		if unit.Index != nil && slices.Contains(found.unread, unit.Name) && f.cluster.IsClosed(ctx, unit.Index) {
 			if err := f.goBlind(unit, errShardAway); err != nil {
 				return found, err
 			}
@@ -234,7 +255,7 @@ func (f *Feed) tidy() error {
 	return err
 }
 
-func (f *Feed) pollUnit(ctx context.Context, unit Unit, stats map[string]indices.IndexStats, found *findings) error {
+func (f *Feed) pollUnit(ctx context.Context, unit Unit, stats map[string]indices.IndexStats, thorough bool, found *findings) error {
 	whileAway, isBlind := f.blind[unit.Name]
 	if isBlind {
 		if whileAway && unit.isWhole(stats) {
@@ -250,6 +271,9 @@ func (f *Feed) pollUnit(ctx context.Context, unit Unit, stats map[string]indices
 		return nil
 	}
 	err := f.follow(ctx, unit, stats)
+	if err == nil && thorough && unit.Query != "" {
+		err = f.recount(ctx, unit, stats)
+	}
 	switch status := indices.Status(err); {
 	case errors.Is(err, errUnaccounted):
 		err = f.listAgain(unit.Name, "shows documents that its sequence numbers don't account for")

@@ -70,8 +70,10 @@ func (r shardReader) listNew(ctx context.Context, checkpoint int64) error {
 		if err != nil {
 			return err
 		}
+		// In this order, a comparison that stands in for what is told has these documents within its horizon.
+		err = r.log.Append(r.key, entries)
 		r.tell(entries)
-		if err := r.log.Append(r.key, entries); err != nil {
+		if err != nil {
 			return err
 		}
 		listed = window.To
@@ -107,7 +109,7 @@ func (r shardReader) page(ctx context.Context, window idlog.Span, size int) (ent
 // written again. No document ever gets an old number, so a span with its full count has lost none.
 func (r shardReader) findGone(ctx context.Context) error {
 	whole := r.log.Whole(r.key)
-	if whole.Live == 0 {
+	if whole.To < whole.From {
 		return nil
 	}
 	// Where documents are only added, a plain count settles it.

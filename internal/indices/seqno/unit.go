@@ -141,6 +141,20 @@ func (f *Feed) followIndex(ctx context.Context, unit Unit, index *indices.Index,
 	return group.Wait()
 }
 
+// recount is for a unit with a query. A new field alias or search analyzer changes what that matches, and takes no number.
+func (f *Feed) recount(ctx context.Context, unit Unit, stats map[string]indices.IndexStats) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(shardsAtOnce)
+	for _, index := range unit.concrete() {
+		for number, shard := range stats[index.Name].Shards {
+			key := idlog.Key{Unit: unit.Name, Index: stats[index.Name].UUID, Shard: number}
+			reader := shardReader{cluster: f.cluster, index: index, node: shard.Node, query: unit.Query, log: f.log, key: key, tell: f.teller(unit)}
+			group.Go(func() error { return reader.findGone(ctx) })
+		}
+	}
+	return group.Wait()
+}
+
 // dropLostShards forgets the shards that are gone, or whose numbers have started anew.
 func (f *Feed) dropLostShards(unit Unit, stats map[string]indices.IndexStats) error {
 	byUUID := map[string]indices.IndexStats{}

@@ -110,13 +110,14 @@ func (s *shard) overlapping(span Span) []chunk {
 	return s.chunks[first:max(first, end)]
 }
 
-// Has reports whether an entry is live. One that can't be read is not.
+// Has reports whether an entry is live. One that can't be read is not, and the next Tidy fails.
 func (l *Log) Has(key Key, entry Entry) (found bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	span := Span{From: entry.SeqNo, To: entry.SeqNo}
 	for _, c := range l.shard(key).overlapping(span) {
-		_, _ = l.read(c, span, func(raw rawEntry) { found = raw.entry() == entry })
+		_, err := l.read(c, span, func(raw rawEntry) { found = raw.entry() == entry })
+		l.damage = cmp.Or(l.damage, err)
 	}
 	return found
 }

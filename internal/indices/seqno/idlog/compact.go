@@ -17,6 +17,10 @@ const (
 func (l *Log) Tidy() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if damage := l.damage; damage != nil {
+		l.damage = nil
+		return damage
+	}
 	if l.journal.size-l.weighedAt < weighEvery {
 		return nil
 	}

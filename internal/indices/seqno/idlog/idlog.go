@@ -7,12 +7,14 @@ package idlog
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
 
 	"syncpipe/internal/spill"
 )
@@ -56,6 +58,8 @@ type shard struct {
 type Log struct {
 	path string
 	mu   sync.Mutex
+	// damage is what Has has come upon, and Tidy is yet to return.
+	damage error
 	*contents
 }
 
@@ -95,7 +99,15 @@ func openFile(path string) (*os.File, error) {
 	if path == "" {
 		return spill.TempFile()
 	}
-	return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	// Two runs would write their records over each other's.
+	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		return nil, errors.Join(fmt.Errorf("another run is using %s; wait for its end, or give each run a --state of its own", path), file.Close())
+	}
+	return file, nil
 }
 
 // Close needs no sync before it: what a crash loses fails its hash, and is listed again.

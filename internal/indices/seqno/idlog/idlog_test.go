@@ -98,6 +98,7 @@ func TestNamesExactlyWhatHasGone(t *testing.T) {
 		if round%7 == 6 {
 			check(t, log.compact())
 		}
+		log.Close()
 		log = open(t, path, log.Position(), true)
 		if progress, _ := log.Progress(testKey); progress != (Progress{"history", seqNo, seqNo}) {
 			t.Fatalf("round %d: %+v, want %d", round, progress, seqNo)
@@ -112,9 +113,23 @@ func TestPositionOfAnotherFutureIsRefused(t *testing.T) {
 	early := log.Position()
 	check(t, log.Append(testKey, []Entry{{ID: "a"}}))
 	late := log.Position()
-	check(t, open(t, path, early, true).Append(testKey, []Entry{{ID: "b"}}))
+	log.Close()
+	log = open(t, path, early, true)
+	check(t, log.Append(testKey, []Entry{{ID: "b"}}))
+	log.Close()
 	if units := open(t, path, late, false).Units(); len(units) > 0 {
 		t.Errorf("it still has %v", units)
+	}
+}
+
+func TestFileInUseIsLeftAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "ids")
+	log := open(t, path, "", false)
+	check(t, log.Start(testKey, "history"))
+	check(t, log.Append(testKey, []Entry{{ID: "a"}}))
+	check(t, log.compact())
+	if _, _, err := Open(path, ""); err == nil || !log.Has(testKey, Entry{ID: "a"}) {
+		t.Errorf("a second Open has given %v, or has emptied the file", err)
 	}
 }
 
@@ -125,6 +140,7 @@ func TestNoDamageGoesUnnoticed(t *testing.T) {
 	check(t, log.Append(testKey, []Entry{{0, "a", ""}, {1, "b", "r"}}))
 	check(t, log.Remove(testKey, Span{}, func([]Entry) {}))
 	position := log.Position()
+	log.Close()
 	whole, err := os.ReadFile(path)
 	check(t, err)
 	for i := range whole {
@@ -136,6 +152,9 @@ func TestNoDamageGoesUnnoticed(t *testing.T) {
 		if resumed {
 			if _, err := log.Split(testKey, log.Whole(testKey), 2); !errors.Is(err, ErrDamaged) {
 				t.Errorf("byte %d: got %v", i, err)
+			}
+			if log.Has(testKey, Entry{1, "b", "r"}) || !errors.Is(log.Tidy(), ErrDamaged) {
+				t.Errorf("byte %d: Has has kept the damage to itself", i)
 			}
 		}
 		log.Close()
