@@ -52,6 +52,7 @@ type Job struct {
 	doubts  *doubts
 	copies  *copies
 	probe   progressProbe
+	writes  temporaryWrites
 	// began says that a scan has got as far as the first entry, so that the operands are right.
 	began bool
 

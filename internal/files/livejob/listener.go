@@ -43,6 +43,9 @@ func (l *listener) Changed(changes []watch.Change) {
 	leftOutIn := map[string]bool{}
 	var reached []watch.Change
 	for _, change := range changes {
+		if change.Again && l.side == finder.Target {
+			continue // as a rule it is our own copy
+		}
 		if l.roots[change.Root].from == loneFile {
 			if change.Path == files.Root {
 				items = append(items, entryItem(l.job.options.Scan.Job.Sources[0].Top))
@@ -50,7 +53,17 @@ func (l *listener) Changed(changes []watch.Change) {
 			continue
 		}
 		change.Path = l.pathIn(change.Root, change.Path)
+		if l.side == finder.Target && temporaryName.MatchString(path.Base(change.Path)) {
+			l.job.writes.note(change.Path)
+		}
 		isReached, mayMatter := l.reaches(change)
+		if change.Again {
+			if isReached {
+				l.job.doubts.add(change.Path)
+				sideEffects = append(sideEffects, itemOf(change))
+			}
+			continue
+		}
 		switch {
 		case isReached:
 			reached = append(reached, change)

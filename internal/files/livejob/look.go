@@ -65,6 +65,9 @@ func (l *look) run(ctx context.Context) error {
 	if l.subtrees && l.unsettled.Load() < mostRemembered {
 		j.doubts.compared(paths, began)
 	}
+	for _, path := range j.writes.gettingOn(l.beingCopied) {
+		j.sink.Postpone(entryItem(path), true)
+	}
 	if j.options.PartialBytes != nil {
 		j.probeProgress(ctx, l.beingCopied)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,33 +25,53 @@ type audit struct {
 	news     *news
 	limit    int
 	tooLarge bool
+	// rested is when followWrites may read the processes again.
+	rested time.Time
 }
 
 func newAudit(news *news) *audit { return &audit{news: news, limit: maxAudited} }
 
 func (a *audit) run(ctx context.Context) {
-	devices := map[uint64]bool{}
+	a.checkProcesses()
 	var walked []string
 	for top, area := range a.news.layout.areas {
-		if area.method != unwatched {
-			devices[area.identity.inode.device] = true
-		}
 		if area.method == byInotify {
 			walked = append(walked, top)
 		}
 	}
+	if len(walked) > 0 && !a.tooLarge {
+		a.checkTimes(ctx, walked)
+	}
+}
+
+// followWrites has the files that were written lately looked at again, so that few are left for the end of a run.
+func (a *audit) followWrites() {
+	if waiting := len(a.news.unaudited); waiting >= maxAudited || waiting > 0 && time.Now().After(a.rested) {
+		a.checkProcesses()
+	}
+}
+
+func (a *audit) checkProcesses() {
+	began, devices := time.Now(), map[uint64]bool{}
+	for _, area := range a.news.layout.areas {
+		if area.method != unwatched {
+			devices[area.identity.inode.device] = true
+		}
+	}
 	if len(devices) == 0 {
+		clear(a.news.unaudited)
 		return
 	}
 	// Other accounts' processes can't be read, and any may end meanwhile.
 	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
 		a.checkMappings(process, devices)
+	}
+	a.news.reportUnaudited()
+	for _, process := range processes {
 		a.checkOpenFiles(process, devices)
 	}
-	if len(walked) > 0 && !a.tooLarge {
-		a.checkTimes(ctx, walked)
-	}
+	a.rested = time.Now().Add(max(leastAuditPause, time.Since(began)*busyRatio))
 }
 
 func (a *audit) checkTimes(ctx context.Context, tops []string) {

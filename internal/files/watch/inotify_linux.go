@@ -116,9 +116,9 @@ func (in *inotify) rewatch(ctx context.Context, dirs []string) {
 	})
 	v := visitor{enter: in.watch, unlisted: in.giveUp}
 	if len(in.byPath) > 0 { // an audit need not report again what the subtree covers
-		v.file = func(_ string, st *unix.Stat_t) bool {
-			if st.Nlink == 1 {
-				in.news.stamp(st)
+		v.file = func(name string, st *unix.Stat_t) bool {
+			if st.Nlink == 1 && in.news.stamp(st) {
+				in.news.awaitAudit(name, st)
 			}
 			return true
 		}

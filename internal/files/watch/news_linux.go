@@ -11,6 +11,8 @@ const (
 	maxBatch = 1000
 	// maxBlind is how many paths are called Blind one by one. After that their roots are.
 	maxBlind = 100
+	// maxMapped is how many mapped files are called Blind. The first few each get a warning.
+	maxMapped, namedMapped = 10_000, 3
 	// maxStamps bounds what is remembered of changes. To forget one costs a second report at most.
 	maxStamps = 2 * maxAudited
 )
@@ -37,6 +39,10 @@ type news struct {
 	// stale says that the layout may be out of date.
 	stale  bool
 	blinds map[string]bool
+	// mappedNames are apart from blinds, since a comparison of their directory would trust their times.
+	mappedNames map[string]bool
+	// unaudited has the files under inotify that have been reported since the last search for mappings.
+	unaudited map[string]bool
 	// stamps has the ctime that a file had when it was last reported. One from before began is no news either.
 	stamps map[inode]int64
 	began  int64
@@ -49,6 +55,7 @@ func newNews(listener Listener) *news {
 	return &news{
 		listener: serial, layout: &layout{listener: serial}, links: newLinks(), began: now.Nano(),
 		inBatch: map[Change]bool{}, blinds: map[string]bool{}, stamps: map[inode]int64{},
+		mappedNames: map[string]bool{}, unaudited: map[string]bool{},
 	}
 }
 
@@ -86,6 +93,7 @@ func (n *news) entry(name string, what event) (file *unix.Stat_t) {
 	if unix.Lstat(name, &st) == nil && !isDir(&st) {
 		file = &st
 		n.stamp(file)
+		n.awaitAudit(name, file)
 		if what&relinked != 0 {
 			n.links.forgetFile(inodeOf(file))
 		}
@@ -95,6 +103,22 @@ func (n *news) entry(name string, what event) (file *unix.Stat_t) {
 		n.report(path.Dir(name), Change{})
 	}
 	return file
+}
+
+// awaitAudit takes a file that is being reported. If it is mapped just now, its dirty pages can
+// be written again without a new ctime, and inotify doesn't tell when the mapping ends.
+func (n *news) awaitAudit(name string, file *unix.Stat_t) {
+	if a := n.layout.areaOf(name); a != nil && a.method == byInotify && file.Mode&unix.S_IFMT == unix.S_IFREG {
+		n.unaudited[name] = true
+	}
+}
+
+// reportUnaudited follows a search for mappings. One that it hasn't found has ended, so a look from now on sees its last write.
+func (n *news) reportUnaudited() {
+	for name := range n.unaudited {
+		n.report(name, Change{Again: true})
+	}
+	n.unaudited = map[string]bool{}
 }
 
 // subtree takes a directory that has come or gone.
@@ -137,6 +161,10 @@ func (n *news) blind(name, why string) {
 		}
 	}
 	n.blinds[name] = true
+	n.tellBlind(name, why)
+}
+
+func (n *news) tellBlind(name, why string) {
 	for root, relative := range n.layout.locate(name) {
 		n.listener.tell(func(to Listener) { to.Blind(root, relative, why) })
 	}
@@ -185,9 +213,20 @@ func (n *news) named(names []string, why need) {
 
 // mapped takes a file that can change at any moment, with no event and no new time.
 func (n *news) mapped(name string) {
-	if n.layout.areaOf(name) != nil && !n.blinds[name] && (n.layout.roots[name] != nil || n.layout.reaches(path.Dir(name))) {
-		n.blind(name, name+" is mapped into a program's memory, where writes give no event, so it is compared repeatedly")
+	if n.layout.areaOf(name) == nil || n.mappedNames[name] || n.layout.roots[name] == nil && !n.layout.reaches(path.Dir(name)) {
+		return
 	}
+	why := name + " is mapped into a program's memory, where writes give no event, so it is compared repeatedly"
+	switch count := len(n.mappedNames); {
+	case count >= maxMapped:
+		n.warn("too many files are mapped into programs' memory to compare each repeatedly, so writes through mmap are not covered; " +
+			"compare with -c when the writers have stopped")
+		return
+	case count >= namedMapped:
+		why = "more files are mapped into programs' memory, and are compared repeatedly too"
+	}
+	n.mappedNames[name] = true
+	n.tellBlind(name, why)
 }
 
 // writtenAs takes a file that was written, and a name that it may or may not have.

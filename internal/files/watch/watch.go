@@ -21,6 +21,8 @@ type Change struct {
 	Subtree bool
 	// Written says that a file's content may have changed, even if its size and time have not.
 	Written bool
+	// Again says that the file has been reported, and may have been written since without a trace. It is no sign of life.
+	Again bool
 }
 
 // A Listener is told what a Watcher sees. Its methods are called one at a time, and must not wait for the Watcher.

@@ -14,6 +14,8 @@ const (
 	leastAuditPause = 2 * time.Second
 	// idleRatio is how many times as long as it took a chore rests, which keeps an idle Watcher cheap.
 	idleRatio = 1000
+	// busyRatio is the same while files are being written.
+	busyRatio = 20
 )
 
 // A Watcher watches the roots of one machine.
@@ -86,6 +88,7 @@ func (w *Watcher) Run(ctx context.Context) error {
 			err = w.followLayout(ctx)
 			tick.Reset(min(max(leastTick, time.Since(began)*idleRatio/4), 4*leastTick))
 			w.fanotify.traceWrites()
+			w.audit.followWrites()
 		case <-audit.C:
 			began := time.Now()
 			w.audit.run(ctx)

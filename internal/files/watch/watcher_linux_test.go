@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -57,17 +58,19 @@ func TestRandomChanges(t *testing.T) {
 	})
 }
 
+func isAgain(change Change) bool { return change.Again }
+
 func TestOnlyChangesAreReported(t *testing.T) {
 	eachMethod(t, func(t *testing.T, _ string, start func() *mirror) {
 		must(t, os.Mkdir("tree/dir", 0o755), os.Mkdir("tree-beside", 0o755), write("tree/dir/file", "1"))
 		m := start()
 		must(t, write("tree-beside/file", "1"), os.Link("tree-beside/file", "link"), write("link", "2"))
 		m.checkEntries()
-		if changes, _, _ := m.catchUp(); len(changes) > 0 {
+		if changes, _, _ := m.catchUp(); len(slices.DeleteFunc(changes, isAgain)) > 0 {
 			t.Errorf("reads, and writes elsewhere, gave %v", changes)
 		}
 		must(t, write("tree/dir/file", "2"))
-		if changes, _, _ := m.catchUp(); !slices.Equal(slices.Compact(changes), []Change{{Path: "dir/file", Written: true}}) {
+		if changes, _, _ := m.catchUp(); !slices.Equal(slices.Compact(slices.DeleteFunc(changes, isAgain)), []Change{{Path: "dir/file", Written: true}}) {
 			t.Errorf("a write gave %v", changes)
 		}
 	})
@@ -151,6 +154,50 @@ func TestMappedWrites(t *testing.T) {
 			t.Errorf("a file that is still mapped gave %q: %s", blind, said)
 		}
 		must(t, unix.Munmap(memory))
+	})
+}
+
+// mapNew makes a file of one byte, and maps it.
+func mapNew(t *testing.T, name string) []byte {
+	t.Helper()
+	must(t, write(name, "0"))
+	file, err := os.OpenFile(name, os.O_RDWR, 0)
+	must(t, err)
+	memory, err := unix.Mmap(int(file.Fd()), 0, 1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	must(t, err, file.Close())
+	return memory
+}
+
+// The second write to a page leaves the ctime as it is, and the mapping has gone before an audit finds it.
+func TestABriefMappingIsWrittenAfterItsFileWasReported(t *testing.T) {
+	eachMethod(t, func(t *testing.T, _ string, start func() *mirror) {
+		m := start()
+		memory := mapNew(t, "tree/file")
+		memory[0] = '1'
+		must(t, os.Chmod("tree/file", 0o600))
+		for seen := ""; !strings.HasPrefix(seen, "-rw------- "); time.Sleep(time.Millisecond) {
+			m.mu.Lock()
+			seen = m.entries["file"]
+			m.mu.Unlock()
+		}
+		memory[0] = '2'
+		must(t, unix.Munmap(memory))
+		if _, blind, _ := m.catchUp(); len(blind) == 0 { // on a slow machine an audit has come in between
+			m.checkEntries()
+		}
+	})
+}
+
+func TestEachOfManyMappedFilesIsBlind(t *testing.T) {
+	eachMethod(t, func(t *testing.T, _ string, start func() *mirror) {
+		const count = maxBlind + 10
+		for i := range count {
+			memory := mapNew(t, fmt.Sprint("tree/", i))
+			t.Cleanup(func() { must(t, unix.Munmap(memory)) })
+		}
+		if _, blind, _ := start().catchUp(); len(blind) != count || slices.Contains(blind, ".") {
+			t.Errorf("blind are %q", blind)
+		}
 	})
 }
 
