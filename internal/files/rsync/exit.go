@@ -109,6 +109,7 @@ func (m *Stderr) Exit(program string, waitErr error) error {
 
 // Exit statuses, from rsync(1).
 const (
+	exitProtocol = 2
 	exitSocket   = 10
 	exitFileIO   = 11
 	exitPartial  = 23
@@ -150,16 +151,27 @@ func (e *ExitError) Partial() bool {
 	return e.Code == exitPartial || e.Code == exitVanished || e.Code == exitFileIO || e.Has("write failed on ")
 }
 
-// Transient reports whether the connection or the process was lost, so that
-// another try may succeed.
+// Transient reports whether the connection or the process was lost, or the source
+// has changed under it, so that another try may succeed.
 func (e *ExitError) Transient() bool {
 	if e.Has("Permission denied (", "Host key verification failed", "Could not resolve hostname", "command not found", ": not found",
 		"auth failed", "Unknown module", "access denied", "unknown option", "unrecognized option", "read only", "Failed to exec") {
 		return false
 	}
+	if e.Code == exitProtocol {
+		return e.sourceChanged()
+	}
 	// Killed; start of protocol; socket; data stream; IPC; sibling crashed,
 	// killed or signalled; two time-outs; ssh.
 	return slices.Contains([]int{-1, 5, 10, 12, 14, 15, 16, 19, 20, 30, 35, 255}, e.Code)
+}
+
+// sourceChanged reports whether files have gone from the source since rsync listed
+// them. Under --hard-links it may then break off, as if the two sides didn't fit.
+func (e *ExitError) sourceChanged() bool {
+	return e.vanished || slices.ContainsFunc(e.Problems, func(m Message) bool {
+		return m.Has("send_files failed to open") && m.Errno() == syscall.ENOTDIR
+	})
 }
 
 // IgnoreVanished returns nil for a run whose only fault was that listed
