@@ -53,6 +53,7 @@ type Job struct {
 	copies  *copies
 	probe   progressProbe
 	writes  temporaryWrites
+	lost    lostMounts
 	// began says that a scan has got as far as the first entry, so that the operands are right.
 	began bool
 

@@ -42,6 +42,7 @@ func (l *listener) Changed(changes []watch.Change) {
 	var items, sideEffects []finder.Item
 	leftOutIn := map[string]bool{}
 	var reached []watch.Change
+	l.noteMounts(changes)
 	for _, change := range changes {
 		if change.Again && l.side == finder.Target {
 			continue // as a rule it is our own copy

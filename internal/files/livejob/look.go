@@ -140,6 +140,10 @@ func (l *look) Found(d wire.Difference) error {
 	if !j.sink.Following() || !j.sink.Wants(record.Op) {
 		return j.sink.Found(record)
 	}
+	if point, isLost := j.lost.above(path); isLost && record.Op == wire.Delete {
+		l.Fault(scan.PathError{Path: point, Err: lostMountError(point)})
+		return nil
+	}
 	l.unsettled.Add(1)
 	l.noteReported(record)
 	suspect := l.suspects[path]

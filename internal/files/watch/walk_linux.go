@@ -58,6 +58,12 @@ func isGone(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
 }
 
+func isEmptyDir(dir string) bool {
+	hasSubdir := false
+	hasNoFile, err := list(dir, func(string, *unix.Stat_t) bool { return false }, func(string) { hasSubdir = true })
+	return err == nil && hasNoFile && !hasSubdir
+}
+
 func list(dir string, file func(string, *unix.Stat_t) bool, subdir func(string)) (goOn bool, err error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -169,8 +169,11 @@ func (w *Watcher) followLayout(ctx context.Context) error {
 		w.inotify.rewatch(ctx, renewed)
 	}
 	for _, top := range renewed {
-		if area := now.areas[top]; area != nil && area.method == unwatched {
+		switch area := now.areas[top]; {
+		case area != nil && area.method == unwatched:
 			n.blind(top, area.whyUnwatched)
+		case area == nil && before.roots[top] == nil && before.areas[top].method != leftOut && isEmptyDir(top):
+			n.report(top, Change{Subtree: true, Unmounted: true})
 		}
 		n.subtree(top)
 	}
