@@ -55,7 +55,7 @@ func (f *fanotify) mark(a *area) bool {
 	if !ok {
 		return false
 	}
-	defer unix.Close(top)
+	defer func() { _ = unix.Close(top) }()
 	probe, _, err := unix.NameToHandleAt(top, "", unix.AT_EMPTY_PATH)
 	if err != nil {
 		return false
@@ -248,7 +248,7 @@ func (f *fanotify) trace(h handle, mount int, why need) {
 	if err != nil {
 		return // it has no name left
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	var st unix.Stat_t
 	switch {
 	case unix.Fstat(fd, &st) != nil:

@@ -54,9 +54,9 @@ type sighting struct {
 func sight(root Root) (sighting, error) {
 	fd, err := unix.Open(root.Path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return sighting{}, nil //nolint:nilerr // it is looked for again, and the comparison says what is wrong with it
+		return sighting{}, nil // it is looked for again, and the comparison says what is wrong with it
 	}
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	var seen sighting
 	if seen.real, err = os.Readlink(descriptorPath(fd)); err != nil {
 		return sighting{}, err

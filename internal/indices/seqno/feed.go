@@ -100,10 +100,10 @@ func (f *Feed) Run(ctx context.Context) error {
 		if found.moved {
 			lastMove = time.Now()
 		}
-		shards := time.Duration(len(found.taken))
-		pause = min(busyPause+shards*busyPauseOfShard, longestPause)
+		shards := len(found.taken)
+		pause = min(busyPause+time.Duration(shards)*busyPauseOfShard, longestPause)
 		if time.Since(lastMove) > 2*time.Second {
-			pause = min(idle+shards*idlePauseOfShard, longestPause)
+			pause = min(idle+time.Duration(shards)*idlePauseOfShard, longestPause)
 		}
 	}
 }

@@ -142,7 +142,7 @@ func (r *recheck) run(ctx context.Context) error {
 
 // try does some work on a table, and returns only an error that is not that table's alone.
 func (r *recheck) try(ctx context.Context, p *plan, work func(*job) error) error {
-	if r.faults[p.name] != nil {
+	if _, hasFailed := r.faults[p.name]; hasFailed {
 		return nil
 	}
 	if err := r.scan.printDefinitions([]*plan{p}); err != nil {

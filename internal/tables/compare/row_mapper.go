@@ -81,11 +81,12 @@ func (m *rowMapper) items(row binlog.Row) (items []finder.Item, ok bool) {
 	if m.unit != "" && (m.compared == nil || !m.compared.unchangedIn(row)) {
 		for _, image := range images {
 			values, known := m.own.valuesIn(image)
-			if !known {
+			switch {
+			case !known:
 				return nil, false
-			} else if image == nil {
+			case image == nil:
 				continue
-			} else if m.identity.kind == keyedRow && hasNull(values) { // the comparison tells if that is a fault
+			case m.identity.kind == keyedRow && hasNull(values): // the comparison tells if that is a fault
 				return nil, false
 			}
 			items = append(items, m.identity.keyOf(values).in(m.unit))

@@ -34,7 +34,7 @@ func (r *reader) addRows(ctx context.Context, l *layout, event *events.RowsEvent
 		return "has too many rows that wait for their commit", nil
 	}
 	if failure := event.DecodeData(0, r.bodies[event]); failure != nil {
-		return "has rows that can't be read", nil //nolint:nilerr // the error quotes the rows
+		return "has rows that can't be read", nil // the error quotes the rows
 	}
 	defer func() { event.Rows = nil }() // a compressed transaction keeps all its events
 	for next := 0; next < len(event.Rows); next++ {
