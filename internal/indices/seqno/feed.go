@@ -101,10 +101,9 @@ func (f *Feed) Run(ctx context.Context) error {
 			lastMove = time.Now()
 		}
 		shards := len(found.taken)
-		pause = min(busyPause+time.Duration(shards)*busyPauseOfShard, longestPause)
-		if time.Since(lastMove) > 2*time.Second {
-			pause = min(idle+time.Duration(shards)*idlePauseOfShard, longestPause)
-		}
+		shortest, longest := busyPause+time.Duration(shards)*busyPauseOfShard, idle+time.Duration(shards)*idlePauseOfShard
+		// The pause grows with the time in which nothing has moved.
+		pause = min(max(time.Since(lastMove)/2, shortest), longest, longestPause)
 	}
 }
 
