@@ -90,6 +90,9 @@ func (f *feeds) keepRunning(ctx context.Context, side finder.Side, now sideFeed)
 			down := fmt.Errorf("cannot follow the %s: %w", side, err)
 			now.end(down)
 			now = sideFeed{down: down}
+			if ctx.Err() != nil {
+				return
+			}
 			f.set(side, now)
 			if time.Since(began) > time.Minute {
 				tries = 0

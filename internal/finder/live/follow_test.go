@@ -277,3 +277,34 @@ func TestRoundsGrowWhenApplyIsSlow(t *testing.T) {
 		})
 	}
 }
+
+func TestAnItemThatNeverRestsStarvesNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel()
+		m.settling = 100 * time.Millisecond
+		var writtenAt time.Time
+		go func() {
+			for n := range 6000 {
+				time.Sleep(10 * time.Millisecond)
+				m.write(finder.Source, key(0), strconv.Itoa(n))
+				if n == 3000 {
+					writtenAt = time.Now()
+					m.write(finder.Source, key(1), "once")
+				}
+			}
+		}()
+		var took time.Duration
+		failed := false
+		got := m.follow(t.Context(), t, untilQuiet, func(d wire.Difference) bool {
+			if item, _ := m.Identify(d); item != key(1) {
+				return true
+			}
+			took, failed = time.Since(writtenAt), !failed
+			return !failed
+		})
+		wantEqual(t, m, got)
+		if took > 5*time.Second {
+			t.Errorf("a change whose first record failed took %s", took)
+		}
+	})
+}

@@ -47,6 +47,8 @@ type follower struct {
 	// lastLook is the progress after which everything has had a last look before giving up.
 	lastLook time.Time
 	savedAt  time.Time
+	// gatheringSince is the end of the last round that has taken the source's changes, and printed something.
+	gatheringSince time.Time
 }
 
 func newFollower(r *run) *follower {
@@ -219,6 +221,15 @@ func (f *follower) recheck(ctx, abort context.Context) error {
 	if err := f.tracker.ledger.addDue(&asked, mayPrint && isDue(ledger.nextRetry)); err != nil {
 		return finder.Fatal(err)
 	}
+	if !mayPrint {
+		r.inbox.spareGathering(asked.items)
+	}
+	defer func(before int64) {
+		if mayPrint && f.tracker.number > before {
+			f.gatheringSince = time.Now()
+		}
+	}(f.tracker.number)
+
 	lasting, cancel := context.WithCancelCause(abort)
 	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() {

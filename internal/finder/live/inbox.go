@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -124,6 +125,13 @@ func (in *inbox) takeRepairs() map[finder.Item]change {
 		}
 	}
 	return taken
+}
+
+// spareGathering takes the items out of a round that have changed again, and so will have one of their own.
+func (in *inbox) spareGathering(items map[finder.Item]*entry) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	maps.DeleteFunc(items, func(item finder.Item, e *entry) bool { return e.printed && in.changes[item].sides[finder.Source] })
 }
 
 // forgetRepairs drops what only the target's feed has said of units that are owed a comparison.

@@ -21,6 +21,6 @@ func (f *follower) nextPrint(ledger ledgerFigures) time.Time {
 	}
 	behind := t.number - 1 - t.ledger.appliedRound
 	byRounds := min(time.Duration(behind)*gathering, longestBlindGathering)
-	byAge := min(t.closedAt.Sub(ledger.oldestOnItsWay), longestGathering)
-	return t.closedAt.Add(max(byRounds, byAge))
+	byAge := min(f.gatheringSince.Sub(ledger.oldestOnItsWay), longestGathering)
+	return f.gatheringSince.Add(max(byRounds, byAge))
 }

@@ -61,8 +61,6 @@ type tracker struct {
 	round       *round
 	// number is that of the next round that prints something.
 	number int64
-	// closedAt is when the last one ended.
-	closedAt time.Time
 	// activity is when a new difference was last found, and progress when one last went away.
 	activity, progress time.Time
 }
@@ -249,7 +247,7 @@ func (t *tracker) end(jobErr error) error {
 
 func (t *tracker) closeRound(end wire.RoundEnd) error {
 	end.Number = t.number
-	t.number, t.closedAt = t.number+1, time.Now()
+	t.number++
 	return t.sink.EndRound(end)
 }
 
