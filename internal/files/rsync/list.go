@@ -15,6 +15,14 @@ const AbsentName = ".syncpipe-no-such-entry-5d1c7e"
 // backslashes in an entry and not others, so a range stands in for them.
 var asPattern = strings.NewReplacer(`\`, "[Z-^]", "*", `\*`, "?", `\?`, "[", `\[`)
 
+// NeedsStandIn reports whether ListFrom adds a pattern for a path, as an entry
+// that the source lacks. When pulling, rsync takes each entry for a pattern of
+// what it may be sent, and gives up on a name that its own entry doesn't match.
+func NeedsStandIn(s files.Source, path string) bool {
+	hasWildcard := strings.ContainsAny(path, "*?[")
+	return s.Remote() && (hasWildcard && strings.Contains(path, `\`) || strings.Contains(path, `\]`))
+}
+
 // ListFrom returns the call with paths of a source as its list of files. A path
 // with a trailing slash also lists what the directory holds.
 func (call Call) ListFrom(s files.Source, paths []string) Call {
@@ -39,9 +47,7 @@ func (call Call) ListFrom(s files.Source, paths []string) Call {
 			p = AbsentName
 		}
 		entries = append(entries, lead+p)
-		// When pulling, rsync takes each entry for a pattern of what it may be
-		// sent, and gives up on a name that its own entry doesn't match.
-		if s.Remote() && strings.ContainsAny(p, "*?[") && strings.Contains(p, `\`) {
+		if NeedsStandIn(s, p) {
 			entries = append(entries, lead+asPattern.Replace(p))
 		}
 	}

@@ -69,6 +69,10 @@ func (e *Engine) planList(ctx context.Context, from int, paths []string, focus s
 		})
 		return whole, nil
 	}
+	// --delete-missing-args would send the stand-in as a missing entry, which rsync then rejects.
+	if slices.ContainsFunc(paths, func(path string) bool { return rsync.NeedsStandIn(source, path) }) {
+		return whole, nil
+	}
 	found, err := e.lookUp(ctx, source, paths)
 	if err != nil || found[source.Top].Type != wire.Dir && source.Top != files.Root {
 		return whole, nil //nolint:nilerr // the scan names what can't be read, and goes on with the rest
