@@ -218,6 +218,7 @@ func (f *follower) recheck(ctx, abort context.Context) error {
 		take = r.inbox.take
 	}
 	asked := f.tracker.ledger.admit(take())
+	asked.onlyConfirms = !mayPrint
 	if err := f.tracker.ledger.addDue(&asked, mayPrint && isDue(ledger.nextRetry)); err != nil {
 		return finder.Fatal(err)
 	}

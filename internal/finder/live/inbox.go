@@ -131,7 +131,10 @@ func (in *inbox) takeRepairs() map[finder.Item]change {
 func (in *inbox) spareGathering(items map[finder.Item]*entry) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	maps.DeleteFunc(items, func(item finder.Item, e *entry) bool { return e.printed && in.changes[item].sides[finder.Source] })
+	maps.DeleteFunc(items, func(item finder.Item, _ *entry) bool {
+		news, waits := in.changes[item]
+		return waits && news.sides != onlyTarget
+	})
 }
 
 // forgetRepairs drops what only the target's feed has said of units that are owed a comparison.

@@ -20,6 +20,8 @@ type entry struct {
 	// firstPrintedIn and printedIn are the first and the last round that have had its present record.
 	firstPrintedIn, printedIn int64
 	firstPrintedAt, printedAt time.Time
+	// overlaps says that its present record was printed before an earlier one was seen to have gone in.
+	overlaps bool
 	// tries counts how often the same record has been printed again.
 	tries int
 	// restated says that one of its records was printed while the sides looked equal. Nothing shows when that has
@@ -61,6 +63,7 @@ type ledger struct {
 	moving time.Time
 	// patience is how long a pipeline that shows no progress is taken to be merely slow. It follows how long records take.
 	patience time.Duration
+	delay    delay
 }
 
 func newLedger(restates bool) *ledger {
@@ -141,6 +144,8 @@ type lookList struct {
 	// retries says that what still differs is printed again. That is done for
 	// all at once, since some records can only go in together.
 	retries bool
+	// onlyConfirms says that changes are being gathered, and nothing is to be printed.
+	onlyConfirms bool
 }
 
 // admit gives entries to changes that are about to be looked at.
@@ -171,6 +176,9 @@ func (l *ledger) addDue(list *lookList, retries bool) error {
 			list.items[item] = e
 			load += weight(item)
 		}
+	}
+	if list.onlyConfirms {
+		return nil
 	}
 	if l.pass.len() == 0 && isDue(l.nextPass) {
 		l.pass, l.cold, l.nextPass = l.cold, queue{}, time.Time{}
@@ -218,7 +226,10 @@ func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 	if e.wasCold {
 		l.passes = 0
 	}
-	if e.awaitsApply() && !e.restated {
+	if e.awaitsApply() && e.firstPrintedIn > 1 { // the first copy has a backlog of its own
+		l.delay.observe(now.Sub(e.firstPrintedAt), now)
+	}
+	if e.awaitsApply() && !e.restated && !e.overlaps {
 		l.appliedRound = max(l.appliedRound, e.firstPrintedIn)
 	}
 	if e.awaitsApply() && e.tries == 0 {
@@ -327,7 +338,7 @@ func (l *ledger) figures() ledgerFigures {
 // retryTime doesn't come while apply is still working its way towards the entry's record.
 func (l *ledger) retryTime(e *entry) time.Time {
 	if l.appliedRound > e.printedIn {
-		return e.printedAt.Add(retryPause(e.tries))
+		return e.printedAt.Add(max(retryPause(e.tries), l.delay.at(e.printedAt)))
 	}
 	return latest(e.printedAt, l.moving).Add(max(retryPause(e.tries), l.patience))
 }

@@ -139,7 +139,11 @@ func (r *run) recheck(ctx context.Context, asked lookList) error {
 		return nil
 	}
 	suspects := r.tracker.ledger.suspects(asked.items)
-	r.tracker.begin(&round{asked: asked.items, retries: asked.retries})
+	next := &round{asked: asked.items, retries: asked.retries}
+	if asked.onlyConfirms {
+		next.putOff = r.inbox.lookAt
+	}
+	r.tracker.begin(next)
 	return r.endRound(r.job.Recheck(ctx, suspects))
 }
 

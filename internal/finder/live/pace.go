@@ -16,11 +16,35 @@ const (
 func (f *follower) nextPrint(ledger ledgerFigures) time.Time {
 	t := f.tracker
 	inbox := f.run.inbox.figures()
-	if ledger.oldestOnItsWay.IsZero() || inbox.fillsRound || inbox.overflowing {
+	if ledger.outstanding == ledger.stuck || inbox.fillsRound || inbox.overflowing {
 		return time.Now()
 	}
 	behind := t.number - 1 - t.ledger.appliedRound
 	byRounds := min(time.Duration(behind)*gathering, longestBlindGathering)
-	byAge := min(f.gatheringSince.Sub(ledger.oldestOnItsWay), longestGathering)
-	return f.gatheringSince.Add(max(byRounds, byAge))
+	byDelay := t.ledger.delay.at(f.gatheringSince) / 3
+	if !ledger.oldestOnItsWay.IsZero() {
+		byDelay = max(byDelay, f.gatheringSince.Sub(ledger.oldestOnItsWay))
+	}
+	return f.gatheringSince.Add(max(byRounds, min(byDelay, longestGathering)))
+}
+
+// A delay is the longest that records have lately taken to go in. The quick ones say little:
+// an item may become equal through an earlier record, as a file's copies what the source has by then.
+type delay struct {
+	peak   time.Duration
+	peakAt time.Time
+}
+
+// at lets the peak fade.
+func (d *delay) at(now time.Time) time.Duration {
+	if d.peakAt.IsZero() {
+		return 0
+	}
+	return max(d.peak-max(now.Sub(d.peakAt), 0)/2, 0)
+}
+
+func (d *delay) observe(took time.Duration, now time.Time) {
+	if took = min(took, 3*longestGathering); took > d.at(now) {
+		d.peak, d.peakAt = took, now
+	}
 }

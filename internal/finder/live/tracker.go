@@ -27,6 +27,8 @@ type round struct {
 	asked       map[finder.Item]*entry
 	retries     bool
 	definitions bool
+	// putOff, if set, takes the items that differ in place of their records. The round then only confirms.
+	putOff func(finder.Item)
 
 	scannedBefore int64
 	printed       bool
@@ -109,6 +111,15 @@ func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
 	if restated && isLastRecord {
 		return false // the target is as that record would make it
 	}
+	if r.putOff != nil {
+		if e != nil {
+			t.touch(item, now)
+		}
+		if !isLastRecord || e.settled || e.fresh {
+			r.putOff(item)
+		}
+		return false
+	}
 	r.found[item.Unit]++
 	if e == nil && (r.tooMany[item.Unit] || t.ledger.full()) {
 		t.noteWithoutRoom(item, state)
@@ -126,7 +137,7 @@ func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
 	} else if !repeats {
 		r.news[item.Unit] = r.news[item.Unit] || !restated
 		if e.printed {
-			e.since = now
+			e.since, e.overlaps = now, true
 		}
 		e.tries, e.looks, e.firstPrintedIn, e.firstPrintedAt = 0, 0, t.number, now
 	}
