@@ -308,3 +308,15 @@ func TestAnItemThatNeverRestsStarvesNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestATargetWithoutALogIsComparedRepeatedly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel()
+		m.blind[finder.Target] = true
+		time.AfterFunc(5*time.Second, func() { m.write(finder.Target, key(0), "stray") })
+		got := m.follow(interruptAfter(t, 10*time.Second), t, Options{}, always)
+		if !errors.Is(got.err, ErrStopped) || !m.equal() {
+			t.Errorf("error %v, printed %v", got.err, got.printed)
+		}
+	})
+}

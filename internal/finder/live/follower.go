@@ -18,6 +18,8 @@ const (
 	gathering = 50 * time.Millisecond
 	// leastSweepPause is the shortest break between two comparisons of what no feed sees.
 	leastSweepPause = time.Second
+	// targetSweepRest makes the rest longer where only the target needs the sweeps, during which the source's changes wait.
+	targetSweepRest = 10
 	// saveEvery is how often the state file is brought up to date.
 	saveEvery = time.Second
 	// finishingTime bounds the round that a signal lets finish, which may be waiting for a server.
@@ -40,7 +42,7 @@ type follower struct {
 	// failure is why something could not be compared as of the last pass.
 	failure error
 
-	// sweptAt is when all that no feed sees was last put up for comparison, and nextSweep when the source's is again.
+	// sweptAt is when all that no feed sees was last put up for comparison, and nextSweep when it is again.
 	sweptAt, nextSweep time.Time
 	// finalSince is the quiet time's start for which the objects that act on the copy were let through.
 	finalSince time.Time
@@ -147,7 +149,7 @@ func (f *follower) pass(ctx, abort context.Context) error {
 		f.leaveFinal()
 	}
 	if isDue(f.nextSweep) {
-		f.sweepSource()
+		f.sweepAgain()
 	}
 	defer f.planSweep(time.Now())
 
@@ -251,10 +253,11 @@ func (f *follower) sweep() {
 	f.run.inbox.sweep(finder.Source, finder.Target)
 }
 
-// sweepSource leaves out what only the target's feed can't see, which can wait for the end.
-func (f *follower) sweepSource() {
-	if !f.run.inbox.figures().blind[finder.Target] {
-		f.sweptAt = time.Now()
+// sweepAgain is the repeated comparison. Under --until-quiet, what only the target's feed can't see waits for the end.
+func (f *follower) sweepAgain() {
+	if f.run.options.Quiet == 0 || !f.run.inbox.figures().blind[finder.Target] {
+		f.sweep()
+		return
 	}
 	f.nextSweep = time.Time{}
 	f.run.inbox.sweep(finder.Source)
@@ -262,8 +265,14 @@ func (f *follower) sweepSource() {
 
 // planSweep follows each pass. Once a sweep is done, the stores get as long a rest as it took.
 func (f *follower) planSweep(passBegan time.Time) {
-	if f.nextSweep.IsZero() && f.run.inbox.figures().blind[finder.Source] && f.run.debts.untried() == 0 {
-		f.nextSweep = time.Now().Add(max(time.Since(passBegan), leastSweepPause))
+	if !f.nextSweep.IsZero() || f.run.debts.untried() > 0 {
+		return
+	}
+	switch took, blind := time.Since(passBegan), f.run.inbox.figures().blind; {
+	case blind[finder.Source]:
+		f.nextSweep = time.Now().Add(max(took, leastSweepPause))
+	case blind[finder.Target] && f.run.options.Quiet == 0:
+		f.nextSweep = time.Now().Add(max(targetSweepRest*took, leastSweepPause))
 	}
 }
 
