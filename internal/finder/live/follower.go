@@ -55,7 +55,7 @@ type follower struct {
 
 func newFollower(r *run) *follower {
 	now := time.Now()
-	return &follower{run: r, tracker: r.tracker, monitor: newMonitor(r), began: now, savedAt: now}
+	return &follower{run: r, tracker: r.tracker, monitor: newMonitor(r), began: now, savedAt: now, gatheringSince: now}
 }
 
 func (f *follower) follow(ctx, abort context.Context) (report.Scope, error) {

@@ -38,6 +38,49 @@ type layouts struct {
 	selections uint64
 	// changed has the units that have become other indices, or been redefined.
 	changed map[string]bool
+	// used has, by unit, the target that a comparison has found since the target's feed last looked.
+	used map[string]*sideIndex
+}
+
+// noteTarget keeps an index that comes and goes between two looks of the feed from doing so unnoticed.
+func (l *layouts) noteTarget(unit string, target *sideIndex) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.used[unit] = target
+}
+
+// ofTarget returns the target's units, and tells of those that are no longer what a comparison has found.
+func (l *layouts) ofTarget(ctx context.Context, changes finder.Changes) ([]seqno.Unit, error) {
+	l.mu.Lock()
+	used := maps.Clone(l.used)
+	l.mu.Unlock()
+	units, err := l.readTarget(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, unit := range units {
+		found := used[unit.Name]
+		if found == nil {
+			continue
+		}
+		if l.used[unit.Name] == found {
+			delete(l.used, unit.Name)
+		}
+		if unit.Unfit == nil && !sharesIndex(found.index, unit.Index) {
+			l.changed[unit.Name] = true
+			changes.Gap(unit.Name, fmt.Sprintf("%s: %s was deleted, made anew or pointed at another index, so all its documents are compared", found.cluster.Label, unit.Path))
+		}
+	}
+	return units, nil
+}
+
+// sharesIndex allows for a data stream that has rolled over. now may be nil.
+func sharesIndex(before, now *indices.Index) bool {
+	return now != nil && slices.ContainsFunc(before.Concrete(), func(earlier *indices.Index) bool {
+		return slices.ContainsFunc(now.Concrete(), func(later *indices.Index) bool { return later.UUID() == earlier.UUID() })
+	})
 }
 
 // takeChanged returns the units whose earlier descriptions are out of date.
@@ -92,7 +135,7 @@ func (l *layouts) ofSource(ctx context.Context, changes finder.Changes) ([]seqno
 	return units, nil
 }
 
-func (l *layouts) ofTarget(ctx context.Context, changes finder.Changes) ([]seqno.Unit, error) {
+func (l *layouts) readTarget(ctx context.Context, changes finder.Changes) ([]seqno.Unit, error) {
 	s := l.scan
 	// The target's feed asks for this look, since it doesn't restart the quiet time.
 	if s.options.Schema && time.Since(l.objectsSeen) > objectsPause {

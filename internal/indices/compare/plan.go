@@ -164,6 +164,9 @@ func (j *job) findTarget(ctx context.Context) error {
 		return fmt.Errorf("%s has several types in the target and not in the source, so its documents can't be paired", j.targetName)
 	}
 	j.target = target
+	if j.scan.watcher != nil {
+		j.scan.watcher.layouts.noteTarget(j.unit, target)
+	}
 	j.byType = target.hasSeveralTypes() || (source.hasSeveralTypes() && targetCluster.Dialect.ManyTypes())
 	return nil
 }
