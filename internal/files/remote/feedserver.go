@@ -2,12 +2,8 @@ package remote
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"math"
-	"strings"
-	"time"
 
 	"syncpipe/internal/files/listing"
 	"syncpipe/internal/files/remote/duplex"
@@ -33,24 +29,12 @@ var _ watch.BatchSkipper = (*feedServer)(nil)
 
 // serveFeed is Serve for a Feed.
 func serveFeed(args []string, in io.Reader, out io.Writer) error {
-	if _, err := io.WriteString(out, feedGreeting+feedVersion+"\n"); err != nil {
-		return err
-	}
-	timeout, err := time.ParseDuration(strings.Join(args, " "))
-	if err != nil {
-		return fmt.Errorf("%s is for --remote-bin to use: %w", FarSideArg, err)
-	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	s := &feedServer{ctx: ctx, stop: stop, conn: duplex.New[feedQuestion, feedAnswer](), opened: make(chan struct{})}
-	watchdog := &duplex.Watchdog{From: in}
-	go func() { stop(watchdog.Watch(ctx, timeout)) }()
-	go func() { stop(s.conn.Write(ctx, out, timeout)) }()
-	go func() { stop(s.conn.Read(watchdog, math.MaxInt32, s.dispatch)) }()
-	<-ctx.Done()
-	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("watching: %w", err)
-	}
-	return nil
+	return farSide{
+		greeting: feedGreeting + feedVersion, errorLabel: "watching", write: s.conn.Write,
+		read: func(in io.Reader) error { return s.conn.Read(in, math.MaxInt32, s.dispatch) },
+	}.serve(ctx, stop, args, in, out)
 }
 
 func (s *feedServer) dispatch(q *feedQuestion, reply func(feedAnswer)) error {

@@ -38,23 +38,39 @@ func Serve(args []string, in io.Reader, out io.Writer) error {
 	if len(args) > 0 && args[0] == feedArg {
 		return serveFeed(args[1:], in, out)
 	}
+	ctx, stop := context.WithCancelCause(context.Background())
+	s := &server{ctx: ctx, conn: duplex.New[question, answer](), dirs: map[handle]*serverDir{}}
+	return farSide{
+		greeting: greeting + version, errorLabel: "the near side", write: s.conn.Write,
+		read: func(in io.Reader) error { return s.conn.Read(in, math.MaxInt32, s.dispatch) },
+	}.serve(ctx, stop, args, in, out)
+}
+
+// A farSide is what the servers of a walk and of a Feed have in common.
+type farSide struct {
+	greeting   string
+	errorLabel string
+	read       func(in io.Reader) error
+	write      func(ctx context.Context, out io.Writer, timeout time.Duration) error
+}
+
+// serve greets, and then answers until ctx ends, which stop brings about.
+func (f farSide) serve(ctx context.Context, stop context.CancelCauseFunc, args []string, in io.Reader, out io.Writer) error {
 	// The greeting comes before anything can fail, so that a near side of another version can say so.
-	if _, err := io.WriteString(out, greeting+version+"\n"); err != nil {
+	if _, err := io.WriteString(out, f.greeting+"\n"); err != nil {
 		return err
 	}
 	timeout, err := time.ParseDuration(strings.Join(args, " "))
 	if err != nil {
 		return fmt.Errorf("%s is for --remote-bin to use: %w", FarSideArg, err)
 	}
-	ctx, stop := context.WithCancelCause(context.Background())
-	s := &server{ctx: ctx, conn: duplex.New[question, answer](), dirs: map[handle]*serverDir{}}
 	watchdog := &duplex.Watchdog{From: in}
 	go func() { stop(watchdog.Watch(ctx, timeout)) }()
-	go func() { stop(s.conn.Write(ctx, out, timeout)) }()
-	go func() { stop(s.conn.Read(watchdog, math.MaxInt32, s.dispatch)) }()
+	go func() { stop(f.write(ctx, out, timeout)) }()
+	go func() { stop(f.read(watchdog)) }()
 	<-ctx.Done()
 	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
-		return fmt.Errorf("the near side: %w", err)
+		return fmt.Errorf("%s: %w", f.errorLabel, err)
 	}
 	return nil
 }
