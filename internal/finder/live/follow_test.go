@@ -320,3 +320,17 @@ func TestATargetWithoutALogIsComparedRepeatedly(t *testing.T) {
 		}
 	})
 }
+
+func TestRepeatedComparisonsDoNotPutOffARetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newModel()
+		m.blind[finder.Source] = true
+		m.fill(1)
+		tries := 0
+		got := m.follow(t.Context(), t, untilQuiet, func(wire.Difference) bool {
+			tries++
+			return tries > 3
+		})
+		wantEqual(t, m, got)
+	})
+}

@@ -282,7 +282,8 @@ func (t *tracker) closeEntries(r *round, entries map[finder.Item]*entry, now tim
 
 // renewDebts owes again the units that have failed, or have had too many differences.
 func (t *tracker) renewDebts(r *round, now time.Time) {
-	if r.compares != nil {
+	// A comparison's records get their time from its end. One that prints nothing mustn't put off the retries.
+	if r.compares != nil && r.printed {
 		t.ledger.moving = now
 	}
 	renewed := map[string]debt{}
