@@ -62,6 +62,7 @@ func Run(ctx, abort context.Context, job finder.Job, sink *finder.Sink, log *slo
 	r.tracker = newTracker(job, sink, r.debts)
 	defer r.tracker.ledger.close()
 	sink.Track(r.tracker)
+	defer func() { r.state.unlock() }()
 	if err := r.resume(); err != nil {
 		return err
 	}

@@ -13,12 +13,15 @@ import (
 // stateWeight bounds the keys in a state file. Past it, the file says to compare whole units.
 const stateWeight = 24 << 20
 
-// resume takes up what the state file has, if there is one.
+// resume locks the state file, if there is one, and takes up what it has.
 func (r *run) resume() error {
 	if r.options.StateFile == "" {
 		return nil
 	}
 	r.state = &stateFile{path: r.options.StateFile, job: strings.ToValidUTF8(r.options.JobName, "\uFFFD")}
+	if err := r.state.lock(); err != nil {
+		return fmt.Errorf("--state %s: %w", r.state.path, err)
+	}
 	saved, err := r.state.read()
 	if _, damaged := errors.AsType[damagedError](err); damaged {
 		r.sink.Warn(fmt.Sprintf("--state %s: %v, so everything is compared", r.state.path, err))

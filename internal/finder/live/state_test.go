@@ -6,8 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/wire"
@@ -82,6 +84,27 @@ func TestAnotherJobsStateIsRefused(t *testing.T) {
 	if got := m.check(t, Options{StateFile: file, JobName: "a c"}, always); !strings.Contains(fmt.Sprint(got.err), "another job, a b,") {
 		t.Errorf("got %v", got.err)
 	}
+}
+
+func TestAStateFileServesOneRunAtATime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file, link := filepath.Join(t.TempDir(), "state"), filepath.Join(t.TempDir(), "link")
+		if err := os.Symlink(file, link); err != nil {
+			t.Fatal(err)
+		}
+		first, second := newModel(), newModel()
+		var following sync.WaitGroup
+		following.Go(func() { first.follow(interruptAfter(t, time.Minute), t, Options{StateFile: file}, always) })
+		time.Sleep(30 * time.Second) // the file has been replaced by now
+		for _, name := range []string{file, link} {
+			got := second.check(t, Options{StateFile: name}, always)
+			if !strings.Contains(fmt.Sprint(got.err), "--state "+name+": another run is using it") || second.compares > 0 {
+				t.Errorf("got %v after %d comparisons", got.err, second.compares)
+			}
+		}
+		following.Wait()
+		wantEqual(t, second, second.check(t, Options{StateFile: file}, always))
+	})
 }
 
 func TestARecheckComparesOnlyWhatIsListed(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -61,6 +62,55 @@ type stateFile struct {
 	path, job string
 	// written is the checksum of what the file holds.
 	written uint64
+	// locked is open for as long as the run lasts.
+	locked *os.File
+}
+
+// resolved is the file itself, if the path is a symbolic link.
+func (f *stateFile) resolved() string {
+	if linked, err := filepath.EvalSymlinks(f.path); err == nil {
+		return linked
+	}
+	return f.path
+}
+
+// lock keeps other runs out until unlock, or the end of the process. It locks a file beside the state, since each write replaces that.
+// The lock file stays: if it were removed, two runs could each lock one of that name.
+func (f *stateFile) lock() error {
+	if _, err := f.exists(); err != nil { // nothing is to be made beside a device or a directory
+		return err
+	}
+	file, err := os.OpenFile(f.resolved()+".lock", os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return fmt.Errorf("cannot write it: %w", err)
+	}
+	// Any other error means a file system without locks, which is no reason to refuse the run.
+	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		return errors.Join(errors.New("another run is using it; wait for its end, or give each run a file of its own"), file.Close())
+	}
+	f.locked = file
+	return nil
+}
+
+// unlock does nothing if there is no state file, or no lock.
+func (f *stateFile) unlock() {
+	if f != nil && f.locked != nil {
+		_ = f.locked.Close() // nothing was written to it
+	}
+}
+
+// exists refuses what can't be a state file.
+func (f *stateFile) exists() (bool, error) {
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxStateSize {
+		return false, errors.New("it is not a state file, which is a plain file of 64 MiB at most")
+	}
+	return true, nil
 }
 
 // A damagedError says that a file is ours, but can't be trusted.
@@ -70,14 +120,8 @@ func (e damagedError) Error() string { return "it is damaged: " + e.cause.Error(
 
 // read returns nil if there is no state yet.
 func (f *stateFile) read() (*state, error) {
-	info, err := os.Stat(f.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	if exists, err := f.exists(); !exists {
 		return nil, err
-	}
-	if !info.Mode().IsRegular() || info.Size() > maxStateSize {
-		return nil, errors.New("it is not a state file, which is a plain file of 64 MiB at most")
 	}
 	file, err := os.Open(f.path)
 	if err != nil {
@@ -125,10 +169,7 @@ func (f *stateFile) write(now state) error {
 	if err != nil || now.Checksum == f.written {
 		return err
 	}
-	path := f.path
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		path = linked
-	}
+	path := f.resolved()
 	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return err
