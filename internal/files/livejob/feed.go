@@ -103,10 +103,20 @@ func (j *Job) open(ctx context.Context, l *listener) (finder.Feed, error) {
 	for i, r := range l.roots {
 		roots[i] = watch.Root{Path: r.place.Path, OneFileSystem: j.options.Scan.Criteria.OneFileSystem && r.top == j.options.Scan.Job.Sources[max(r.from, 0)].Top}
 	}
-	if at := l.roots[0].place; at.Remote() {
-		return remote.Watch(ctx, at, j.options.Far, roots, l, j.options.Scan.Log)
+	at := l.roots[0].place
+	if !at.Remote() {
+		return watch.Open(ctx, roots, l)
 	}
-	return watch.Open(ctx, roots, l)
+	feed, err := remote.Watch(ctx, at, j.options.Far, roots, l, j.options.Scan.Log)
+	if err != nil {
+		return nil, err
+	}
+	if l.side == finder.Source {
+		for _, r := range l.roots {
+			j.mounts.readThrough(r.from, feed.ReadMounts)
+		}
+	}
+	return feed, nil
 }
 
 // feeds are those of one side's machines, as one.

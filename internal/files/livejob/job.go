@@ -53,7 +53,7 @@ type Job struct {
 	copies  *copies
 	probe   progressProbe
 	writes  temporaryWrites
-	lost    lostMounts
+	mounts  sourceMounts
 	// began says that a scan has got as far as the first entry, so that the operands are right.
 	began bool
 
@@ -67,11 +67,15 @@ var _ finder.Job = (*Job)(nil)
 // New returns a Job that gives its results to sink.
 func New(options Options, sink *finder.Sink) *Job {
 	changes := newChangeTimes()
-	return &Job{
+	j := &Job{
 		options: options, scope: options.Scan.Scope(), sink: sink,
 		bases:   sync.OnceValue(func() []string { return absoluteBases(options.Scan.Job) }),
 		changes: changes, doubts: newDoubts(options.Scan.Criteria.ModifyWindow), copies: newCopies(changes),
 	}
+	if sink.Following() && !options.Scan.AllowEmptySource {
+		j.mounts = newSourceMounts(j.roots(finder.Source))
+	}
+	return j
 }
 
 // entryItem and subtreeItem spell the two kinds of key.

@@ -42,8 +42,10 @@ func (l *listener) Changed(changes []watch.Change) {
 	var items, sideEffects []finder.Item
 	leftOutIn := map[string]bool{}
 	var reached []watch.Change
-	l.noteMounts(changes)
 	for _, change := range changes {
+		if change.Mounted && l.side == finder.Source {
+			l.job.mounts.noteArrival(l.roots[change.Root].from, change.Path)
+		}
 		if change.Again && l.side == finder.Target {
 			continue // as a rule it is our own copy
 		}

@@ -1,6 +1,7 @@
 package livejob
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -26,6 +27,10 @@ type look struct {
 	// recent is the time from which on a file may have been written twice within a second, and copied in between.
 	recent time.Time
 
+	held *heldDeletes
+	// doubted has the mounts that have been reported as faults.
+	doubted map[string]bool
+
 	scanned, unsettled atomic.Int64
 
 	mu sync.Mutex
@@ -39,7 +44,7 @@ type look struct {
 func newLook(job *Job, suspects []finder.Suspect, subtrees bool) *look {
 	l := &look{
 		job: job, subtrees: subtrees, suspects: make(map[string]finder.Suspect, len(suspects)),
-		restatements: map[string]wire.File{}, reported: map[string]bool{}, beingCopied: map[string]string{},
+		restatements: map[string]wire.File{}, reported: map[string]bool{}, beingCopied: map[string]string{}, doubted: map[string]bool{},
 	}
 	for _, suspect := range suspects {
 		path, _ := pathOf(suspect.Item)
@@ -59,7 +64,11 @@ func (l *look) run(ctx context.Context) error {
 		focus.Paths = paths
 	}
 	l.recent = j.doubts.recentFor(paths, l.subtrees)
-	if err := j.options.Engine.Scan(ctx, focus, j.options.Report(l)); err != nil {
+	l.held = holdDeletes(ctx, j.mounts)
+	defer l.held.close()
+	scanErr := j.options.Engine.Scan(ctx, focus, j.options.Report(l))
+	// One source that fails must not hold up the deletes of the others.
+	if err := cmp.Or(scanErr, l.releaseDeletes(ctx)); err != nil {
 		return err
 	}
 	if l.subtrees && l.unsettled.Load() < mostRemembered {
@@ -73,7 +82,7 @@ func (l *look) run(ctx context.Context) error {
 	}
 	restating := j.options.Report(restatingReport{l})
 	for path, record := range l.restatements {
-		if l.reported[path] {
+		if l.reported[path] || l.held.concerns(record) && !l.confirmDelete(ctx, path) {
 			continue
 		}
 		if err := restating.Found(record); err != nil {
@@ -81,6 +90,38 @@ func (l *look) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (l *look) releaseDeletes(ctx context.Context) error {
+	for record, err := range l.held.queue.All() {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
+			return err
+		}
+		if !l.confirmDelete(ctx, string(record.Path)) {
+			continue
+		}
+		if err := l.report(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirmDelete reports whether the mounts above a path were in place all through the scan. If not, it sees to another look.
+func (l *look) confirmDelete(ctx context.Context, path string) bool {
+	switch point, state := l.held.verdict(ctx, path); {
+	case state.doubt != nil:
+		if !l.doubted[point] {
+			l.doubted[point] = true
+			l.Fault(scan.PathError{Path: point, Err: state.doubt})
+		}
+		return false
+	case state.changed:
+		l.unsettled.Add(1)
+		l.job.sink.Postpone(entryItem(path), false)
+		return false
+	}
+	return true
 }
 
 // mostRemembered is how many differences of one scan are sure to get looks of their own.
@@ -133,17 +174,22 @@ func withChecksum(record wire.File) wire.File {
 // Found implements scan.Report.
 func (l *look) Found(d wire.Difference) error {
 	record, _ := d.(wire.File)
-	j, path := l.job, string(record.Path)
+	j := l.job
 	if j.options.PrintsBarePaths && !j.options.Scan.Criteria.Checksum && slices.Contains(record.Why, wire.WhyChecksum) {
 		j.sink.Warn("a listed file differs in content alone, which a bare path doesn't say; give what copies it rsync's -c, or use --format=ndjson")
 	}
 	if !j.sink.Following() || !j.sink.Wants(record.Op) {
 		return j.sink.Found(record)
 	}
-	if point, isLost := j.lost.above(path); isLost && record.Op == wire.Delete {
-		l.Fault(scan.PathError{Path: point, Err: lostMountError(point)})
-		return nil
+	if l.held.concerns(record) {
+		return l.held.add(record)
 	}
+	return l.report(record)
+}
+
+// report prints a record while following, unless it should wait for apply.
+func (l *look) report(record wire.File) error {
+	j, path := l.job, string(record.Path)
 	l.unsettled.Add(1)
 	l.noteReported(record)
 	suspect := l.suspects[path]

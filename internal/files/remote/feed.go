@@ -57,7 +57,7 @@ func Watch(ctx context.Context, at files.Place, settings Settings, roots []watch
 		}
 		f.failure = fmt.Errorf("find-diff on %s: %w", f.login, why)
 	})
-	if err := f.ask(ctx, feedQuestion{Open: roots}); err != nil {
+	if _, err := f.ask(ctx, feedQuestion{Open: roots}); err != nil {
 		hangUp(nil)
 		f.running.Wait()
 		return nil, err
@@ -77,20 +77,37 @@ func (f *Feed) CatchUp(ctx context.Context) error {
 	// A far side that is stuck in a dead mount still gives signs of life.
 	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("find-diff on %s has not caught up in %s (--timeout)", f.login, f.timeout))
 	defer cancel()
-	return f.ask(ctx, feedQuestion{CatchUp: true})
+	_, err := f.ask(ctx, feedQuestion{CatchUp: true})
+	return err
 }
 
-func (f *Feed) ask(ctx context.Context, q feedQuestion) error {
+// ReadMounts is watch.ReadMounts on the far side. It doesn't wait for the Watcher there.
+func (f *Feed) ReadMounts(ctx context.Context, root watch.Root, before watch.Mounts) (watch.Mounts, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("find-diff on %s has not read its mounts in %s (--timeout)", f.login, f.timeout))
+	defer cancel()
+	a, err := f.ask(ctx, feedQuestion{Mounts: &mountsQuestion{root, before}})
+	if err != nil {
+		return watch.Mounts{}, err
+	}
+	for _, mount := range a.Mounts.List {
+		if err := checkWatched(1, 0, a.Mounts.PathOf(mount)); err != nil {
+			return watch.Mounts{}, err
+		}
+	}
+	return a.Mounts, nil
+}
+
+func (f *Feed) ask(ctx context.Context, q feedQuestion) (*feedAnswer, error) {
 	select {
 	case a := <-f.conn.Ask(q):
 		if err := a.Err.OrNil(); err != nil {
-			return fmt.Errorf("on %s: %w", f.login, err)
+			return nil, fmt.Errorf("on %s: %w", f.login, err)
 		}
-		return nil
+		return a, nil
 	case <-f.ended:
-		return f.failure
+		return nil, f.failure
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 }
 

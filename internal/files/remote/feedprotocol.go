@@ -12,7 +12,7 @@ const (
 	// feedArg after FarSideArg makes the far side watch. It has a session and a protocol of its own, since it outlasts every scan.
 	feedArg      = "watch"
 	feedGreeting = "syncpipe find-diff watch protocol "
-	feedVersion  = "1"
+	feedVersion  = "2"
 	// maxFeedMessage is room for a batch of the longest paths.
 	maxFeedMessage = 8 << 20
 )
@@ -25,6 +25,7 @@ type feedQuestion struct {
 	// The near side asks these. Open comes first.
 	Open    []watch.Root
 	CatchUp bool
+	Mounts  *mountsQuestion
 
 	// The far side makes the calls of a watch.Listener. Only Changed and Skips have an answer.
 	Changed []watch.Change
@@ -32,6 +33,12 @@ type feedQuestion struct {
 	Blind   *blindQuestion
 	Gap     string
 	Warn    string
+}
+
+// A mountsQuestion has the arguments of watch.ReadMounts.
+type mountsQuestion struct {
+	Root   watch.Root
+	Before watch.Mounts
 }
 
 type skipsQuestion struct {
@@ -45,8 +52,9 @@ type blindQuestion struct {
 }
 
 type feedAnswer struct {
-	Err   *listing.Error
-	Skips []bool
+	Err    *listing.Error
+	Skips  []bool
+	Mounts watch.Mounts
 }
 
 // checkWatched demands paths that lie within one of so many roots.

@@ -44,6 +44,8 @@ func (s *feedServer) dispatch(q *feedQuestion, reply func(feedAnswer)) error {
 			<-s.opened
 			reply(feedAnswer{Err: listing.NewError(s.watcher.CatchUp(s.ctx))})
 		}()
+	case q.Mounts != nil:
+		go func() { reply(q.Mounts.answer()) }()
 	case !s.asked:
 		s.asked = true
 		go s.run(q.Open, reply)
@@ -51,6 +53,15 @@ func (s *feedServer) dispatch(q *feedQuestion, reply func(feedAnswer)) error {
 		return garbled("a second list of roots")
 	}
 	return nil
+}
+
+func (q *mountsQuestion) answer() feedAnswer {
+	path, err := ExpandHome(q.Root.Path)
+	if err != nil {
+		return feedAnswer{Err: listing.NewError(err)}
+	}
+	mounts, err := watch.ReadMounts(watch.Root{Path: path}, q.Before)
+	return feedAnswer{Err: listing.NewError(err), Mounts: mounts}
 }
 
 func (s *feedServer) run(roots []watch.Root, reply func(feedAnswer)) {

@@ -50,10 +50,8 @@ type news struct {
 
 func newNews(listener Listener) *news {
 	serial := &serialListener{to: listener}
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // the clock of files; if it stays 0, more is reported
 	return &news{
-		listener: serial, layout: &layout{listener: serial}, links: newLinks(), began: now.Nano(),
+		listener: serial, layout: &layout{listener: serial}, links: newLinks(), began: fileClock(),
 		inBatch: map[Change]bool{}, blinds: map[string]bool{}, stamps: map[inode]int64{},
 		mappedNames: map[string]bool{}, unaudited: map[string]bool{},
 	}

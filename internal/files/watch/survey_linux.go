@@ -4,14 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
-
-const mountTable = "/proc/self/mountinfo"
 
 // An identity tells whether a path still leads to what it did.
 type identity struct {
@@ -169,21 +165,6 @@ func (s *survey) enters(l *layout, point string, id identity) bool {
 		}
 	}
 	return false
-}
-
-// mountPoints returns a mount point before those below it.
-func mountPoints() ([]string, error) {
-	table, err := os.ReadFile(mountTable)
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	var points []string
-	for line := range strings.Lines(string(table)) {
-		const pointField = 4
-		if fields := strings.Split(line, " "); len(fields) > pointField {
-			points = append(points, unescape.Replace(fields[pointField]))
-		}
-	}
-	slices.Sort(points)
-	return slices.Compact(points), err
 }
 
 func newArea(top string, id identity) *area {

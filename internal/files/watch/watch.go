@@ -23,8 +23,8 @@ type Change struct {
 	Written bool
 	// Again says that the file has been reported, and may have been written since without a trace. It is no sign of life.
 	Again bool
-	// Unmounted says that a file system has gone from Path, and has left an empty directory. It comes with Subtree.
-	Unmounted bool
+	// Mounted says that a file system is at Path, and may be a new one. It comes with Subtree.
+	Mounted bool
 }
 
 // A Listener is told what a Watcher sees. Its methods are called one at a time, and must not wait for the Watcher.

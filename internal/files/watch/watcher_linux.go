@@ -169,11 +169,12 @@ func (w *Watcher) followLayout(ctx context.Context) error {
 		w.inotify.rewatch(ctx, renewed)
 	}
 	for _, top := range renewed {
-		switch area := now.areas[top]; {
-		case area != nil && area.method == unwatched:
+		area := now.areas[top]
+		if area != nil && area.method == unwatched {
 			n.blind(top, area.whyUnwatched)
-		case area == nil && before.roots[top] == nil && before.areas[top].method != leftOut && isEmptyDir(top):
-			n.report(top, Change{Subtree: true, Unmounted: true})
+		}
+		if area != nil && now.roots[top] == nil {
+			n.report(top, Change{Subtree: true, Mounted: true})
 		}
 		n.subtree(top)
 	}

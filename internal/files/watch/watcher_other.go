@@ -23,3 +23,6 @@ func (*Watcher) Run(ctx context.Context) error {
 
 // CatchUp has nothing to wait for.
 func (*Watcher) CatchUp(context.Context) error { return nil }
+
+// ReadMounts knows of no mounts on this system.
+func ReadMounts(Root, Mounts) (Mounts, error) { return Mounts{}, nil }
