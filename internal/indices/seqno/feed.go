@@ -21,8 +21,9 @@ import (
 const (
 	// busyPause is the least time between two polls after a change, and idlePause when there has been none for a while.
 	busyPause, idlePause = 80 * time.Millisecond, 400 * time.Millisecond
-	// idleTargetPause is longer, since no change of the source waits for the target's feed.
-	idleTargetPause = 1500 * time.Millisecond
+	// The target's pauses are longer. No change of the source waits for its feed, and its polls compete with apply's writes.
+	// They can't be much longer, since a copy counts as done only once it is listed.
+	busyTargetPause, idleTargetPause = 250 * time.Millisecond, 1500 * time.Millisecond
 	// layoutPause is the least time between two looks for new indices.
 	layoutPause = 4 * time.Second
 	// The statistics of many shards are work for the cluster, so each adds to the pauses.
@@ -77,12 +78,12 @@ func (f *Feed) Open(ctx context.Context, changes finder.Changes) error {
 
 // Run implements finder.Feed.
 func (f *Feed) Run(ctx context.Context) error {
-	lastMove, idle := time.Now(), idlePause
+	lastMove, busy, idle := time.Now(), busyPause, idlePause
 	if f.side == finder.Target {
-		idle = idleTargetPause
+		busy, idle = busyTargetPause, idleTargetPause
 	}
 	var unreadSince map[string]time.Time
-	for pause := busyPause; ; {
+	for pause := busy; ; {
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
@@ -101,7 +102,7 @@ func (f *Feed) Run(ctx context.Context) error {
 			lastMove = time.Now()
 		}
 		shards := len(found.taken)
-		shortest, longest := busyPause+time.Duration(shards)*busyPauseOfShard, idle+time.Duration(shards)*idlePauseOfShard
+		shortest, longest := busy+time.Duration(shards)*busyPauseOfShard, idle+time.Duration(shards)*idlePauseOfShard
 		// The pause grows with the time in which nothing has moved.
 		pause = min(max(time.Since(lastMove)/2, shortest), longest, longestPause)
 	}

@@ -67,13 +67,15 @@ func (u Unit) isWhole(stats map[string]indices.IndexStats) bool {
 
 // follow gives a unit's changes up to the checkpoints in the statistics, which must be whole.
 func (f *Feed) follow(ctx context.Context, unit Unit, stats map[string]indices.IndexStats) error {
-	if err := f.dropLostShards(unit, stats); err != nil {
+	changed := &news{unit: unit, changes: f.changes}
+	defer changed.flush()
+	if err := f.dropLostShards(unit, stats, changed.add); err != nil {
 		return err
 	}
 	_, listed := f.log.Progress(listedKey(unit.Name))
 	tell := func([]idlog.Entry) {}
 	if listed {
-		tell = f.teller(unit)
+		tell = changed.add
 	}
 	for _, index := range unit.concrete() {
 		if err := f.followIndex(ctx, unit, index, stats[index.Name], tell); err != nil {
@@ -97,19 +99,6 @@ func (f *Feed) follow(ctx context.Context, unit Unit, stats map[string]indices.I
 	}
 	f.changes.Gap(unit.Name, why)
 	return nil
-}
-
-func (f *Feed) teller(unit Unit) func([]idlog.Entry) {
-	changes := f.changes
-	return func(entries []idlog.Entry) {
-		var items []finder.Item
-		for _, entry := range entries {
-			if item, reached := unit.Item(entry.ID, entry.Routing); reached {
-				items = append(items, item)
-			}
-		}
-		changes.Add(items...)
-	}
 }
 
 func (f *Feed) followIndex(ctx context.Context, unit Unit, index *indices.Index, stats indices.IndexStats, tell func([]idlog.Entry)) error {
@@ -143,12 +132,14 @@ func (f *Feed) followIndex(ctx context.Context, unit Unit, index *indices.Index,
 
 // recount is for a unit with a query. A new field alias or search analyzer changes what that matches, and takes no number.
 func (f *Feed) recount(ctx context.Context, unit Unit, stats map[string]indices.IndexStats) error {
+	changed := &news{unit: unit, changes: f.changes}
+	defer changed.flush()
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(shardsAtOnce)
 	for _, index := range unit.concrete() {
 		for number, shard := range stats[index.Name].Shards {
 			key := idlog.Key{Unit: unit.Name, Index: stats[index.Name].UUID, Shard: number}
-			reader := shardReader{cluster: f.cluster, index: index, node: shard.Node, query: unit.Query, log: f.log, key: key, tell: f.teller(unit)}
+			reader := shardReader{cluster: f.cluster, index: index, node: shard.Node, query: unit.Query, log: f.log, key: key, tell: changed.add}
 			group.Go(func() error { return reader.findGone(ctx) })
 		}
 	}
@@ -156,7 +147,7 @@ func (f *Feed) recount(ctx context.Context, unit Unit, stats map[string]indices.
 }
 
 // dropLostShards forgets the shards that are gone, or whose numbers have started anew.
-func (f *Feed) dropLostShards(unit Unit, stats map[string]indices.IndexStats) error {
+func (f *Feed) dropLostShards(unit Unit, stats map[string]indices.IndexStats, tell func([]idlog.Entry)) error {
 	byUUID := map[string]indices.IndexStats{}
 	for _, index := range unit.concrete() {
 		byUUID[stats[index.Name].UUID] = stats[index.Name]
@@ -180,7 +171,7 @@ func (f *Feed) dropLostShards(unit Unit, stats map[string]indices.IndexStats) er
 		return f.listAgain(unit.Name, "was deleted, made anew or pointed at another index")
 	}
 	for _, key := range gone { // of a data stream's backing index
-		if err := f.log.Remove(key, f.log.Whole(key), f.teller(unit)); err != nil {
+		if err := f.log.Remove(key, f.log.Whole(key), tell); err != nil {
 			return err
 		}
 	}
