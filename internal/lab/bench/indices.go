@@ -171,7 +171,7 @@ func besidePosting(ctx context.Context, w *workspace) (contest, error) {
 		work:  n.work("restore") + " from a file",
 		ours:  contender{name: "apply es", pipeline: []command{{w.program("apply"), "es", n.url(restored), "<", dump}}},
 		peers: []contender{{name: fmt.Sprintf("posting _bulk bodies of 5 MB, %d at a time", posters), pipeline: []command{post}, speedup: 1 / 1.15}},
-		reset: func() error { return n.makeEmpty(ctx, restored) },
+		reset: func() error { return n.makeEmpty(ctx, restored, indexDefinition) },
 		check: func([]byte) error { return n.holdsAll(ctx, restored) },
 	}, nil
 }

@@ -15,9 +15,10 @@ var liveRows = []row{
 	{name: "live-files", memoryLimit: 64 * megabyte, conduct: atBothSizes(liveFiles)},
 	{name: "live-rows", memoryLimit: tableMemory, conduct: atBothSizes(liveTable)},
 	{name: "live-documents", memoryLimit: indexMemory, conduct: atBothSizes(liveIndex)},
-	{name: "million-files", memoryLimit: 64 * megabyte, conduct: millionChanges(liveFiles)},
-	{name: "million-rows", memoryLimit: tableMemory, conduct: millionChanges(liveTable)},
-	{name: "million-documents", memoryLimit: indexMemory, conduct: millionChanges(liveIndex)},
+	{name: "million-files", memoryLimit: 64 * megabyte, conduct: millionChanges(liveFiles, 1)},
+	{name: "million-rows", memoryLimit: tableMemory, conduct: millionChanges(liveTableInBulk, 1)},
+	// Loading the full size would take the server minutes.
+	{name: "million-documents", memoryLimit: indexMemory, conduct: millionChanges(liveIndexInBulk, 10)},
 }
 
 const (
@@ -270,9 +271,9 @@ func (t trial) cutOver(ctx context.Context) error {
 
 // millionChanges writes as fast as the follower keeps up. One that fell far behind
 // might compare in full, and so not show what it keeps of each change.
-func millionChanges(maker liveMaker) func(context.Context, *workspace) error {
+func millionChanges(maker liveMaker, divisor int) func(context.Context, *workspace) error {
 	return func(ctx context.Context, w *workspace) error {
-		t, err := newTrial(ctx, w, maker, 1)
+		t, err := newTrial(ctx, w, maker, divisor)
 		if err != nil {
 			return err
 		}
@@ -294,11 +295,12 @@ func millionChanges(maker liveMaker) func(context.Context, *workspace) error {
 
 // flood writes in bursts, at most two ahead of the target.
 func (t trial) flood(ctx context.Context, total int) error {
-	const sampled = 20
+	// A burst of the largest size fills a round, which then doesn't wait for more.
+	const largestBurst, sampled = 10_000, 20
 	if err := awaitRounds(ctx, t.set.store, t.load); err != nil {
 		return err
 	}
-	burst := min(loadChanges, t.set.size/2)
+	burst, began := min(largestBurst, t.set.size/2), time.Now()
 	var previous []change
 	for left := total; left > 0; left -= burst {
 		changes := t.load.next(min(burst, left))
@@ -309,6 +311,9 @@ func (t trial) flood(ctx context.Context, total int) error {
 			return err
 		}
 		previous = changes[max(0, len(changes)-sampled):]
+		if done := total - left + len(changes); 10*done/total > 10*(total-left)/total {
+			_, _ = fmt.Fprintf(t.w.log, "  %s of %s changes written in %s\n", count(done), count(total), seconds(time.Since(began)))
+		}
 	}
 	return nil
 }

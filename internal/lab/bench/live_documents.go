@@ -20,7 +20,18 @@ const (
 // liveIndices is a store of documents. A document's field n is its version.
 type liveIndices struct{ node *node }
 
+// storedOnly defines an index that keeps its documents without indexing them, which is quicker and reads the same.
+const storedOnly = `{"settings":{"number_of_shards":%d,"number_of_replicas":0},"mappings":{"enabled":false}}`
+
 func liveIndex(ctx context.Context, w *workspace, divisor int) (liveSet, error) {
+	return liveIndexOf(ctx, w, divisor, indexDefinition)
+}
+
+func liveIndexInBulk(ctx context.Context, w *workspace, divisor int) (liveSet, error) {
+	return liveIndexOf(ctx, w, divisor, fmt.Sprintf(storedOnly, shards))
+}
+
+func liveIndexOf(ctx context.Context, w *workspace, divisor int, definition string) (liveSet, error) {
 	n, err := w.nodeWith(ctx)
 	if err != nil {
 		return liveSet{}, err
@@ -31,7 +42,7 @@ func liveIndex(ctx context.Context, w *workspace, divisor int) (liveSet, error) 
 		store: liveIndices{n}, size: size, things: "documents",
 		finder: command{w.program("esdump"), n.url(liveSource), n.url(liveTarget)}, apply: command{w.program("apply"), "es", "--delete", n.server.URL},
 		state: &stateTarget{speedup: 5, aim: 15, reportsExactly: reportsDocuments},
-	}, errors.Join(n.fill(ctx, liveSource, numbers(size)), n.fill(ctx, liveTarget, shuffled(numbers(size))))
+	}, errors.Join(n.fill(ctx, liveSource, definition, numbers(size)), n.fill(ctx, liveTarget, definition, shuffled(numbers(size))))
 }
 
 // write doesn't refresh, as an application wouldn't.

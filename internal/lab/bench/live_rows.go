@@ -57,6 +57,36 @@ func (t liveTables) write(ctx context.Context, changes []change) error {
 	return execute(ctx, t.pair.source, strings.Join(append(statements, "COMMIT"), ";"))
 }
 
+// bulkTables writes the same rows, and so the same events to the binary log, with one statement for each kind of change.
+type bulkTables struct{ liveTables }
+
+func liveTableInBulk(ctx context.Context, w *workspace, divisor int) (liveSet, error) {
+	set, err := liveTable(ctx, w, divisor)
+	if err != nil {
+		return liveSet{}, err
+	}
+	set.store = bulkTables{set.store.(liveTables)}
+	return set, nil
+}
+
+func (t bulkTables) write(ctx context.Context, changes []change) error {
+	pairs := map[op][]string{}
+	for _, c := range changes {
+		pairs[c.op] = append(pairs[c.op], fmt.Sprintf("[%d,%d]", c.item+1, c.version))
+	}
+	changed := func(kind op) string {
+		return fmt.Sprintf("JSON_TABLE('[%s]', '$[*]' COLUMNS (id INT PATH '$[0]', seq INT PATH '$[1]')) AS new", strings.Join(pairs[kind], ","))
+	}
+	table := t.layout.name()
+	return execute(ctx, t.pair.source, strings.Join([]string{
+		"USE " + database, "BEGIN",
+		fmt.Sprintf("INSERT INTO %s SELECT id, %s FROM %s", table, t.layout.otherValues(), changed(opCreate)),
+		fmt.Sprintf("UPDATE %s STRAIGHT_JOIN %s AS old ON old.id = new.id SET old.n = new.seq, old.amount = old.amount + 1", changed(opUpdate), table),
+		fmt.Sprintf("DELETE old FROM %s STRAIGHT_JOIN %s AS old ON old.id = new.id", changed(opDelete), table),
+		"COMMIT",
+	}, ";"))
+}
+
 func (t liveTables) versions(ctx context.Context, items []int) (map[int]int, error) {
 	found, err := t.pair.target.QueryContext(ctx, fmt.Sprintf("SELECT id - 1, n FROM %s WHERE id IN (%s)", t.layout.name(), idList(items)))
 	if err != nil {

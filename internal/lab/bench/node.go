@@ -71,7 +71,7 @@ func (n *node) load(ctx context.Context, index string) error {
 	if index == targetIndex {
 		order = shuffled(order)
 	}
-	err := n.fill(ctx, index, order)
+	err := n.fill(ctx, index, indexDefinition, order)
 	for read := 0; read < warmUpReads*min(n.size, indexSize) && err == nil; read += n.size {
 		_, err = drainAll(ctx, n.url(index))
 	}
@@ -84,8 +84,8 @@ func shuffled(numbers []int) []int {
 }
 
 // fill makes an index of the documents with these numbers.
-func (n *node) fill(ctx context.Context, index string, numbers []int) error {
-	if err := n.makeEmpty(ctx, index); err != nil {
+func (n *node) fill(ctx context.Context, index, definition string, numbers []int) error {
+	if err := n.makeEmpty(ctx, index, definition); err != nil {
 		return err
 	}
 	if err := postAll(ctx, n.url(index), bulkBodies(numbers, document)); err != nil {
@@ -101,11 +101,11 @@ func (n *node) remove(ctx context.Context, index string) error {
 	return err
 }
 
-func (n *node) makeEmpty(ctx context.Context, index string) error {
+func (n *node) makeEmpty(ctx context.Context, index, definition string) error {
 	if err := n.remove(ctx, index); err != nil {
 		return err
 	}
-	_, err := n.server.Do(ctx, http.MethodPut, index, indexDefinition)
+	_, err := n.server.Do(ctx, http.MethodPut, index, definition)
 	return err
 }
 

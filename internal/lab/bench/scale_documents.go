@@ -10,16 +10,14 @@ import (
 	"strings"
 )
 
-// dataset loads an index that keeps its documents without indexing them, which
-// is quicker and reads the same. The target has more shards, and so another order.
+// dataset loads an index. The target has more shards, and so another order.
 func (n *node) dataset(ctx context.Context, w *workspace, name string, size int, source func(n int) []byte) (dataset, error) {
-	const definition = `{"settings":{"number_of_shards":%d,"number_of_replicas":0},"mappings":{"enabled":false}}`
 	copyName, version := name+"-copy", 0
 	empty := func() error {
 		if err := n.remove(ctx, name); err != nil {
 			return err
 		}
-		_, err := n.server.Do(ctx, http.MethodPut, name, fmt.Sprintf(definition, shards))
+		_, err := n.server.Do(ctx, http.MethodPut, name, fmt.Sprintf(storedOnly, shards))
 		return err
 	}
 	load := func() error {
@@ -34,7 +32,7 @@ func (n *node) dataset(ctx context.Context, w *workspace, name string, size int,
 		return err
 	}
 	w.onClose(func() error { return errors.Join(n.remove(ctx, name), n.remove(ctx, copyName)) })
-	if _, err := n.server.Do(ctx, http.MethodPut, copyName, fmt.Sprintf(definition, shards+1)); err != nil {
+	if _, err := n.server.Do(ctx, http.MethodPut, copyName, fmt.Sprintf(storedOnly, shards+1)); err != nil {
 		return dataset{}, err
 	}
 	return dataset{
