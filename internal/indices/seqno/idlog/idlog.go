@@ -7,14 +7,12 @@ package idlog
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sys/unix"
 
 	"syncpipe/internal/spill"
 )
@@ -78,7 +76,7 @@ func newContents(file *os.File) *contents {
 }
 
 // Open takes a file back to a Position, or empties it if that is "" or can't be found there.
-// With no path, the file is a temporary one.
+// With no path, the file is a temporary one. The caller must keep other runs from the file.
 func Open(path, position string) (log *Log, resumed bool, err error) {
 	file, err := openFile(path)
 	if err != nil {
@@ -99,15 +97,7 @@ func openFile(path string) (*os.File, error) {
 	if path == "" {
 		return spill.TempFile()
 	}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	// Two runs would write their records over each other's.
-	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		return nil, errors.Join(fmt.Errorf("another run is using %s; wait for its end, or give each run a --state of its own", path), file.Close())
-	}
-	return file, nil
+	return os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 }
 
 // Close needs no sync before it: what a crash loses fails its hash, and is listed again.

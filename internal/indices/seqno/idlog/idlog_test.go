@@ -122,17 +122,6 @@ func TestPositionOfAnotherFutureIsRefused(t *testing.T) {
 	}
 }
 
-func TestFileInUseIsLeftAlone(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "ids")
-	log := open(t, path, "", false)
-	check(t, log.Start(testKey, "history"))
-	check(t, log.Append(testKey, []Entry{{ID: "a"}}))
-	check(t, log.compact())
-	if _, _, err := Open(path, ""); err == nil || !log.Has(testKey, Entry{ID: "a"}) {
-		t.Errorf("a second Open has given %v, or has emptied the file", err)
-	}
-}
-
 func TestNoDamageGoesUnnoticed(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "ids")
 	log := open(t, path, "", false)
