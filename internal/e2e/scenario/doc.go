@@ -33,7 +33,7 @@
 //	await-text FILE PATTERN
 //		Wait until the file exists and matches the regular expression.
 //	await-sh LINE...
-//		Run the line as sh does, again and again, until it succeeds.
+//		Run the line as sh does, again and again, until it succeeds. Its stdout is dropped.
 //	start NAME LINE...
 //		Run the line as sh does, but in the background and in a process group of
 //		its own. It writes to $WORK/NAME.out and $WORK/NAME.err.

@@ -24,7 +24,8 @@ func cmdAwaitText(ts *testscript.TestScript, args []string) {
 }
 
 func cmdAwaitSh(ts *testscript.TestScript, args []string) {
-	argv := Of(ts).account.Argv(harness.Bash(strings.Join(args, " "))...)
+	// What each try prints would bury the cause of a later failure in the log.
+	argv := Of(ts).account.Argv(harness.Bash("exec >/dev/null; " + strings.Join(args, " "))...)
 	Eventually(ts, func() bool { return ts.Exec(argv[0], argv[1:]...) == nil })
 }
 
