@@ -74,12 +74,14 @@ func (s *liveSuite) strikeNext() {
 func (s *liveSuite) strike(next fault) bool {
 	f := s.follower
 	r := &round{suite: s.base, t: s.t, pipeline: f.pipeline, point: Draw(s.random, f.pointsFor(next)...)}
+	// Nothing may wait for the writer while bytes are held: it may itself be waiting for a lock that apply has.
+	s.writer.between(func() { s.writer.disturbed = next.crashes || next.fills })
 	if !s.hold(r, 1+s.random.Int64N(1500)) {
 		s.bury()
+		s.writer.between(func() { s.writer.disturbed = false })
 		return false
 	}
 	s.journal.note("%s at %s", next.name, r.point)
-	s.writer.between(func() { s.writer.disturbed = next.crashes || next.fills })
 	if err := next.strike(r); err != nil && !errors.Is(err, os.ErrProcessDone) {
 		s.fail("%s: %v", next.name, err)
 	}
