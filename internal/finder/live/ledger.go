@@ -39,6 +39,9 @@ type entry struct {
 // restatedKept is how long a settled entry that was restated stays.
 const restatedKept = time.Hour
 
+// longestWaitForApply bounds how far a slow apply puts off the look at what it has been sent.
+const longestWaitForApply = time.Second
+
 // A ledger has the items that have not been seen equal yet. It is for one goroutine at a time.
 type ledger struct {
 	// restates says that an apply is taken to be reading, so that records may be on their way, or may have failed.
@@ -247,7 +250,8 @@ func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 // keep is for an entry that the round has left open. One that was read makes way if the ledger is full.
 func (l *ledger) keep(item finder.Item, e *entry, now time.Time) error {
 	e.open, e.settled = false, false
-	e.nextLook = now.Add(lookPause(e.looks))
+	// Looks that come before apply can have got there only load the server that it waits for.
+	e.nextLook = now.Add(max(lookPause(e.looks), min(l.delay.at(now)/2, longestWaitForApply)))
 	e.looks++
 	const mostFailures = 1000
 	if !l.full() || e.failure != nil && l.failed <= mostFailures {
