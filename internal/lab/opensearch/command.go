@@ -24,6 +24,10 @@ func (v Version) command(home string, options Options) []string {
 	} else if v.since("8") {
 		argv = append(argv, "-Expack.security.enabled=false")
 	}
+	if v.since("7") && !options.FullSpeed {
+		// The serial collector lets garbage fill the heap, which the breaker would take for a lack of memory.
+		argv = append(argv, "-Eindices.breaker.total.use_real_memory=false")
+	}
 	for _, setting := range slices.Concat(v.settings(), options.Settings) {
 		argv = append(argv, "-E"+setting)
 	}
