@@ -14,6 +14,8 @@ type Tracker interface {
 	Failed(item Item, err error) (triedAgain bool)
 	// Postponed is told of a suspect that is to be looked at later.
 	Postponed(item Item, progressing bool)
+	// Arrived is told of a suspect that looks equal, and that a feed has yet to name.
+	Arrived(item Item)
 	// Repeat lets records through for the rest of the round, even if they only repeat an item's last.
 	Repeat()
 	// Status replaces the status line, unless it is "".
@@ -41,6 +43,12 @@ func (s *Sink) Restate(d wire.Difference) error {
 // Postpone says that a Suspect is neither equal nor to be reported now, as a file that is still being copied.
 // progressing says that its repair is getting on. It is for a finder that is Following.
 func (s *Sink) Postpone(item Item, progressing bool) { s.tracker.Postponed(item, progressing) }
+
+// AwaitFeed is Postpone for a Suspect that looks equal, but can't count as such until a feed has caught up with it.
+func (s *Sink) AwaitFeed(item Item) {
+	s.tracker.Postponed(item, false)
+	s.tracker.Arrived(item)
+}
 
 // Repeat is for a record that is only safe beside others, which may have been printed before and have failed.
 // What is found during the rest of the Job's call is then printed again.

@@ -50,8 +50,9 @@ func (o *outcome) Postponed(item finder.Item, _ bool) {
 	o.postponed = append(o.postponed, item.Key)
 }
 
-func (*outcome) Repeat()        {}
-func (*outcome) Status() string { return "" }
+func (*outcome) Arrived(finder.Item) {}
+func (*outcome) Repeat()             {}
+func (*outcome) Status() string      { return "" }
 
 // A mountedSource is a job that has no feed, so that nothing but its own looks can tell it of an unmount.
 // It is its own scan.Engine: the walker, with a step of the test before and after the next scan.

@@ -22,6 +22,8 @@ type entry struct {
 	firstPrintedAt, printedAt time.Time
 	// overlaps says that its present record was printed before an earlier one was seen to have gone in.
 	overlaps bool
+	// arrived says that its present record has been seen to have gone in.
+	arrived bool
 	// tries counts how often the same record has been printed again.
 	tries int
 	// restated says that one of its records was printed while the sides looked equal. Nothing shows when that has
@@ -229,12 +231,7 @@ func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 	if e.wasCold {
 		l.passes = 0
 	}
-	if e.awaitsApply() && e.firstPrintedIn > 1 { // the first copy has a backlog of its own
-		l.delay.observe(now.Sub(e.firstPrintedAt), now)
-	}
-	if e.awaitsApply() && !e.restated && !e.overlaps {
-		l.appliedRound = max(l.appliedRound, e.firstPrintedIn)
-	}
+	l.noteArrival(e, now)
 	if e.awaitsApply() && e.tries == 0 {
 		l.patience = min(2*now.Sub(e.printedAt), retryPause(5))
 	}
@@ -245,6 +242,20 @@ func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 	l.setFailure(e, nil)
 	e.settled, e.fresh, e.changed, e.nextLook = true, false, [2]bool{}, time.Time{}
 	return progress
+}
+
+// noteArrival learns how far apply is behind from an entry that looks equal.
+func (l *ledger) noteArrival(e *entry, now time.Time) {
+	if !e.awaitsApply() || e.arrived {
+		return
+	}
+	e.arrived = true
+	if e.firstPrintedIn > 1 { // the first copy has a backlog of its own
+		l.delay.observe(now.Sub(e.firstPrintedAt), now)
+	}
+	if !e.restated && !e.overlaps {
+		l.appliedRound = max(l.appliedRound, e.firstPrintedIn)
+	}
 }
 
 // keep is for an entry that the round has left open. One that was read makes way if the ledger is full.
@@ -329,7 +340,7 @@ func (l *ledger) figures() ledgerFigures {
 			continue
 		}
 		figures.nextRetry = earliest(figures.nextRetry, l.retryTime(e))
-		if e.firstPrintedIn > l.appliedRound && !e.stuck() {
+		if e.firstPrintedIn > l.appliedRound && !e.arrived && !e.stuck() {
 			figures.oldestOnItsWay = earliest(figures.oldestOnItsWay, e.firstPrintedAt)
 		}
 		if e.tries == 0 && (figures.firstUntried == 0 || e.printedIn < figures.firstUntried) {

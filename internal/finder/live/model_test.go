@@ -39,12 +39,15 @@ type model struct {
 
 	// settling is what the end of a round costs apply.
 	settling time.Duration
+	// listing is how long after a write an item can't count as equal, and listedAt when that ends for each.
+	listing  time.Duration
+	listedAt map[finder.Item]time.Time
 
 	compares, looks int
 }
 
 func newModel() *model {
-	return &model{items: [2]map[finder.Item]string{{}, {}}, unreadable: map[finder.Item]bool{}}
+	return &model{items: [2]map[finder.Item]string{{}, {}}, unreadable: map[finder.Item]bool{}, listedAt: map[finder.Item]time.Time{}}
 }
 
 func (m *model) locked(f func()) {
@@ -63,6 +66,7 @@ func (m *model) write(side finder.Side, item finder.Item, value string) {
 			delete(m.items[side], item)
 		}
 		m.logs[side] = append(m.logs[side], item)
+		m.listedAt[item] = time.Now().Add(m.listing)
 	})
 }
 
@@ -74,6 +78,7 @@ func (m *model) equal() (equal bool) {
 func (m *model) look(suspect finder.Suspect) error {
 	m.mu.Lock()
 	source, target, unreadable := m.items[finder.Source][suspect.Item], m.items[finder.Target][suspect.Item], m.unreadable[suspect.Item]
+	unlisted := time.Now().Before(m.listedAt[suspect.Item])
 	m.mu.Unlock()
 	m.sink.Scanned(1)
 	record := wire.Doc{Op: wire.Update, Index: suspect.Unit, ID: suspect.Key, SourceText: wire.Bytes(source)}
@@ -85,6 +90,8 @@ func (m *model) look(suspect finder.Suspect) error {
 		m.sink.FaultAt(suspect.Item, errors.New(suspect.Key+" is unreadable"))
 	case source != target:
 		return m.sink.Found(record)
+	case unlisted:
+		m.sink.AwaitFeed(suspect.Item)
 	case suspect.Restate:
 		return m.sink.Restate(record)
 	}

@@ -211,6 +211,9 @@ func (*list) Failed(finder.Item, error) bool { return false }
 // Postponed implements finder.Tracker.
 func (*list) Postponed(finder.Item, bool) {}
 
+// Arrived implements finder.Tracker.
+func (*list) Arrived(finder.Item) {}
+
 // Repeat implements finder.Tracker.
 func (*list) Repeat() {}
 

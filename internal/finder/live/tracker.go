@@ -19,6 +19,8 @@ const (
 	coldShare, leastCold = 4, 10000
 	// mostCold bounds them where there is no scan to measure by.
 	mostCold = 10_000_000
+	// looksBeforeFeed puts the next look at an item off until after a feed should have named it.
+	looksBeforeFeed = 3
 )
 
 // A round is one call of the job. It compares units, rechecks items, or looks at the definitions.
@@ -139,7 +141,7 @@ func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
 		if e.printed {
 			e.since, e.overlaps = now, true
 		}
-		e.tries, e.looks, e.firstPrintedIn, e.firstPrintedAt = 0, 0, t.number, now
+		e.tries, e.looks, e.firstPrintedIn, e.firstPrintedAt, e.arrived = 0, 0, t.number, now, false
 	}
 	e.printed, e.state, e.fresh, e.printedIn, e.printedAt = true, state, false, t.number, now
 	e.restated = e.restated || restated
@@ -211,6 +213,16 @@ func (t *tracker) Postponed(item finder.Item, progressing bool) {
 	default:
 		e := t.touch(item, now)
 		e.printedAt, e.looks = now, min(e.looks, 2) // its retry waits, and the next look isn't far off
+	}
+}
+
+// Arrived implements finder.Tracker.
+func (t *tracker) Arrived(item finder.Item) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if e := t.ledger.entries[item]; e != nil {
+		t.ledger.noteArrival(e, time.Now())
+		e.looks = looksBeforeFeed
 	}
 }
 

@@ -41,7 +41,7 @@ func (j *job) postponeUnlisted(ctx context.Context, verdicts []secondlook.Verdic
 		if inSource == target.Lists(j.unit, j.target.latest(), verdict.Target) {
 			continue
 		}
-		s.sink.Postpone(j.naming().item(verdict.Source.ID, verdict.Source.Type, verdict.Source.Routing), false)
+		s.sink.AwaitFeed(j.naming().item(verdict.Source.ID, verdict.Source.Type, verdict.Source.Routing))
 		if inSource {
 			unlisted[indices.Target] = append(unlisted[indices.Target], verdict.Target)
 		} else {

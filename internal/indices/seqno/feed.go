@@ -24,6 +24,8 @@ const (
 	// The target's pauses are longer. No change of the source waits for its feed, and its polls compete with apply's writes.
 	// They can't be much longer, since a copy counts as done only once it is listed.
 	busyTargetPause, idleTargetPause = 250 * time.Millisecond, 1500 * time.Millisecond
+	// On a busy cluster, a poll of the target is followed by a pause of so many times its length.
+	targetRestFactor = 3
 	// layoutPause is the least time between two looks for new indices.
 	layoutPause = 4 * time.Second
 	// The statistics of many shards are work for the cluster, so each adds to the pauses.
@@ -87,6 +89,7 @@ func (f *Feed) Run(ctx context.Context) error {
 		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
+		began := time.Now()
 		found, err := f.poll(ctx, false)
 		if err != nil {
 			return err
@@ -103,6 +106,9 @@ func (f *Feed) Run(ctx context.Context) error {
 		}
 		shards := len(found.taken)
 		shortest, longest := busy+time.Duration(shards)*busyPauseOfShard, idle+time.Duration(shards)*idlePauseOfShard
+		if f.side == finder.Target {
+			shortest = max(shortest, targetRestFactor*time.Since(began))
+		}
 		// The pause grows with the time in which nothing has moved.
 		pause = min(max(time.Since(lastMove)/2, shortest), longest, longestPause)
 	}
