@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 	"syncpipe/internal/finder/live"
 	"syncpipe/internal/wire"
 )
+
+// followerGarbage is in percent of the heap. It is less than usual, to leave room for what a follower remembers.
+const followerGarbage = 10
 
 // longestListed is the longest record that --recheck reads, where the finder has no --max-record.
 const longestListed = 256 << 20
@@ -73,6 +77,9 @@ func (f FinderFlags) RunLive(ctx context.Context, env *cli.Env, sink *finder.Sin
 	}
 	if !f.Part.Whole() {
 		name += " --part " + f.Part.String()
+	}
+	if f.Following() {
+		debug.SetGCPercent(followerGarbage)
 	}
 	return live.Run(ctx, env.Abort, job.Job, sink, env.Log, live.Options{
 		Quiet: time.Duration(f.UntilQuiet), Timeout: job.Timeout,

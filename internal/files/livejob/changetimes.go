@@ -10,7 +10,7 @@ import (
 )
 
 // timeSlots bounds the memory. Keys that share a slot cost a needless record now and then.
-const timeSlots = 1 << 18
+const timeSlots = 1 << 17
 
 // changeTimes says when each side's feed last named a key. A time counts from the start, and 0 is never.
 type changeTimes struct {

@@ -13,8 +13,8 @@ const (
 	maxBlind = 100
 	// maxMapped is how many mapped files are called Blind. The first few each get a warning.
 	maxMapped, namedMapped = 10_000, 3
-	// maxStamps bounds what is remembered of changes. To forget one costs a second report at most.
-	maxStamps = 2 * maxAudited
+	// maxStamps bounds what is remembered of changes. To forget one costs a second report at most, as long as a whole audit fits.
+	maxStamps = maxAudited + maxAudited/10
 )
 
 // An event is what has happened to a name.
