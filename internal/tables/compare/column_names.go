@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"syncpipe/internal/tables"
 )
@@ -12,6 +13,9 @@ type columnNames struct {
 	options ColumnOptions
 	// fold is the source's, whose names for tables count.
 	fold func(tables.Name) tables.Name
+
+	// mu is held by forTable, since tables are planned side by side.
+	mu sync.Mutex
 	// found has the names, as typed, that stand for a column of some table.
 	found map[string]bool
 	// tables are those that forTable was asked about.
@@ -24,6 +28,8 @@ func newColumnNames(options ColumnOptions, fold func(tables.Name) tables.Name) *
 
 // forTable returns the options as if they had been given for this table alone.
 func (n *columnNames) forTable(source, target *tables.Table) ColumnOptions {
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	n.tables = append(n.tables, source.Name)
 	hasColumn := func(name string) bool { return source.Column(name) != nil || target.Column(name) != nil }
 	resolve := func(typedNames []string) (names []string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/report"
@@ -16,7 +17,8 @@ import (
 // coverage names in the summary what the operands reach but the scan doesn't compare.
 type coverage struct {
 	sink *finder.Sink
-	// seen remembers the answers of seesAll.
+	// seen remembers the answers of seesAll, which is asked of both servers at once.
+	mu   sync.Mutex
 	seen map[serverDatabase]bool
 }
 
@@ -31,12 +33,17 @@ func newCoverage(sink *finder.Sink) *coverage {
 
 // seesAll is the server's SeesAll, asked once for each database.
 func (c *coverage) seesAll(ctx context.Context, server *mysql.Server, database string) (bool, error) {
-	if all, known := c.seen[serverDatabase{server, database}]; known {
+	c.mu.Lock()
+	all, known := c.seen[serverDatabase{server, database}]
+	c.mu.Unlock()
+	if known {
 		return all, nil
 	}
 	all, err := server.SeesAll(ctx, database)
 	if err == nil {
+		c.mu.Lock()
 		c.seen[serverDatabase{server, database}] = all
+		c.mu.Unlock()
 	}
 	return all, err
 }
@@ -52,19 +59,19 @@ func (c *coverage) noteHiddenTables(ctx context.Context, server *mysql.Server, r
 	return nil
 }
 
-// noteHiddenColumns covers what CheckReadable can't: an invisible column that the account may not read.
-func (c *coverage) noteHiddenColumns(ctx context.Context, source *mysql.Server, table tables.Name) error {
+// mayHideColumns covers what CheckReadable can't: an invisible column that the account may not read.
+func (c *coverage) mayHideColumns(ctx context.Context, source *mysql.Server, table tables.Name) (bool, error) {
 	wholeDatabase, err := c.seesAll(ctx, source, table.Database)
 	if err != nil || wholeDatabase {
-		return err
+		return false, err
 	}
 	wholeTable, err := source.SeesWholeTable(ctx, table)
-	if err != nil || wholeTable {
-		return err
-	}
+	return err == nil && !wholeTable, err
+}
+
+func (c *coverage) noteHiddenColumns(source *mysql.Server, table tables.Name) {
 	c.sink.Warn(fmt.Sprintf("%s: the account has its rights on %s column by column, so it may not see all the columns", source.Label, table))
 	c.sink.NotCompared(fmt.Sprintf("any columns of %s that the source's account can't see", table))
-	return nil
 }
 
 func (c *coverage) noteGeneratedColumns(target tables.Name, columns []*tables.Column) {

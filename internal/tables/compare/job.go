@@ -25,6 +25,8 @@ type job struct {
 	writesWarning *sync.Once
 	// itemOf is nil in a plain run.
 	itemOf func(wire.Row) finder.Item
+	// lookahead is shared by the jobs of a scan, and nil where nothing can run side by side.
+	lookahead *lookahead
 
 	firstDelete sync.Once
 	hadFault    atomic.Bool
@@ -40,6 +42,11 @@ func (j *job) Compare(ctx context.Context) error {
 	j.sink.Comparing(j.plan.name)
 	if err := j.checkErrorValues(ctx); err != nil {
 		return err
+	}
+	if j.lookahead != nil {
+		if equal, err := j.lookahead.provesEqual(ctx, j); err != nil || equal {
+			return err
+		}
 	}
 	targetHasRows, err := j.targetHasRows(ctx)
 	switch {

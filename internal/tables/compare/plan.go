@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"syncpipe/internal/finder"
 	"syncpipe/internal/parts"
@@ -60,9 +61,30 @@ type planner struct {
 	coverage    *coverage
 	link        *replication.Link
 	columnNames *columnNames
+	// inSource and inTarget are what readAhead has read last.
+	inSource, inTarget *schemas
 }
 
-func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
+// remarks are what planning has to tell of a table, whether or not it succeeds.
+type remarks struct {
+	// sourceWarnings and targetWarnings are apart, since the two sides are checked at once.
+	sourceWarnings, targetWarnings []string
+	mayHideColumns                 bool
+	generatedOnlyInTarget          []*tables.Column
+}
+
+func (pl planner) tell(r route, said remarks) {
+	for _, warning := range slices.Concat(said.sourceWarnings, said.targetWarnings) {
+		pl.sink.Warn(warning)
+	}
+	if said.mayHideColumns {
+		pl.coverage.noteHiddenColumns(pl.servers.Source, r.from)
+	}
+	pl.coverage.noteGeneratedColumns(r.to, said.generatedOnlyInTarget)
+}
+
+// plan may be called for several tables at once. It leaves what the user is to be told in said.
+func (pl planner) plan(ctx context.Context, r route, said *remarks) (*plan, error) {
 	p := &plan{name: r.to.String(), id: pl.servers.Target.Fold(r.to), position: r.position(), link: pl.link}
 	from, to, err := pl.readSchemas(ctx, r)
 	if err != nil {
@@ -85,26 +107,26 @@ func (pl planner) plan(ctx context.Context, r route) (*plan, error) {
 	if p.keys, err = p.keysIn(pl.sink.Part()); err != nil {
 		return nil, err
 	}
-	if err := pl.check(ctx, p); err != nil {
+	if err := pl.check(ctx, p, said); err != nil {
 		return nil, err
 	}
-	if p.estimatedRows, err = pl.servers.Source.EstimateRows(ctx, r.from); err != nil {
+	if p.estimatedRows, err = pl.inSource.estimateRows(ctx, r.from); err != nil {
 		return nil, err
 	}
-	pl.coverage.noteGeneratedColumns(to.Name, columns.generatedOnlyInTarget)
+	said.generatedOnlyInTarget = columns.generatedOnlyInTarget
 	return p, nil
 }
 
 // readSchemas returns a nil target if there is no such table.
 func (pl planner) readSchemas(ctx context.Context, r route) (source, target *tables.Table, err error) {
 	err = atOnce(ctx, func(ctx context.Context) (err error) {
-		source, err = pl.servers.Source.Table(ctx, r.from)
+		source, err = pl.inSource.table(ctx, r.from)
 		if err == nil && source == nil {
 			return fmt.Errorf("%s has no table %s", pl.servers.Source.Label, r.from)
 		}
 		return err
 	}, func(ctx context.Context) (err error) {
-		target, err = pl.servers.Target.Table(ctx, r.to)
+		target, err = pl.inTarget.table(ctx, r.to)
 		return err
 	})
 	if err == nil && target == nil && pl.link != nil {
@@ -140,39 +162,45 @@ func (pl planner) sortsAlike(key tables.Pairs) bool {
 }
 
 // check has the servers try what the schemas can't tell.
-func (pl planner) check(ctx context.Context, p *plan) error {
+func (pl planner) check(ctx context.Context, p *plan, said *remarks) error {
 	err := atOnce(ctx,
-		func(ctx context.Context) error { return pl.checkSource(ctx, p) },
-		func(ctx context.Context) error { return pl.checkTarget(ctx, p) })
+		func(ctx context.Context) error { return pl.checkSource(ctx, p, &said.sourceWarnings) },
+		func(ctx context.Context) error { return pl.checkTarget(ctx, p, &said.targetWarnings) })
 	if err != nil || !pl.options.Columns.syncsAll() {
 		return err
 	}
-	return pl.coverage.noteHiddenColumns(ctx, p.source.server, p.source.selection.Table.Name)
+	said.mayHideColumns, err = pl.coverage.mayHideColumns(ctx, p.source.server, p.source.selection.Table.Name)
+	return err
 }
 
-func (pl planner) checkSource(ctx context.Context, p *plan) error {
+func (pl planner) checkSource(ctx context.Context, p *plan, warnings *[]string) error {
 	name := p.source.selection.Table.Name
-	if pl.options.Columns.syncsAll() {
+	seesAll, err := pl.coverage.seesAll(ctx, p.source.server, name.Database)
+	if err != nil {
+		return err
+	}
+	if pl.options.Columns.syncsAll() && !seesAll {
 		if err := p.source.server.CheckReadable(ctx, name); err != nil {
 			return fmt.Errorf("not every column of %s can be read; name those to sync with -c: %w", name, err)
 		}
 	}
-	return pl.checkSide(ctx, p.source, "--where", "the scan may be slow")
+	return checkSide(ctx, p.source, warnings, "--where", "the scan may be slow")
 }
 
-func (pl planner) checkTarget(ctx context.Context, p *plan) error {
-	if p.isNew() {
-		return nil
+func (pl planner) checkTarget(ctx context.Context, p *plan, warnings *[]string) error {
+	// The search for foreign keys will ask this. Here it overlaps with the same question to the source.
+	if _, err := pl.coverage.seesAll(ctx, p.target.server, p.id.Database); err != nil || p.isNew() {
+		return err
 	}
 	whereFlag := "--where"
 	if pl.options.TargetWhere != "" {
 		whereFlag = "--target.where"
 	}
-	return pl.checkSide(ctx, p.target, whereFlag, "the scan may be slow, and apply will refuse the records until you add one, by hand or with --schema")
+	return checkSide(ctx, p.target, warnings, whereFlag, "the scan may be slow, and apply will refuse the records until you add one, by hand or with --schema")
 }
 
 // checkSide takes, for its messages, the flag that gave the condition, and what follows from a key without an index.
-func (pl planner) checkSide(ctx context.Context, s side, whereFlag, withoutIndex string) error {
+func checkSide(ctx context.Context, s side, warnings *[]string, whereFlag, withoutIndex string) error {
 	rows := s.reader()
 	if err := rows.CheckWhere(ctx, whereFlag); err != nil {
 		return err
@@ -182,7 +210,7 @@ func (pl planner) checkSide(ctx context.Context, s side, whereFlag, withoutIndex
 		return nil
 	}
 	if !table.Enforces(key) {
-		pl.sink.Warn(fmt.Sprintf("%s: no unique index of %s is on the key %s; %s", s.server.Label, table.Name, tables.NameList(key), withoutIndex))
+		*warnings = append(*warnings, fmt.Sprintf("%s: no unique index of %s is on the key %s; %s", s.server.Label, table.Name, tables.NameList(key), withoutIndex))
 	}
 	return rows.CheckKey(ctx)
 }

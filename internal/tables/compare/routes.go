@@ -134,7 +134,14 @@ func (r *router) routesOfListing(ctx context.Context, l listing, inSource mysql.
 			r.exclusions.exclude(tables.Name{Database: from, Table: name})
 		}
 	}
-	inTarget, err := target.ContentsWhere(ctx, to, l.matches)
+	var inTarget mysql.Contents
+	err := atOnce(ctx, func(ctx context.Context) error {
+		_, err := r.coverage.seesAll(ctx, source, from) // it is remembered for noteHiddenTables
+		return err
+	}, func(ctx context.Context) (err error) {
+		inTarget, err = target.ContentsWhere(ctx, to, l.matches)
+		return err
+	})
 	if err != nil && mysql.ErrorNumber(err) != mysql.UnknownDatabase {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func newScan(ctx context.Context, servers Servers, options Options, sink *finder
 	return s, s.findReplication(ctx)
 }
 
-// Run checks every table's schema, and then compares the tables one after another.
+// Run checks every table's schema, and then gives each table its turn to be compared.
 func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sink, log *slog.Logger) error {
 	s, err := newScan(ctx, servers, options, sink, log)
 	if err != nil {
@@ -100,35 +100,6 @@ func (s *scan) findRoutes(ctx context.Context) ([]route, []schemadiff.Database, 
 	return routes, databasesOf(routes, router.listings, excluded), err
 }
 
-// planAll plans the tables that are in this run's part, and tells failed of those that fail alone.
-// strict takes a table or a column that is named, but not found, for a typo that ends the run.
-func (s *scan) planAll(ctx context.Context, routes []route, strict bool, failed func(route, error)) ([]*plan, error) {
-	planner := planner{options: s.options, servers: s.servers, sink: s.sink, coverage: s.coverage, link: s.link}
-	planner.columnNames = newColumnNames(s.options.Columns, s.servers.Source.Fold)
-	var plans []*plan
-	for _, r := range routes {
-		if !s.sink.Part().Reaches(r.position()) {
-			continue
-		}
-		p, err := planner.plan(ctx, r)
-		_, sidesDisagree := errors.AsType[mismatchError](err)
-		failsAlone := !strict || r.fromWildcard || sidesDisagree && len(routes) > 1
-		switch {
-		case err == nil:
-			plans = append(plans, p)
-		case failsAlone && s.loop().CanGoOn(ctx, err):
-			// One odd table should not keep all the others from being compared.
-			failed(r, err)
-		default:
-			return nil, err
-		}
-	}
-	if !strict || len(plans) == 0 || !s.sink.Part().Whole() { // a named column may be in another part's table
-		return plans, nil
-	}
-	return plans, planner.columnNames.checkAllFound()
-}
-
 // expectRows tells the status line how much there is to do, where that is known.
 func (s *scan) expectRows(plans []*plan) {
 	if s.options.Where != "" || !s.sink.Part().Whole() {
@@ -152,6 +123,14 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 	}
 	if err := s.printDefinitions(plans); err != nil {
 		return err
+	}
+
+	if len(jobs) > 1 && s.options.Jobs > 1 {
+		ahead := newLookahead(jobs, keys, s.options.Jobs)
+		defer ahead.wait() // the loop ends the context that it gives the jobs
+		for _, j := range jobs {
+			j.lookahead = ahead
+		}
 	}
 
 	outcome := &results{sink: s.sink, namesEqual: s.options.NameEqualTables}

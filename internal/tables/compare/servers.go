@@ -33,6 +33,9 @@ func Connect(ctx context.Context, source, target mysql.Config, jobs int) (Server
 		s.Close()
 		return Servers{}, err
 	}
+	for _, server := range s.both() {
+		server.LimitStatements(connections)
+	}
 	return s, nil
 }
 

@@ -18,13 +18,18 @@ func (s *Server) Table(ctx context.Context, name tables.Name) (*tables.Table, er
 	} else if err != nil {
 		return nil, err
 	}
-	table := &tables.Table{Name: name, Prefixes: map[int]tables.Prefixes{}}
-	for _, row := range columns {
-		table.Columns = append(table.Columns, readColumn(row))
-	}
 	parts, err := s.showIndex(ctx, name)
 	if err != nil {
 		return nil, err
+	}
+	return newTable(name, columns, parts), nil
+}
+
+// newTable takes the rows of SHOW FULL COLUMNS and of SHOW INDEX.
+func newTable(name tables.Name, columns, parts [][]string) *tables.Table {
+	table := &tables.Table{Name: name, Prefixes: map[int]tables.Prefixes{}}
+	for _, row := range columns {
+		table.Columns = append(table.Columns, readColumn(row))
 	}
 	for len(parts) > 0 {
 		end := 1
@@ -34,7 +39,7 @@ func (s *Server) Table(ctx context.Context, name tables.Name) (*tables.Table, er
 		addIndex(table, parts[:end])
 		parts = parts[end:]
 	}
-	return table, nil
+	return table
 }
 
 // The fields of a row of SHOW FULL COLUMNS.

@@ -69,6 +69,8 @@ type Server struct {
 	login *login.Login
 	// foldsNames says that lower_case_table_names is on.
 	foldsNames bool
+	// address is its host name, port and data directory, as it gives them itself.
+	address [3]string
 }
 
 // Connect opens a pool that keeps up to idle connections. role is "source" or "target".
@@ -112,16 +114,20 @@ func driverConfig(given *mysqldriver.Config) (*mysqldriver.Config, error) {
 		name, value, _ := strings.Cut(variable, "=")
 		config.Params[name] = value
 	}
-	return config, config.Apply(mysqldriver.Charset("utf8mb4", ""), mysqldriver.TinyInt1IsBool(false))
+	// The driver joins these into one SET. Its own option for the character set would cost each login a round trip.
+	config.Params["NAMES utf8mb4, autocommit"] = config.Params["autocommit"]
+	delete(config.Params, "autocommit")
+	return config, config.Apply(mysqldriver.TinyInt1IsBool(false))
 }
 
 // readVariables fills in what the server says of itself.
 func (s *Server) readVariables(ctx context.Context) (hasFewConnections bool, err error) {
-	rows, err := s.Strings(ctx, SQL("SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names, @@max_user_connections, @@max_connections"))
+	rows, err := s.Strings(ctx, SQL("SELECT VERSION(), @@max_allowed_packet, @@lower_case_table_names, @@max_user_connections, @@max_connections, @@hostname, @@port, @@datadir"))
 	if err != nil {
 		return false, err
 	}
-	version, maxPacket, lowerCaseNames, connectionLimits := rows[0][0], rows[0][1], rows[0][2], rows[0][3:]
+	version, maxPacket, lowerCaseNames, connectionLimits := rows[0][0], rows[0][1], rows[0][2], rows[0][3:5]
+	s.address = [3]string(rows[0][5:])
 	var major, minor, patch int
 	_, _ = fmt.Sscanf(version, "%d.%d.%d", &major, &minor, &patch) // a proxy may say anything
 	s.Version = major*10000 + minor*100 + patch
@@ -136,6 +142,9 @@ func (s *Server) readVariables(ctx context.Context) (hasFewConnections bool, err
 
 // Close ends the connections. Every transaction has told its own outcome by then, so there is no error to report.
 func (s *Server) Close() { _ = s.db.Close() }
+
+// LimitStatements has statements wait their turn while so many are running.
+func (s *Server) LimitStatements(n int) { s.db.SetMaxOpenConns(n) }
 
 // Login returns a copy of the settings with which the server has let us in, for a connection of another kind.
 func (s *Server) Login() *mysqldriver.Config { return s.login.Working() }

@@ -27,9 +27,12 @@ func (s *Server) Status(ctx context.Context, variable string) (name, value strin
 
 // SameServer reports whether two addresses lead to one server.
 //
-// Host name, port and data directory can't prove it, for clones share them all. So it reads
+// Host name, port and data directory can disprove it, but not prove it, for clones share them all. So it reads
 // the counter UUID_SHORT from the two in turn: only on one server does that rise every time.
 func SameServer(ctx context.Context, a, b *Server) (bool, error) {
+	if a.address != b.address {
+		return false, nil
+	}
 	var lastCounter uint64
 	var lastIdentity []string
 	for turn, server := range []*Server{a, b, a, b, a, b, a, b} {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"syncpipe/internal/tables/mysql"
 )
 
@@ -19,10 +21,12 @@ type Reporter interface {
 
 // Find returns the Link by which the target replicates from the source, or nil if there is none that can be followed.
 func Find(ctx context.Context, source, target *mysql.Server, report Reporter) (*Link, error) {
-	if err := warnOfReverse(ctx, source, target, report); err != nil {
+	var reverse errgroup.Group
+	reverse.Go(func() error { return warnOfReverse(ctx, source, target, report) })
+	channels, visible, err := readChannels(ctx, target)
+	if err := reverse.Wait(); err != nil {
 		return nil, err
 	}
-	channels, visible, err := readChannels(ctx, target)
 	replicates := len(channels) > 0
 	if err == nil && !visible {
 		replicates, err = seemsToReplicate(ctx, target)
