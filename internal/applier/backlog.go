@@ -60,6 +60,13 @@ func (b *backlog) len() int64 {
 	return b.entries.Len()
 }
 
+// isUnused reports whether no record has been added or has failed.
+func (b *backlog) isUnused() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.entries.Len() == 0 && b.failed.Len() == 0
+}
+
 // count returns how many entries are in a state.
 func (b *backlog) count(s state) int64 {
 	b.mu.Lock()

@@ -45,6 +45,9 @@ func (r *round) clearWay(batch []entry) error {
 }
 
 func (r *round) findOvertaken(batch []entry) ([]overtaken, error) {
+	if r.backlog.isUnused() {
+		return nil, r.backlog.err()
+	}
 	var found []overtaken
 	seen := map[int64]bool{}
 	for _, later := range batch {

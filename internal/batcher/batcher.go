@@ -73,6 +73,7 @@ type Batcher struct {
 	queued      int
 	queuedBytes int
 	lastSize    int
+	spare       []byte // the memory of a batch that is done with
 	end         error
 	stopped     bool
 
@@ -153,8 +154,13 @@ func (b *Batcher) closeRound(entry []byte, end *wire.RoundEnd, line int64) {
 
 func (b *Batcher) appendEntry(entry []byte, round, line int64) *Batch {
 	if b.open == nil {
+		data := b.spare
+		if cap(data) < b.lastSize || cap(data) > 2*b.lastSize {
+			data = make([]byte, 0, b.lastSize+b.lastSize/16)
+		}
+		b.spare = nil
 		b.open = &Batch{
-			Data:    make([]byte, 0, b.lastSize+b.lastSize/16),
+			Data:    data,
 			framing: b.framing, firstLine: line, deadline: time.Now().Add(b.limits.Timeout),
 		}
 		b.notify()
@@ -235,6 +241,13 @@ func (b *Batcher) take() (*Batch, <-chan time.Time, error) {
 	b.queuedBytes -= cap(batch.Data)
 	b.room.Signal()
 	return batch, nil, nil
+}
+
+// recycle takes back a batch whose Data nothing refers to any more.
+func (b *Batcher) recycle(batch *Batch) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.spare, batch.Data = batch.Data[:0], nil
 }
 
 // Stop ends the reading, and drops what is queued.

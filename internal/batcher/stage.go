@@ -1,6 +1,7 @@
 package batcher
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -57,8 +58,10 @@ func (s *Stage) Exec(ctx, abort context.Context, in *wire.Scanner, command *Comm
 			return context.Cause(ctx)
 		}
 		number := s.Batches + 1
+		kept := *batch
+		kept.Data = bytes.Clone(batch.Data)
 		group.Go(func() error {
-			failure, err := command.Run(abort, batch)
+			failure, err := command.Run(abort, &kept)
 			if failure != nil {
 				failed.Add(1)
 				s.Log.Error(fmt.Sprintf("batch %d, from %s: %s: %v", number, batch.framing.Place(batch.firstLine), command.Args[0], failure))
@@ -76,6 +79,7 @@ func (s *Stage) Exec(ctx, abort context.Context, in *wire.Scanner, command *Comm
 	return err
 }
 
+// each calls send for every batch, whose Data is valid only during the call.
 func (s *Stage) each(ctx context.Context, in *wire.Scanner, send func(context.Context, *Batch) error) error {
 	limits, pace := s.Limits, rate.NewLimiter(rate.Inf, 0)
 	if s.Rate > 0 {
@@ -100,6 +104,7 @@ func (s *Stage) each(ctx context.Context, in *wire.Scanner, send func(context.Co
 		if err := send(ctx, batch); err != nil {
 			return err
 		}
+		batches.recycle(batch)
 		if batch.End != nil {
 			s.Rounds++
 		}

@@ -44,7 +44,7 @@ func (s *columnSet) isKeyless() bool { return len(s.keyColumns) == 0 }
 
 func (c *change) isKeyless() bool { return c.copies != nil }
 
-func (c *change) decodeCopies(row wire.Row, server limits) error {
+func (c *change) decodeCopies(row wire.Row, server limits, room *valueRoom) error {
 	switch {
 	case row.Copies == nil:
 		return errors.New(`the record has no "key", and no "copies" either`)
@@ -62,7 +62,7 @@ func (c *change) decodeCopies(row wire.Row, server limits) error {
 	c.copies = &copyCounts{wanted: *row.Copies, counted: max(row.Surplus, 1), alike: row.Alike}
 	var err error
 	if c.op == wire.Create {
-		err = c.decodeValues(row, server)
+		err = c.decodeValues(&row, server, room)
 	} else {
 		err = c.decodeSoughtValues(row)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/repair/fit"
@@ -39,7 +40,7 @@ func newLayout(ctx context.Context, catalog *schemas.Catalog, row wire.Row) (*la
 	row.Key, row.Row = slices.Clone(row.Key), slices.Clone(row.Row) // the reader reuses these lists
 	row.NotCompared = slices.Clone(row.NotCompared)
 	l := &layout{sample: row}
-	name, badName := tables.ParseName(row.Table)
+	name, badName := tables.ParseName(strings.Clone(row.Table)) // the catalog keeps it, and must not keep the batch
 	if badName != nil {
 		l.refusal = badName
 		return l, nil //nolint:nilerr // only the records with this name fail
@@ -62,31 +63,37 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 	changes := make([]*change, len(records))
 	storage := make([]change, len(records)) // one allocation for them all
 	var layouts []*layout
+	var current *layout
 	var reader rowreader.Reader
+	room := valueRoom{changes: len(records)}
 	for i, rec := range records {
 		c := &storage[i]
 		changes[i] = c
 		c.line, c.op = rec.Line, rec.Op
-		row, err := reader.Read(rec)
+		read, err := reader.Read(rec)
 		if err != nil {
 			c.stop(refused, err)
 			continue
 		}
+		row := *read
 		c.inPart, c.seen = row.Part != "", tables.Seen(row.Seen)
 		if rec.Op == wire.Delete && row.Copies == nil {
 			row.Row, row.OldKey = nil, nil
 		}
-		at := slices.IndexFunc(layouts, func(l *layout) bool { return l.matches(row) })
-		if at < 0 {
-			l, err := newLayout(ctx, catalog, row)
-			if err != nil {
-				return nil, err
+		if !reader.Alike() {
+			at := slices.IndexFunc(layouts, func(l *layout) bool { return l.matches(row) })
+			if at < 0 {
+				l, err := newLayout(ctx, catalog, row)
+				if err != nil {
+					return nil, err
+				}
+				at, layouts = len(layouts), append(layouts, l)
 			}
-			at, layouts = len(layouts), append(layouts, l)
+			current = layouts[at]
 		}
-		c.table, c.columnSet, err = layouts[at].table, layouts[at].columnSet, layouts[at].refusal
+		c.table, c.columnSet, err = current.table, current.columnSet, current.refusal
 		if err == nil {
-			err = c.decodeRow(row, server)
+			err = c.decodeRow(&row, server, &room)
 		}
 		if err != nil {
 			c.stop(refused, err)
@@ -95,17 +102,33 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 	return changes, nil
 }
 
-func (c *change) decodeRow(row wire.Row, server limits) error {
+// A valueRoom allocates the values of many changes at a time.
+type valueRoom struct {
+	changes int // in all
+	free    []wire.Value
+}
+
+func (r *valueRoom) take(n int) []wire.Value {
+	const mostChanges = 128
+	if len(r.free) < n {
+		r.free = make([]wire.Value, n*min(r.changes, mostChanges))
+	}
+	values := r.free[:n:n]
+	r.free = r.free[n:]
+	return values
+}
+
+func (c *change) decodeRow(row *wire.Row, server limits, room *valueRoom) error {
 	if row.Copies != nil || c.columnSet.isKeyless() {
-		return c.decodeCopies(row, server)
+		return c.decodeCopies(*row, server, room)
 	}
 	if err := c.decodeKeys(row); err != nil || c.op == wire.Delete {
 		return err
 	}
-	return c.decodeValues(row, server)
+	return c.decodeValues(row, server, room)
 }
 
-func (c *change) decodeKeys(row wire.Row) (err error) {
+func (c *change) decodeKeys(row *wire.Row) (err error) {
 	c.key, err = c.columnSet.packKey(row.Key)
 	if err != nil || row.OldKey == nil {
 		return err
@@ -117,7 +140,7 @@ func (c *change) decodeKeys(row wire.Row) (err error) {
 	return err
 }
 
-func (c *change) decodeValues(row wire.Row, server limits) (err error) {
+func (c *change) decodeValues(row *wire.Row, server limits, room *valueRoom) (err error) {
 	if len(row.Row) == 0 {
 		return errors.New(`the record has no "row"`)
 	}
@@ -128,7 +151,7 @@ func (c *change) decodeValues(row wire.Row, server limits) (err error) {
 		}
 	}
 	maxPacket := server.MaxPacket()
-	c.values = make([]wire.Value, len(c.columnSet.written))
+	c.values = room.take(len(c.columnSet.written))
 	for i, column := range c.columnSet.written {
 		var v wire.Value
 		if at := c.columnSet.writtenInRow[i]; at >= 0 {

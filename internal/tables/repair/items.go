@@ -34,7 +34,7 @@ func (t *Target) Identify(ctx context.Context, records []wire.Record) ([]applier
 		}
 		at := slices.IndexFunc(namers, func(n *itemNamer) bool { return n.matches(row) })
 		if at < 0 {
-			namer, err := t.newItemNamer(ctx, row)
+			namer, err := t.newItemNamer(ctx, *row)
 			if err != nil {
 				return nil, forApplier(err)
 			}
@@ -87,7 +87,7 @@ func (t *Target) newItemNamer(ctx context.Context, row wire.Row) (*itemNamer, er
 	return n, nil
 }
 
-func (n *itemNamer) matches(row wire.Row) bool {
+func (n *itemNamer) matches(row *wire.Row) bool {
 	return n.table == row.Table && sameNames(n.key, row.Key)
 }
 

@@ -25,8 +25,12 @@ func groups(changes []*change) [][]*change {
 	}
 	var all [][]*change
 	positions := map[kind]int{}
+	kindOf := func(c *change) kind { return kind{c.columnSet, c.op == wire.Delete} }
+	if len(changes) > 0 && !slices.ContainsFunc(changes, func(c *change) bool { return kindOf(c) != kindOf(changes[0]) }) {
+		return [][]*change{slices.Clone(changes)}
+	}
 	for _, c := range changes {
-		k := kind{c.columnSet, c.op == wire.Delete}
+		k := kindOf(c)
 		at, ok := positions[k]
 		if !ok {
 			at = len(all)

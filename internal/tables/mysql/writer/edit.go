@@ -14,7 +14,7 @@ import (
 func (t *Target) editSQL(edit tables.Edit) *mysql.Statement {
 	switch edit.Op {
 	case wire.Create:
-		return t.insertSQL(edit)
+		return t.addInsert(mysql.SQL(), edit)
 	case wire.Update:
 		return whereKeys(t.updateSQL(edit), edit)
 	default:
@@ -38,8 +38,8 @@ func (t *Target) editScript(edit tables.Edit) (script []byte) {
 	return script
 }
 
-func (t *Target) insertSQL(edit tables.Edit) *mysql.Statement {
-	st := mysql.SQL("INSERT INTO ", edit.Table.Name.Quoted(), " (", tables.NameList(edit.Columns), ") VALUES ")
+func (t *Target) addInsert(st *mysql.Statement, edit tables.Edit) *mysql.Statement {
+	st.Add("INSERT INTO ", edit.Table.Name.Quoted(), " (", tables.NameList(edit.Columns), ") VALUES ")
 	st.Grow(len(edit.Rows) * len(edit.Columns))
 	for i, row := range edit.Rows {
 		st.Separate(i, ",\n").Add("(")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
@@ -58,6 +59,9 @@ func (x *serverTx) onlyReads() bool { return x.tx == nil }
 
 func (*serverTx) Enforces() bool { return true }
 
+// spareStatements are empty, and have the memory of an earlier INSERT of many rows.
+var spareStatements = sync.Pool{New: func() any { return mysql.SQL() }}
+
 func (x *serverTx) Write(ctx context.Context, edit tables.Edit) error {
 	x.undoable = edit.Table.Transactional
 	if edit.IsKeyless() && edit.Op == wire.Delete {
@@ -65,7 +69,13 @@ func (x *serverTx) Write(ctx context.Context, edit tables.Edit) error {
 	} else if edit.IsKeyless() {
 		x.target.census.noteInsert(edit)
 	}
-	st := x.target.editSQL(edit)
+	var st *mysql.Statement
+	if edit.Bulk {
+		st = x.target.addInsert(spareStatements.Get().(*mysql.Statement), edit)
+		defer func() { spareStatements.Put(st.Reset()) }()
+	} else {
+		st = x.target.editSQL(edit)
+	}
 	if count := errorValues(edit); count > 0 {
 		return x.writeLax(ctx, st, count)
 	}

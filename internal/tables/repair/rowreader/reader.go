@@ -7,6 +7,7 @@ package rowreader
 import (
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -21,29 +22,59 @@ type Reader struct {
 	// These lists are reused from record to record.
 	key, row, old    wire.Fields
 	why, notCompared []string
+	template         template
+	// alike says that the last record has matched the template.
+	alike bool
 }
 
-// Read decodes a record. The row's lists of fields are valid until the next call.
-func (r *Reader) Read(rec wire.Record) (wire.Row, error) {
-	if row, ok := r.readQuickly(rec); ok {
-		return row, nil
+// Read decodes a record. The row and its lists are valid until the next call. Its strings
+// share the record's bytes, so one that is kept for long should be cloned.
+func (r *Reader) Read(rec wire.Record) (*wire.Row, error) {
+	r.alike = r.readAlike(rec)
+	if r.alike {
+		return &r.template.row, nil
 	}
-	return rec.Row()
+	var err error
+	r.template.row, r.template.ready = r.readQuickly(rec)
+	if !r.template.ready {
+		r.template.row, err = rec.Row()
+	}
+	return &r.template.row, err
 }
+
+// Alike reports whether the record that Read has just decoded is known to differ from the one before only in its values.
+func (r *Reader) Alike() bool { return r.alike }
 
 // ReadKeys is like Read, but may leave out everything other than the op, the table and the keys.
-func (r *Reader) ReadKeys(rec wire.Record) (wire.Row, error) {
-	table, ok := r.readThroughKey(rec)
-	if ok && !strings.Contains(r.rest, "old_key") {
-		return wire.Row{Op: rec.Op, Table: table, Key: r.key}, nil
+// A Reader serves for only one of the two.
+func (r *Reader) ReadKeys(rec wire.Record) (*wire.Row, error) {
+	row := &r.template.row
+	if !r.readKeyAlike(rec) || !r.skip("}") {
+		var table string
+		table, r.template.ready = r.readThroughKey(rec)
+		*row = wire.Row{Op: rec.Op, Table: table, Key: r.key}
 	}
-	return rec.Row()
+	if r.template.ready && !mayHaveOldKey(r.rest) {
+		return row, nil
+	}
+	var err error
+	*row, err = rec.Row()
+	r.template.ready = false
+	return row, err
 }
+
+// mayHaveOldKey searches from the name's rarest byte on, which is several times faster.
+func mayHaveOldKey(text string) bool {
+	return strings.Contains(text, "_key") && strings.Contains(text, "old_key")
+}
+
+// textOf returns a record's bytes without copying them. Nothing writes to a record once it has been read.
+func textOf(rec wire.Record) string { return unsafe.String(unsafe.SliceData(rec.Raw), len(rec.Raw)) }
 
 // readQuickly returns false for a record that needs the general decoder.
 func (r *Reader) readQuickly(rec wire.Record) (wire.Row, bool) {
 	table, ok := r.readThroughKey(rec)
-	if !ok || !utf8.Valid(rec.Raw) {
+	if !ok {
 		return wire.Row{}, false
 	}
 	hasRow := r.skip(`,"row":{`)
@@ -80,7 +111,8 @@ func (r *Reader) names(into *[]string) bool {
 
 // readThroughKey starts on a record, and reads it up to the end of its key.
 func (r *Reader) readThroughKey(rec wire.Record) (table string, ok bool) {
-	r.rest, r.key, r.row = string(rec.Raw), r.key[:0], r.row[:0]
+	r.rest, r.key, r.row = textOf(rec), r.key[:0], r.row[:0]
+	r.template.start(r.rest)
 	startsAsUsual := r.skip(`{"kind":"row","op":"`) && r.skip(string(rec.Op)) && r.skip(`","table":`)
 	if !startsAsUsual {
 		return "", false
@@ -102,7 +134,9 @@ func (r *Reader) fields(into *wire.Fields) bool {
 		if !ok || !r.skip(":") {
 			return false
 		}
-		value, ok := r.value()
+		value, rest, ok := cutValue(r.rest)
+		r.template.cut(r.rest, rest)
+		r.rest = rest
 		*into = append(*into, wire.Field{Name: name, Value: value})
 		if !ok || !r.skip(",") {
 			return ok && r.skip("}")
@@ -110,41 +144,51 @@ func (r *Reader) fields(into *wire.Fields) bool {
 	}
 }
 
-// value reads a string, null, or a number without an exponent.
-func (r *Reader) value() (wire.Value, bool) {
-	if strings.HasPrefix(r.rest, `"`) {
-		text, ok := r.text()
-		return wire.Value{Form: wire.String, Text: text}, ok
-	} else if r.skip("null") {
-		return wire.Value{}, true
-	}
-	end := max(strings.IndexAny(r.rest, ",}"), 0)
-	number := r.rest[:end]
-	r.rest = r.rest[end:]
-	whole, fraction, hasPoint := strings.Cut(number, ".")
-	wholeIsValid := tables.SpellsInteger(whole) || whole == "-0"
-	fractionIsValid := !hasPoint || tables.IsDigits(fraction)
-	return wire.Value{Form: wire.Number, Text: number}, wholeIsValid && fractionIsValid
+// text reads a JSON string.
+func (r *Reader) text() (text string, ok bool) {
+	text, r.rest, ok = cutText(r.rest)
+	return text, ok
 }
 
-// text reads a JSON string.
-func (r *Reader) text() (string, bool) {
-	rest, escaped := r.rest, false
-	if !strings.HasPrefix(rest, `"`) {
-		return "", false
+// cutValue splits off a string, null, or a number without an exponent.
+func cutValue(s string) (value wire.Value, rest string, ok bool) {
+	if strings.HasPrefix(s, `"`) {
+		text, rest, ok := cutText(s)
+		return wire.Value{Form: wire.String, Text: text}, rest, ok
+	} else if rest, isNull := strings.CutPrefix(s, "null"); isNull {
+		return wire.Value{}, rest, true
 	}
-	for i := 1 + wire.PlainPrefix(rest[1:]); i < len(rest) && rest[i] >= ' '; i++ {
-		switch rest[i] {
-		case '\\':
+	end := 0
+	for end < len(s) && s[end] != ',' && s[end] != '}' {
+		end++
+	}
+	number := s[:end]
+	return wire.Value{Form: wire.Number, Text: number}, s[end:], tables.SpellsInteger(number) || isFraction(number)
+}
+
+// isFraction reports whether text is a JSON number with a point and without an exponent, or "-0".
+func isFraction(text string) bool {
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	wholeIsValid := tables.SpellsInteger(whole) || whole == "-0"
+	return wholeIsValid && (!hasPoint || tables.IsDigits(fraction))
+}
+
+// cutText splits off a JSON string.
+func cutText(s string) (text, rest string, ok bool) {
+	if !strings.HasPrefix(s, `"`) {
+		return "", s, false
+	}
+	plainEnd, escaped := 1+wire.PlainPrefix(s[1:]), false
+	for i := plainEnd; i < len(s) && s[i] >= ' '; i++ {
+		switch {
+		case s[i] == '\\':
 			i, escaped = i+1, true
-		case '"':
-			r.rest = rest[i+1:]
-			if !escaped {
-				return rest[1:i], true
-			}
-			text, err := jsontext.AppendUnquote(nil, rest[:i+1])
-			return string(text), err == nil
+		case s[i] == '"' && escaped:
+			unquoted, err := jsontext.AppendUnquote(nil, s[:i+1])
+			return string(unquoted), s[i+1:], err == nil
+		case s[i] == '"':
+			return s[1:i], s[i+1:], i == plainEnd || utf8.ValidString(s[plainEnd:i])
 		}
 	}
-	return "", false
+	return "", s, false
 }

@@ -13,11 +13,24 @@ func TestTheShortWayAgreesWithTheDecoder(t *testing.T) {
 		`"why":["neg","text"],"old":{"neg":1},"not_compared":["none"]}`)
 	check := func(raw []byte) bool {
 		rec, err := wire.Parse(raw, 1)
-		got, taken := new(Reader).readQuickly(rec)
-		if err != nil || !taken {
+		if err != nil {
 			return false
 		}
+		// After the whole record, a changed one is first tried against its template.
+		var reader, keyReader Reader
+		first := wire.Record{Head: wire.Head{Kind: wire.KindRow, Op: wire.Create}, Raw: whole}
+		_, _ = reader.Read(first)
+		_, _ = keyReader.ReadKeys(first)
+		got, _ := reader.Read(rec)
+		if !reader.template.ready {
+			return false
+		} else if bytes.Equal(raw, whole) && !reader.Alike() {
+			t.Error("a record doesn't match its own template")
+		}
 		want, err := rec.Row()
+		if keys, err := keyReader.ReadKeys(rec); err != nil || keys.Table != want.Table || !slices.Equal(keys.Key, want.Key) {
+			t.Errorf("%q: got the keys of %+v, %v, want %+v", raw, keys, err, want)
+		}
 		sameLists := slices.Equal(got.Why, want.Why) && slices.Equal(got.Old, want.Old) && slices.Equal(got.NotCompared, want.NotCompared) &&
 			got.SaysWhatWasCompared() == want.SaysWhatWasCompared()
 		if err != nil || !sameLists || got.Op != want.Op || got.Table != want.Table || want.OldKey != nil || !slices.Equal(got.Key, want.Key) || !slices.Equal(got.Row, want.Row) {
