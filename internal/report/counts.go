@@ -42,6 +42,9 @@ func (t *Tally) of(op wire.Op) *atomic.Int64 { return &t.byOp[slices.Index(wire.
 // Add counts one more of an op.
 func (t *Tally) Add(op wire.Op) { t.of(op).Add(1) }
 
+// AddMany counts so many more of an op.
+func (t *Tally) AddMany(op wire.Op, n int) { t.of(op).Add(int64(n)) }
+
 // AddRecord is Add for a record that may define a table, an index or an object.
 func (t *Tally) AddRecord(head wire.Head) {
 	t.Add(head.Op)

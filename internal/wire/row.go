@@ -150,18 +150,22 @@ func (fields Fields) appendJSON(dst []byte, label string) []byte {
 	for _, f := range fields {
 		dst = append(appendString(append(dst, separator), f.Name), ':')
 		separator = ','
-		switch f.Form {
-		case Null:
-			dst = append(dst, "null"...)
-		case Number:
-			dst = append(dst, f.Text...)
-		case String:
-			dst = Bytes(f.Text).appendJSON(dst)
-		case Encoded:
-			dst = f.appendEncoded(dst)
-		}
+		dst = f.appendJSON(dst)
 	}
 	return append(dst, '}')
+}
+
+func (v Value) appendJSON(dst []byte) []byte {
+	switch v.Form {
+	case Number:
+		return append(dst, v.Text...)
+	case String:
+		return Bytes(v.Text).appendJSON(dst)
+	case Encoded:
+		return v.appendEncoded(dst)
+	default:
+		return append(dst, "null"...)
+	}
 }
 
 // UnmarshalJSONFrom reads an object of columns.

@@ -38,6 +38,8 @@ type limits interface {
 	MaxPacket() int
 	// MaxStatement is the most bytes in a statement of several rows.
 	MaxStatement() int
+	// BulkValues is the most values that an INSERT should have when many follow each other.
+	BulkValues() int
 	// Weigh returns the most bytes that a value adds to a statement, and whether its row needs an UPDATE of its own.
 	Weigh(column *tables.Column, value wire.Value) (size int, alone bool)
 }

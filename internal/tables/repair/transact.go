@@ -31,6 +31,7 @@ func (t *transactor) run(ctx context.Context, mode tables.TxMode, work func(*wri
 		return err
 	}
 	w := &writer{tx: t.triggers.Guard(tx), mode: mode, maxStatement: t.store.MaxStatement(), weigh: t.store.Weigh, hidden: t.hidden, limitsDeletes: t.limitsDeletes}
+	w.bulkValues = t.store.BulkValues()
 	err = work(w)
 	if err == nil {
 		err = w.checkReferrersAreKnown(ctx)

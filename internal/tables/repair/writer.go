@@ -15,6 +15,7 @@ type writer struct {
 	tx           tables.Tx
 	mode         tables.TxMode
 	maxStatement int // in bytes
+	bulkValues   int // the most in an INSERT without a lookup
 	weigh        func(*tables.Column, wire.Value) (size int, alone bool)
 	hidden       *hiddenReferences
 	// limitsDeletes is as in Options.
@@ -59,7 +60,10 @@ func (w *writer) insertWithoutLookup(ctx context.Context, group []*change) ([]*c
 	if !w.tx.Enforces() || mayStayChanged || slices.ContainsFunc(group, mayBeThere) {
 		return group, nil
 	}
-	for chunk := range statements(group, w.maxStatement) {
+	mostRows := min(rowsPerInsert, max(w.bulkValues/max(len(group[0].columnSet.written), 1), 1))
+	// Statements of equal length can share one prepared statement.
+	parts := (len(group) + mostRows - 1) / mostRows
+	for chunk := range tables.Chunks(group, (len(group)+parts-1)/parts, w.maxStatement, insertSize) {
 		edit := editOf(chunk)
 		edit.Bulk = true
 		err := w.tx.Write(ctx, edit)

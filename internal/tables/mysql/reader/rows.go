@@ -2,6 +2,7 @@ package reader
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -38,6 +39,30 @@ func (r *Reader) Rows(ctx context.Context, keys []tables.Key, each func(tables.F
 func (r *Reader) AllRows(ctx context.Context, span tables.Span, each func(tables.Row) error) error {
 	st := r.selectIn(span, r.copied.sql).Add(r.orderByKey(""))
 	return r.query(ctx, st, func(cells [][]byte) error { return each(r.copied.read(cells)) })
+}
+
+// CanPage reports whether LIMIT alone cuts the rows into pages. With other keys it could skip
+// some: a sort without an index looks only at the start of a long key, and rows may share one.
+func (r *Reader) CanPage() bool {
+	isOther := func(c *tables.Column) bool { return !c.IsPlainInteger() || c.Nullable }
+	return !slices.ContainsFunc(r.key, isOther) && r.selection.Table.Enforces(r.key)
+}
+
+// FirstRows is AllRows for at most n rows. It returns the key of the nth, or "" if there are fewer. It needs CanPage.
+func (r *Reader) FirstRows(ctx context.Context, span tables.Span, n int, each func(tables.Row) error) (last tables.Key, err error) {
+	st := r.selectIn(span, r.copied.sql).Add(r.orderByKey(""), " LIMIT ", strconv.Itoa(n))
+	err = r.query(ctx, st, func(cells [][]byte) error {
+		n--
+		if n == 0 {
+			var key [][]byte
+			for _, p := range r.selection.Key {
+				key = append(key, cells[slices.Index(r.selection.Copied, p)])
+			}
+			last = tables.KeyOf(r.key, key)
+		}
+		return each(r.copied.read(cells))
+	})
+	return last, err
 }
 
 // Spellings implements tables.Reader. Only the server knows which key a row

@@ -27,6 +27,8 @@ type Target struct {
 	// hasRounds says that the first round is over.
 	hasRounds atomic.Bool
 	stamp     definitionStamp
+	// isNearby says that the server has answered within the time nearby.
+	isNearby atomic.Bool
 
 	isolation sql.IsolationLevel
 	lockWait  int // in seconds

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"sync"
+	"time"
 
 	"syncpipe/internal/tables"
 	"syncpipe/internal/tables/mysql"
@@ -46,10 +47,12 @@ func (t *Target) Begin(ctx context.Context, mode tables.TxMode) (tables.Tx, erro
 	x := &serverTx{target: t, session: session, tx: tx, link: tx}
 	settings := fmt.Sprintf("SET completion_type=0, foreign_key_checks=%t, innodb_lock_wait_timeout=%d, lock_wait_timeout=%[2]d",
 		mode != tables.Unchecked, t.lockWait)
+	start := time.Now()
 	if err := x.run(ctx, settings, "SAVEPOINT alive"); err != nil {
 		x.Rollback()
 		return nil, x.aborted(err)
 	}
+	t.noteRoundTrip(time.Since(start) / 2)
 	return x, nil
 }
 

@@ -63,7 +63,7 @@ func (r *Reader) ReadKeys(rec wire.Record) (*wire.Row, error) {
 	return row, err
 }
 
-// mayHaveOldKey searches from the name's rarest byte on, which is several times faster.
+// mayHaveOldKey looks for "_key" first: a search stops at each match of its first byte, and text has few underscores.
 func mayHaveOldKey(text string) bool {
 	return strings.Contains(text, "_key") && strings.Contains(text, "old_key")
 }
