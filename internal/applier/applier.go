@@ -88,6 +88,7 @@ func (a *Applier) round(ctx, abort context.Context, stop context.CancelCauseFunc
 		workers:   newWorkers(a.options.Workers),
 		locks:     newItemLocks(),
 		backlog:   newBacklog(),
+		lastUse:   map[Item]int{},
 		afterData: spill.NewLog(backlogMemory),
 
 		batchSize: cmp.Or(a.options.UngroupedBatch, deferredBatch),

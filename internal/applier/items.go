@@ -49,10 +49,12 @@ func recordsOf(entries []entry) []wire.Record {
 // withoutRepeats cuts a batch into several in which no item comes twice. No record
 // moves ahead of a cut, for it may take the place of another item, as a document
 // does that of its id under another routing.
-func withoutRepeats(entries []entry) [][]entry {
+//
+// lastUse is an empty map, and is left empty. It is passed in so that its memory serves every batch.
+func withoutRepeats(entries []entry, lastUse map[Item]int) [][]entry {
+	defer clear(lastUse)
 	var batches [][]entry
 	start := 0
-	lastUse := make(map[Item]int, len(entries))
 	for i, e := range entries {
 		repeats := slices.ContainsFunc(e.items, func(item Item) bool {
 			at, used := lastUse[item]

@@ -29,6 +29,7 @@ type round struct {
 	workers *workers
 	locks   *itemLocks
 	backlog *backlog
+	lastUse map[Item]int // for withoutRepeats
 	// afterData has the definitions that wait for the end of the round.
 	afterData *spill.Log
 
@@ -123,7 +124,7 @@ func (r *round) dispatch(entries []entry) {
 		return
 	}
 	err := r.identify(entries)
-	for _, batch := range withoutRepeats(entries) {
+	for _, batch := range withoutRepeats(entries, r.lastUse) {
 		batch = r.failRefused(batch)
 		if err == nil {
 			r.locks.wait(batch)

@@ -44,7 +44,7 @@ func (s *columnSet) isKeyless() bool { return len(s.keyColumns) == 0 }
 
 func (c *change) isKeyless() bool { return c.copies != nil }
 
-func (c *change) decodeCopies(row wire.Row, server limits, room *valueRoom) error {
+func (c *change) decodeCopies(row wire.Row, server limits, room *room) error {
 	switch {
 	case row.Copies == nil:
 		return errors.New(`the record has no "key", and no "copies" either`)
@@ -93,7 +93,7 @@ func (t *Target) identifyKeyless(ctx context.Context, records []wire.Record, pla
 	for i, place := range places {
 		keyless[i] = records[place]
 	}
-	changes, err := t.decodeBatch(ctx, keyless)
+	changes, err := t.decodeBatch(ctx, keyless, new(room))
 	for i, c := range changes {
 		if !c.isStopped() {
 			text := c.table.ID.Quoted() + tables.NameList(c.columnSet.written) + string(c.key)

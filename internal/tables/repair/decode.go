@@ -59,13 +59,12 @@ func newLayout(ctx context.Context, catalog *schemas.Catalog, row wire.Row) (*la
 }
 
 // decode returns a change for each record. The change for a faulty record is already stopped, as refused.
-func decode(ctx context.Context, catalog *schemas.Catalog, server limits, records []wire.Record) ([]*change, error) {
+func decode(ctx context.Context, catalog *schemas.Catalog, server limits, records []wire.Record, room *room) ([]*change, error) {
 	changes := make([]*change, len(records))
-	storage := make([]change, len(records)) // one allocation for them all
+	storage := room.takeChanges(len(records))
 	var layouts []*layout
 	var current *layout
 	var reader rowreader.Reader
-	room := valueRoom{changes: len(records)}
 	for i, rec := range records {
 		c := &storage[i]
 		changes[i] = c
@@ -93,7 +92,7 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 		}
 		c.table, c.columnSet, err = current.table, current.columnSet, current.refusal
 		if err == nil {
-			err = c.decodeRow(&row, server, &room)
+			err = c.decodeRow(&row, server, room)
 		}
 		if err != nil {
 			c.stop(refused, err)
@@ -102,23 +101,7 @@ func decode(ctx context.Context, catalog *schemas.Catalog, server limits, record
 	return changes, nil
 }
 
-// A valueRoom allocates the values of many changes at a time.
-type valueRoom struct {
-	changes int // in all
-	free    []wire.Value
-}
-
-func (r *valueRoom) take(n int) []wire.Value {
-	const mostChanges = 128
-	if len(r.free) < n {
-		r.free = make([]wire.Value, n*min(r.changes, mostChanges))
-	}
-	values := r.free[:n:n]
-	r.free = r.free[n:]
-	return values
-}
-
-func (c *change) decodeRow(row *wire.Row, server limits, room *valueRoom) error {
+func (c *change) decodeRow(row *wire.Row, server limits, room *room) error {
 	if row.Copies != nil || c.columnSet.isKeyless() {
 		return c.decodeCopies(*row, server, room)
 	}
@@ -140,7 +123,7 @@ func (c *change) decodeKeys(row *wire.Row) (err error) {
 	return err
 }
 
-func (c *change) decodeValues(row *wire.Row, server limits, room *valueRoom) (err error) {
+func (c *change) decodeValues(row *wire.Row, server limits, room *room) (err error) {
 	if len(row.Row) == 0 {
 		return errors.New(`the record has no "row"`)
 	}
@@ -151,7 +134,7 @@ func (c *change) decodeValues(row *wire.Row, server limits, room *valueRoom) (er
 		}
 	}
 	maxPacket := server.MaxPacket()
-	c.values = room.take(len(c.columnSet.written))
+	c.values = room.takeValues(len(c.columnSet.written))
 	for i, column := range c.columnSet.written {
 		var v wire.Value
 		if at := c.columnSet.writtenInRow[i]; at >= 0 {

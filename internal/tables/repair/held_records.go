@@ -61,7 +61,7 @@ func (h *heldRecords) eachPage(ctx context.Context, some placement.Selection, ea
 		if len(records) == 0 {
 			return nil
 		}
-		page, err := decode(ctx, h.catalog, h.limits, records)
+		page, err := decode(ctx, h.catalog, h.limits, records, new(room))
 		if err != nil {
 			return err
 		}

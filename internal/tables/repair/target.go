@@ -108,7 +108,9 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		outcome, err := t.define(ctx, batch.Records[0])
 		return []applier.Outcome{outcome}, forApplier(err)
 	}
-	changes, err := t.decodeBatch(ctx, batch.Records)
+	room := spareRooms.Get().(*room)
+	defer room.release()
+	changes, err := t.decodeBatch(ctx, batch.Records, room)
 	if err != nil {
 		return nil, forApplier(err)
 	}
@@ -147,16 +149,16 @@ func (t *Target) writeBatch(ctx context.Context, w *writer, changes []*change) e
 
 // decodeBatch decodes records with the shared catalog. If one names a column that the catalog lacks,
 // the column may be new, so that table is read again before the record is refused.
-func (t *Target) decodeBatch(ctx context.Context, records []wire.Record) ([]*change, error) {
+func (t *Target) decodeBatch(ctx context.Context, records []wire.Record, room *room) ([]*change, error) {
 	catalog := t.catalogs.Current()
-	changes, err := decode(ctx, catalog, t.store, records)
+	changes, err := decode(ctx, catalog, t.store, records, room)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range changes {
 		if _, lacking := errors.AsType[noColumnError](c.reason); lacking {
 			catalog.Forget(c.table.ID)
-			return decode(ctx, catalog, t.store, records)
+			return decode(ctx, catalog, t.store, records, room)
 		}
 	}
 	return changes, nil
