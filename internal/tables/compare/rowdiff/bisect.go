@@ -45,8 +45,7 @@ type blockStats struct {
 // bisect takes the cheapest way that the last blocks suggest. It splits a block
 // into all its buckets in one step: halving would hash the same rows again at each level.
 func (b *bisector) bisect(ctx context.Context, blk block) error {
-	span := blk.spans[source]
-	rowsPerList := listBytes / (listBytesPerRow + max(len(span.After), len(span.UpTo)))
+	rowsPerList := blk.rowsPerList()
 	buckets := b.pace.buckets(blk.limit)
 	if buckets == noBuckets && blk.limit <= rowsPerList {
 		return b.byRows(ctx, blk)

@@ -37,6 +37,9 @@ func CheckHash(ctx context.Context, server *mysql.Server, hash tables.Hash) erro
 // It equals nothing, so such a row counts as different rather than as the same.
 const unmatchable = "CAST(UUID() AS BINARY)"
 
+// binaryComma makes a whole CONCAT_WS binary, so that the server neither converts its parts nor checks their characters.
+const binaryComma = "_binary',' COLLATE `binary`"
+
 // A hasher writes the expressions with which a server hashes the rows of one table.
 // Each side writes its own, so that equal values give equal bytes although their types differ.
 type hasher struct {
@@ -62,15 +65,29 @@ func (h hasher) row(columns tables.Pairs) string {
 // maxTextLength is more than the bytes of any row's text. A large value stands there by its hash.
 func maxTextLength(columns tables.Pairs) (bytes int) {
 	for _, p := range columns {
-		bytes += 1024 + 4*max(p.Own.Length, len(p.Own.Type))
+		bytes += maxValueLength(p.Own, p.Other)
 	}
 	return bytes
+}
+
+func maxValueLength(own, other *tables.Column) int {
+	// This holds the flags, the length and the commas, with any number, time or UUID and its padding.
+	const fixed = 128
+	switch {
+	case own.Numeric() || own.Class == tables.Time:
+		return fixed
+	case own.Large() || other.Large():
+		return fixed + 512
+	}
+	// The members of an ENUM or SET are in its type. No character has more than four bytes.
+	return fixed + 4*max(own.Length, len(own.Type))
 }
 
 func (h hasher) keyCRC() string { return hashOf(tables.CRC32, h.text(h.key)) }
 
 // text is an expression for bytes that two rows share only if their values are equal.
 // CONCAT_WS skips NULL and a string may hold commas, so the text says which values are NULL and how long each string is.
+// That also shows where it ends, so the texts of several rows can be joined.
 func (h hasher) text(columns tables.Pairs) string {
 	var parts []string
 	withoutCasts := joinWithoutCasts(columns)
@@ -89,7 +106,7 @@ func (h hasher) text(columns tables.Pairs) string {
 	if isOneInteger {
 		return parts[0]
 	}
-	return "CONCAT_WS(','," + strings.Join(parts, ",") + ")"
+	return "CONCAT_WS(" + binaryComma + "," + strings.Join(parts, ",") + ")"
 }
 
 // joinWithoutCasts reports whether the columns give the same bytes on both sides

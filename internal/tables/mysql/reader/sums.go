@@ -8,10 +8,24 @@ import (
 	"strings"
 
 	"syncpipe/internal/tables"
+	"syncpipe/internal/tables/mysql"
 )
 
 // maxRanges bounds the ranges of keys in one query.
 const maxRanges = 1000
+
+// SumOfFirst implements tables.Reader.
+func (r *Reader) SumOfFirst(ctx context.Context, span tables.Span, n int) (tables.Checksum, error) {
+	st := mysql.SQL("SELECT COUNT(*),BIT_XOR(row_hash) FROM (SELECT ", r.rowHash, " AS row_hash FROM ", r.table, " WHERE ", r.where)
+	r.addSpan(st, span).Add(" LIMIT ", strconv.Itoa(n), ") first_rows")
+	var sum tables.Checksum
+	err := r.query(ctx, st, func(cells [][]byte) error {
+		var read numbers
+		sum = tables.Checksum{Rows: read.unsigned(cells[0]), XOR: read.unsigned(cells[1])}
+		return read.err
+	})
+	return sum, err
+}
 
 // Sums implements tables.Reader.
 func (r *Reader) Sums(ctx context.Context, span tables.Span, buckets tables.Buckets) ([]tables.Checksum, error) {
@@ -38,6 +52,10 @@ func (r *Reader) Hashes(ctx context.Context, span tables.Span, buckets tables.Bu
 	if onlySomeBuckets {
 		st.Add(" AND ", r.inBuckets(buckets, wanted))
 	}
+	return r.readHashes(ctx, keyList, st)
+}
+
+func (r *Reader) readHashes(ctx context.Context, keyList valueList, st *mysql.Statement) (tables.RowHashes, error) {
 	var hashes tables.RowHashes
 	err := r.query(ctx, st, func(cells [][]byte) error {
 		hash, err := parseUint(cells[0])
