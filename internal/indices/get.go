@@ -86,7 +86,7 @@ func (c *Cluster) getOnce(ctx context.Context, refs []Ref, source SourceFilter, 
 	}
 	defer body.Close()
 	answered := 0
-	err = c.eachIn(body, []string{"docs"}, func(hit *Hit) error {
+	err = c.eachIn(body, []string{"docs"}, 0, func(hit *Hit) error {
 		i := answered
 		answered++
 		switch {

@@ -22,6 +22,7 @@ type Hit struct {
 	Ref
 	Parent string
 	// Source is the document with any comments blanked, or nil if none was sent.
+	// Its bytes may be those of the answer, and must not be changed.
 	Source jsontext.Value
 	// Text is the document as the server keeps it. It is set only if that is not strict JSON.
 	Text []byte
@@ -42,14 +43,22 @@ func (h *Hit) Clone() *Hit {
 
 // EachHit calls each for the hits of a search. A Hit is valid only during the call.
 func (c *Cluster) EachHit(body *Body, each func(*Hit) error) error {
-	return c.eachIn(body, []string{"hits", "hits"}, each)
+	path := []string{"hits", "hits"}
+	if body.memory == nil || c.Dialect.mayRepeatNames() {
+		return c.eachIn(body, path, 0, each)
+	}
+	delivered, whole, err := readPlainly(body.memory.Bytes(), each)
+	if whole || err != nil {
+		return err
+	}
+	return c.eachIn(body, path, delivered, each)
 }
 
-// eachIn calls each for the hits in the array that path leads to. It first reads
-// the answer as strict JSON, which is fast, and proves that each document can
-// stand in a record as it is. At a syntax error it starts over leniently.
-func (c *Cluster) eachIn(body *Body, path []string, each func(*Hit) error) error {
-	r := &hitReader{body: body, each: each}
+// eachIn calls each for the hits in the array that path leads to, but for the first that
+// are delivered. It first reads the answer as strict JSON, which proves that each document
+// can stand in a record as it is. At a syntax error it starts over leniently.
+func (c *Cluster) eachIn(body *Body, path []string, delivered int, each func(*Hit) error) error {
+	r := &hitReader{body: body, each: each, delivered: delivered}
 	// Looking for repeated names takes time, so it is done only where there may be some.
 	r.dec = jsontext.NewDecoder(body.Open(), jsontext.AllowDuplicateNames(!c.Dialect.mayRepeatNames()))
 	err := r.descend(path)

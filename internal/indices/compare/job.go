@@ -159,10 +159,11 @@ func (c *copier) EndOfPage(context.Context) error {
 	return nil
 }
 
-// copyRecord returns the create or the update that carries a document of the source. It may rewrite hit.Source.
+// copyRecord returns the create or the update that carries a document of the source. It may replace hit.Source.
 func (j *job) copyRecord(op wire.Op, hit *indices.Hit) wire.Doc {
 	hasLineBreak := bytes.IndexByte(hit.Source, '\n') >= 0 || bytes.IndexByte(hit.Source, '\r') >= 0
 	if hasLineBreak {
+		hit.Source = hit.Source.Clone()
 		_ = hit.Source.Compact() // it is valid; numbers and strings stay as they are
 	}
 	record := wire.Doc{Op: op, Index: j.targetName, ID: hit.ID, Routing: hit.Routing, Source: hit.Source, SourceText: wire.Bytes(hit.Text)}

@@ -1,0 +1,124 @@
+package indices
+
+import (
+	"bytes"
+
+	"syncpipe/internal/indices/jsonscan"
+)
+
+// A plainReader reads the hits of a search as servers write them as a rule: with
+// no white space around the documents, and no escapes in their ids. It is several
+// times as fast as a hitReader, to which it leaves all else, errors included.
+type plainReader struct {
+	rest []byte
+	hit  Hit
+	// These are of the last hit. The next shares their memory if it has the same.
+	index, docType string
+}
+
+// readPlainly gives each the hits up to the first that it can't read, and counts them.
+// whole says that these were all, and that the answer is strict JSON to its end.
+func readPlainly(answer []byte, each func(*Hit) error) (delivered int, whole bool, err error) {
+	r := plainReader{rest: answer}
+	if !r.enter(`"hits":`) || !r.enter(`"hits":`) || !r.skip("[") {
+		return 0, false, nil
+	}
+	for r.readHit() {
+		if err := each(&r.hit); err != nil {
+			return delivered, false, err
+		}
+		delivered++
+		if !r.skip(",") {
+			return delivered, string(r.rest) == "]}}", nil
+		}
+	}
+	return delivered, false, nil
+}
+
+// skip passes over text, if that comes next.
+func (r *plainReader) skip(text string) bool {
+	found := len(r.rest) >= len(text) && string(r.rest[:len(text)]) == text
+	if found {
+		r.rest = r.rest[len(text):]
+	}
+	return found
+}
+
+// value returns nil unless a valid one comes next.
+func (r *plainReader) value() []byte {
+	length := jsonscan.Length(r.rest)
+	if length == 0 {
+		return nil
+	}
+	value := r.rest[:length:length]
+	r.rest = r.rest[length:]
+	return value
+}
+
+// text reads a string that has no escapes.
+func (r *plainReader) text() (content []byte, ok bool) {
+	value := r.value()
+	if value == nil || value[0] != '"' || bytes.IndexByte(value, '\\') >= 0 {
+		return nil, false
+	}
+	return value[1 : len(value)-1], true
+}
+
+// enter goes into an object, and on to the value behind a label.
+func (r *plainReader) enter(label string) bool {
+	if !r.skip("{") {
+		return false
+	}
+	for !r.skip(label) {
+		if _, ok := r.text(); !ok || !r.skip(":") || r.value() == nil || !r.skip(",") {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *plainReader) readHit() bool {
+	r.hit = Hit{}
+	if !r.skip("{") {
+		return false
+	}
+	for r.readMember() {
+		if !r.skip(",") {
+			return r.skip("}")
+		}
+	}
+	return false
+}
+
+func (r *plainReader) readMember() bool {
+	h := &r.hit
+	switch {
+	case r.skip(`"_index":`):
+		ok := r.readString(&r.index)
+		h.Index = r.index
+		return ok
+	case r.skip(`"_id":`):
+		return r.readString(&h.ID)
+	case r.skip(`"_score":`), r.skip(`"sort":`), r.skip(`"_ignored":`):
+		return r.value() != nil
+	case r.skip(`"_source":`):
+		h.Source = r.value()
+		return h.Source != nil
+	case r.skip(`"_type":`):
+		ok := r.readString(&r.docType)
+		h.Type = r.docType
+		return ok
+	case r.skip(`"_routing":`):
+		return r.readString(&h.Routing)
+	}
+	return false
+}
+
+// readString makes no new string if into has the same already.
+func (r *plainReader) readString(into *string) bool {
+	content, ok := r.text()
+	if string(content) != *into {
+		*into = string(content)
+	}
+	return ok
+}
