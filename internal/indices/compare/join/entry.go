@@ -17,8 +17,7 @@ type Entry struct {
 }
 
 // A Key tells a document from all others of its side. It holds the id and the
-// type, each behind two bytes of length, and then the routing. One string takes
-// less memory in a map than three would.
+// type, each behind two bytes of length, and then the routing.
 type Key string
 
 // NewKey takes "" for the type, unless documents are told apart by it.
@@ -78,10 +77,7 @@ func (e Entry) encode(keyBuffer, valueBuffer []byte) (key, value []byte) {
 	key = append(key, idAndType...)
 
 	f := e.Fingerprint
-	value = valueBuffer
-	for _, word := range [...]uint64{f.Raw.Hi, f.Raw.Lo, f.Canonical.Hi, f.Canonical.Lo} {
-		value = binary.BigEndian.AppendUint64(value, word)
-	}
+	value = appendHash(appendHash(valueBuffer, f.Raw), f.Canonical)
 	value = binary.BigEndian.AppendUint32(value, f.Bytes)
 	value = append(value, byte(f.Side))
 	return key, append(value, routing...)
@@ -89,12 +85,9 @@ func (e Entry) encode(keyBuffer, valueBuffer []byte) (key, value []byte) {
 
 func decodeEntry(spilled spill.Entry) Entry {
 	idAndType, value := spilled.Key[4:], spilled.Value
-	hash := func(b []byte) xxh3.Uint128 {
-		return xxh3.Uint128{Hi: binary.BigEndian.Uint64(b), Lo: binary.BigEndian.Uint64(b[8:])}
-	}
 	fingerprint := Fingerprint{
-		Raw:       hash(value[0:16]),
-		Canonical: hash(value[16:32]),
+		Raw:       readHash(value[0:16]),
+		Canonical: readHash(value[16:32]),
 		Bytes:     binary.BigEndian.Uint32(value[32:36]),
 		Side:      indices.Side(value[36]),
 	}

@@ -1,7 +1,7 @@
 // Package join pairs the documents of two unsorted streams in bounded memory.
 //
-// An entry waits in a map until its counterpart comes, and then both are forgotten.
-// When the map grows too large, a share of all ids is given up to the disk, and
+// An entry waits in a table until its counterpart comes, and then both are forgotten.
+// When the table grows too large, a share of all ids is given up to the disk, and
 // paired there in the end. The rest go on being paired in memory.
 package join
 
@@ -38,16 +38,15 @@ func newSuspect(entries ...Entry) Suspect {
 	return s
 }
 
-// entryOverhead is what the map needs for an entry, on average, beside its key.
-const entryOverhead = 96
+// maxTableBytes keeps the offsets in a table within 32 bits.
+const maxTableBytes = math.MaxInt32
 
 // A Join pairs the entries of a source with those of a target.
 type Join struct {
 	maxWaitingBytes int
 
-	mu           sync.Mutex
-	waiting      map[Key]Fingerprint
-	waitingBytes int
+	mu      sync.Mutex
+	waiting *table
 	// firstOnDisk divides the buckets: those below it are paired in memory.
 	firstOnDisk uint32
 	onDisk      *spill.Sorter
@@ -58,8 +57,8 @@ type Join struct {
 func New(memory int) *Join {
 	forSorting := memory / 4
 	return &Join{
-		maxWaitingBytes: memory - forSorting,
-		waiting:         map[Key]Fingerprint{},
+		maxWaitingBytes: min(memory-forSorting, maxTableBytes),
+		waiting:         newTable(),
 		firstOnDisk:     math.MaxUint32,
 		onDisk:          spill.NewSorter(max(forSorting, 64<<10)),
 	}
@@ -77,37 +76,41 @@ func (j *Join) Add(entries []Entry) ([]Suspect, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var suspects []Suspect
-	for _, e := range entries {
-		earlier, isWaiting := j.waiting[e.Key]
-		// One side can have a key twice only if two types share an id. The map has no room for both.
-		twiceOnOneSide := isWaiting && earlier.Side == e.Fingerprint.Side
-		switch {
-		case e.Key.bucket() >= j.firstOnDisk || twiceOnOneSide:
-			if err := j.writeToDisk(e); err != nil {
+	for i := range entries {
+		e := &entries[i]
+		if j.firstOnDisk != math.MaxUint32 && e.Key.bucket() >= j.firstOnDisk {
+			if err := j.writeToDisk(*e); err != nil {
 				return nil, err
 			}
-		case !isWaiting:
-			j.waiting[e.Key] = e.Fingerprint
-			j.waitingBytes += len(e.Key) + entryOverhead
+			continue
+		}
+		j.waiting.makeRoom(maxHeader+len(e.Key), j.maxWaitingBytes)
+		hash := hashOf(e.Key)
+		at, isWaiting := j.waiting.find(e.Key, hash)
+		if !isWaiting {
+			j.waiting.insert(at, hash, e)
+			continue
+		}
+		switch earlier := j.waiting.record(at).fingerprint(); {
+		case earlier.Side == e.Fingerprint.Side:
+			// One side can have a key twice only if two types share an id. The table has no room for both.
+			if err := j.writeToDisk(*e); err != nil {
+				return nil, err
+			}
 		case earlier.sameContent(e.Fingerprint):
-			j.forget(e.Key)
+			j.waiting.remove(at)
 			j.same++
 		default:
-			j.forget(e.Key)
-			suspects = append(suspects, newSuspect(e, Entry{e.Key, earlier}))
+			j.waiting.remove(at)
+			suspects = append(suspects, newSuspect(*e, Entry{e.Key, earlier}))
 		}
 	}
-	for j.waitingBytes > j.maxWaitingBytes {
+	for j.waiting.size() > j.maxWaitingBytes {
 		if err := j.moveToDisk(j.firstOnDisk / 4 * 3); err != nil {
 			return nil, err
 		}
 	}
 	return suspects, nil
-}
-
-func (j *Join) forget(key Key) {
-	delete(j.waiting, key)
-	j.waitingBytes -= len(key) + entryOverhead
 }
 
 func (j *Join) writeToDisk(e Entry) error {
@@ -118,14 +121,16 @@ func (j *Join) writeToDisk(e Entry) error {
 // moveToDisk gives up the buckets from this one on.
 func (j *Join) moveToDisk(firstBucket uint32) error {
 	j.firstOnDisk = firstBucket
-	for key, fingerprint := range j.waiting {
+	defer j.waiting.compact()
+	for r := range j.waiting.live() {
+		key := Key(r.key())
 		if key.bucket() < firstBucket {
 			continue
 		}
-		if err := j.writeToDisk(Entry{key, fingerprint}); err != nil {
+		if err := j.writeToDisk(Entry{key, r.fingerprint()}); err != nil {
 			return err
 		}
-		j.forget(key)
+		r.markRemoved()
 	}
 	return nil
 }
@@ -137,7 +142,7 @@ func (j *Join) Leftovers() iter.Seq2[Suspect, error] {
 			yield(Suspect{}, err)
 			return
 		}
-		j.waiting = nil // an empty map keeps its memory
+		j.waiting = nil // an empty table keeps its memory
 		for group, err := range j.onDisk.Groups() {
 			if err != nil {
 				yield(Suspect{}, err)
