@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
-	"github.com/zeebo/xxh3"
 )
 
 // A DumpMark is the "dump" field, which only the first and the last record of a dump have.
@@ -30,10 +29,7 @@ type DumpSum struct {
 func (s *DumpSum) Add(record Difference) {
 	s.Records++
 	if doc, ok := record.(Doc); ok {
-		var buffer [128]byte
-		name := append(append(buffer[:0], doc.Index...), 0)
-		name = append(append(name, doc.ID...), 0)
-		s.Checksum += xxh3.Hash(append(name, doc.Routing...))
+		s.Checksum += doc.checksum()
 	}
 }
 

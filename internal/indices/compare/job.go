@@ -8,10 +8,12 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
+	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/schemadiff"
 	"syncpipe/internal/indices/compare/scroll"
@@ -92,12 +94,26 @@ func (j *job) printRecords(ctx context.Context) error {
 		// Every document is missing, but only the join shows whether two types share an id.
 		return j.compareSides(ctx, []*sideIndex{j.source})
 	case j.scan.sink.Wants(wire.Create):
-		_, err := j.read(ctx, []*sideIndex{j.source}, true, func() scroll.Worker {
-			return &copier{job: j, startPage: func() error { return j.fields.PrintNewFields(ctx) }}
-		})
-		return err
+		return j.copyAll(ctx)
 	}
 	return nil
+}
+
+func (j *job) copyAll(ctx context.Context) error {
+	var mu sync.Mutex
+	var buffers []*finder.DocBuffer
+	_, err := j.read(ctx, []*sideIndex{j.source}, true, func() scroll.Worker {
+		mu.Lock()
+		defer mu.Unlock()
+		out := j.scan.sink.NewDocBuffer(&j.tally)
+		buffers = append(buffers, out)
+		return &copier{job: j, out: out, startPage: func() error { return j.fields.PrintNewFields(ctx) }}
+	})
+	// A failure may have come before the end of a page. What was read is printed all the same.
+	for _, out := range buffers {
+		err = cmp.Or(err, out.Flush())
+	}
+	return err
 }
 
 // refresh is needed because both sides can look the same while writes are unseen.
@@ -135,6 +151,7 @@ func (j *job) typesAreMerged() bool {
 // A copier is the scroll.Worker where there is nothing to compare with: each document gets a create.
 type copier struct {
 	job *job
+	out *finder.DocBuffer
 	// startPage is called before the first hit of each page.
 	startPage func() error
 	inPage    bool
@@ -151,12 +168,12 @@ func (c *copier) Hit(_ indices.Side, hit *indices.Hit) error {
 	if len(c.job.source.index.Backing) > 1 {
 		record.Backing = hit.Index // no second look has shown that it is the only one with its id
 	}
-	return c.job.print(record)
+	return c.out.Found(&record)
 }
 
 func (c *copier) EndOfPage(context.Context) error {
 	c.inPage = false
-	return nil
+	return c.out.Flush()
 }
 
 // copyRecord returns the create or the update that carries a document of the source. It may replace hit.Source.
