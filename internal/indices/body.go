@@ -23,9 +23,14 @@ type Body struct {
 	file   *os.File
 }
 
-func readBody(r io.Reader) (*Body, error) {
+// readBody takes the length that the server has announced, or 0.
+func readBody(r io.Reader, length int64) (*Body, error) {
 	b := &Body{}
 	b.memory, _ = buffers.Get().(*bytes.Buffer)
+	if needed := int(min(length, bodyMemory)) + bytes.MinRead; needed > b.memory.Cap() {
+		// Growing step by step would touch twice the memory. The margin is for later pages, which may be a little longer.
+		b.memory = bytes.NewBuffer(make([]byte, 0, min(needed+needed/8, bodyMemory+bytes.MinRead)))
+	}
 	if err := b.fill(r); err != nil {
 		b.Close()
 		return nil, err

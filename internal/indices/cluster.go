@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"sync"
 	"time"
 
@@ -150,9 +151,15 @@ func (c *Cluster) try(ctx context.Context, request esapi.Request) (*Body, error)
 		text, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status says enough
 		return nil, newRefusal(response.StatusCode, text)
 	}
-	body, err := readBody(response.Body)
+	body, err := readBody(response.Body, announcedLength(response.Header))
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), error(transportError{err}))
 	}
 	return body, nil
+}
+
+// announcedLength is 0 if the answer comes in chunks, or compressed.
+func announcedLength(header http.Header) int64 {
+	length, _ := strconv.ParseInt(header.Get("Content-Length"), 10, 64)
+	return length
 }

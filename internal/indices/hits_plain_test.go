@@ -26,7 +26,7 @@ func FuzzReadingPlainlyChangesNothing(f *testing.F) {
 		f.Add(strings.Replace(plainAnswer, `{}}]}}`, end, 1))
 	}
 	f.Fuzz(func(t *testing.T, answer string) {
-		body, err := readBody(strings.NewReader(answer))
+		body, err := readBody(strings.NewReader(answer), 0)
 		if err != nil {
 			t.Fatal(err)
 		}

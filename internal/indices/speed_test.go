@@ -7,7 +7,7 @@ import (
 
 func BenchmarkEachHit(b *testing.B) {
 	hit := `{"_index":"logs","_id":"doc-00000001","_score":null,"_source":{"n":1,"user":{"id":7,"tags":["a","b"]},"message":"` + strings.Repeat("text ", 90) + `"},"sort":[1]}`
-	body, err := readBody(strings.NewReader(`{"hits":{"hits":[` + strings.Repeat(hit+",", 4999) + hit + "]}}"))
+	body, err := readBody(strings.NewReader(`{"hits":{"hits":[`+strings.Repeat(hit+",", 4999)+hit+"]}}"), 0)
 	if err != nil {
 		b.Fatal(err)
 	}

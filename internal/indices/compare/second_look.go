@@ -174,7 +174,7 @@ func (l *secondLook) newEncoder() *canonjson.Encoder {
 // parentOf returns a document's _parent, where both sides can keep one.
 func (l *secondLook) parentOf(hit *indices.Hit) string {
 	clusters := l.job.scan.clusters
-	if clusters.Source.Dialect.ManyTypes() && clusters.Target.Dialect.ManyTypes() {
+	if hit.Parent != "" && clusters.Source.Dialect.ManyTypes() && clusters.Target.Dialect.ManyTypes() {
 		return hit.Parent
 	}
 	return ""

@@ -122,8 +122,12 @@ func skipSpace(text []byte, i int) int {
 // backslash, a control character or no ASCII. The bits of later ones mean nothing.
 func oddBytes(word uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	// A byte that is below what is taken from it gets its high bit set.
-	return (word | (word - ' '*ones) | ((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones)) & highs
+	// A byte that is below what is taken from it gets its high bit set, and one that is
+	// no ASCII keeps it in one term or the other. With its second bit flipped, a quote
+	// comes right after the control characters.
+	quoteOrControl := (word ^ 2*ones) - (' '+1)*ones
+	backslash := (word ^ '\\'*ones) - ones
+	return (quoteOrControl | backslash) & highs
 }
 
 // endOfString starts inside a string, between two characters.

@@ -9,6 +9,18 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+func TestEveryByteAtEveryPlaceOfAString(t *testing.T) {
+	for c := range 256 {
+		for at := 1; at <= 20; at++ {
+			text := []byte(`"` + strings.Repeat("x", 20) + `"`)
+			text[at] = byte(c)
+			if got, want := Length(text) == len(text), jsontext.Value(text).IsValid(); got != want {
+				t.Errorf("%q: valid is %t, want %t", text, got, want)
+			}
+		}
+	}
+}
+
 func FuzzLengthAgreesWithDecoders(f *testing.F) {
 	for _, seed := range []string{
 		`{"a":[1,-0.5e+3,true,false,null,{},[ ]],"a long name, this":{"b":"é\n\u00e9\ud83d\ude00 and so on"}},`,

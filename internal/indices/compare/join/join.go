@@ -77,6 +77,9 @@ func (j *Join) Add(entries []Entry) ([]Suspect, error) {
 	defer j.mu.Unlock()
 	var suspects []Suspect
 	for i := range entries {
+		if i%prefetchEntries == 0 {
+			j.waiting.prefetch(entries[i:min(i+prefetchEntries, len(entries))])
+		}
 		e := &entries[i]
 		if j.firstOnDisk != math.MaxUint32 && e.Key.bucket() >= j.firstOnDisk {
 			if err := j.writeToDisk(*e); err != nil {

@@ -16,6 +16,8 @@ type table struct {
 	// records has the entries one after another, those that were removed included.
 	records   []byte
 	liveBytes int
+	// prefetched is never read. It keeps the compiler from dropping the loads of prefetch.
+	prefetched byte
 }
 
 // A slot is free if its hash is 0.
@@ -23,6 +25,8 @@ type slot struct{ hash, offset uint32 }
 
 const (
 	minSlots = 1 << 8
+	// prefetchEntries is the most that prefetch takes.
+	prefetchEntries = 32
 	// slotBytes is an entry's share of the slots when they are emptiest, just after they have grown.
 	slotBytes = 8 * 8 / 3
 )
@@ -59,6 +63,25 @@ func (t *table) find(key Key, hash uint32) (at int, found bool) {
 		}
 	}
 	return at, false
+}
+
+// prefetch has the processor load the memory that find will need for these entries. It waits
+// for many loads at once here, and would wait for each in turn there.
+func (t *table) prefetch(entries []Entry) {
+	mask := uint32(len(t.slots) - 1)
+	var hashes [prefetchEntries]uint32
+	for i := range entries {
+		hashes[i] = hashOf(entries[i].Key)
+	}
+	var slots [prefetchEntries]slot
+	for i := range entries {
+		slots[i] = t.slots[hashes[i]&mask]
+	}
+	for _, s := range slots {
+		if int(s.offset) < len(t.records) {
+			t.prefetched += t.records[s.offset]
+		}
+	}
 }
 
 func (t *table) record(at int) record { return recordAt(t.records, int(t.slots[at].offset)) }
