@@ -48,7 +48,7 @@ func TestAWrongResultFailsTheRow(t *testing.T) {
 	r := row{prepare: func(context.Context, *workspace) (contest, error) {
 		return contest{ours: contender{pipeline: []command{{"true"}}}, check: func([]byte) error { return wrong }}, nil
 	}}
-	if _, err := r.measure(t.Context(), flags{Runs: 1, Scale: 1}, nil, io.Discard); !errors.Is(err, wrong) {
+	if _, err := r.measure(t.Context(), flags{Runs: 1, Scale: 1}, &sharedServers{}, io.Discard); !errors.Is(err, wrong) {
 		t.Errorf("error is %v, want the check's", err)
 	}
 }
@@ -74,6 +74,22 @@ func TestVerdict(t *testing.T) {
 		if got := table([]result{res}, c.judged); !strings.HasSuffix(got, c.want+"\n") {
 			t.Errorf("%s: got\n%swant it to end in %s", name, got, c.want)
 		}
+	}
+}
+
+func TestRoundTripsAreJudged(t *testing.T) {
+	link := &linkTarget{roundTrip: 20 * time.Millisecond, most: 150, aim: 50}
+	for took, want := range map[time.Duration]string{3 * time.Second: "| yes |", 3100 * time.Millisecond: "| **no** |"} {
+		res := result{ours: score{times: []time.Duration{took}}, link: link}
+		if got := res.lines(true); !strings.HasSuffix(got, want+"\n") {
+			t.Errorf("%s: got %swant it to end in %s", took, got, want)
+		}
+	}
+}
+
+func TestHeadlineRowsExist(t *testing.T) {
+	if _, err := selectRows(headline); err != nil {
+		t.Error(err)
 	}
 }
 

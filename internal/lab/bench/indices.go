@@ -20,8 +20,8 @@ const (
 
 var indexRows = []row{
 	{name: "index-dump", memoryLimit: indexMemory, prepare: besideElasticdump},
-	{name: "index-equal", memoryLimit: indexMemory, prepare: besideDraining(func(int) int { return 0 }, 2)},
-	{name: "index-1pc", memoryLimit: indexMemory, prepare: besideDraining(func(size int) int { return max(1, size/100) }, 1.8)},
+	{name: "index-equal", memoryLimit: indexMemory, prepare: besideDraining(func(int) int { return 0 }, 2, 1.2)},
+	{name: "index-1pc", memoryLimit: indexMemory, prepare: besideDraining(func(size int) int { return max(1, size/100) }, 1.4, 1.15)},
 	{name: "index-restore", memoryLimit: indexMemory, prepare: besidePosting},
 	{name: "scale-documents", memoryLimit: 256 * megabyte, prepare: scaleDocuments},
 	{name: "scale-indices", memoryLimit: 256 * megabyte, prepare: scaleIndices},
@@ -42,17 +42,19 @@ func besideElasticdump(ctx context.Context, w *workspace) (contest, error) {
 		return contest{}, err
 	}
 	floor, err := n.draining("draining it", sourceIndex)
+	floor.minor = true
 	file := filepath.Join(w.dir, "dump")
 	return contest{
+		long: true,
 		work: n.work("dump") + " to a file",
 		ours: w.dump(n, file),
 		peers: []contender{{
 			name: "elasticdump --limit 10000",
 			// It reads one scroll whatever its --concurrency, and this version's only throttle is the interval.
 			pipeline: []command{{"elasticdump", "--input=" + n.url(sourceIndex), "--output=" + file, "--limit=10000", "--throttleInterval=0", "--quiet"}},
-			speedup:  6, aim: 9, version: command{"sh", "-c", `echo "elasticdump $(elasticdump --version) on Node.js $(node --version)"`},
+			speedup:  7, aim: 9, version: command{"sh", "-c", `echo "elasticdump $(elasticdump --version) on Node.js $(node --version)"`},
 		}, {
-			name: "elasticdump", once: true,
+			name: "elasticdump", once: true, minor: true,
 			pipeline: []command{{"elasticdump", "--input=" + n.url(sourceIndex), "--output=" + file, "--quiet"}},
 		}, floor},
 		reset: func() error { return os.RemoveAll(file) },
@@ -76,7 +78,7 @@ func dumpedAll(path string, size int) error {
 }
 
 // besideDraining allows a comparison cost times the time of reading both indices.
-func besideDraining(differing func(size int) int, cost float64) func(context.Context, *workspace) (contest, error) {
+func besideDraining(differing func(size int) int, cost, aim float64) func(context.Context, *workspace) (contest, error) {
 	return func(ctx context.Context, w *workspace) (contest, error) {
 		n, err := w.nodeWith(ctx, sourceIndex, targetIndex)
 		if err != nil {
@@ -86,7 +88,7 @@ func besideDraining(differing func(size int) int, cost float64) func(context.Con
 		if err != nil {
 			return contest{}, err
 		}
-		floor.speedup, floor.aim = 1/cost, 1/1.2
+		floor.speedup, floor.aim = 1/cost, 1/aim
 		contestWith := func(differing int) (contest, error) {
 			planted, err := n.plant(ctx, differing)
 			return contest{

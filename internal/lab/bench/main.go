@@ -19,13 +19,20 @@ import (
 // rows is the whole table. Each kind of store keeps its rows in a file of its own.
 var rows = slices.Concat(fileRows, remoteRows, tableRows, indexRows, liveRows)
 
+// headline names the rows of --headline. Those that share servers stand together, and those that rewrite a table come last.
+var headline = []string{
+	"table-equal", "table-100", "table-slow-link", "table-text-key", "table-composite-key", "table-1pc", "table-many",
+	"table-fill", "table-fill-schema", "index-dump", "index-1pc",
+}
+
 type flags struct {
-	Rows   []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`
-	Runs   int      `default:"5" help:"Timed runs of each contender."`
-	Scale  float64  `default:"1" help:"Multiply the size of the data. Targets are judged only from 1 up."`
-	Beside string   `type:"existingdir" placeholder:"DIR" help:"Measure beside another build of the programs, in place of the peers."`
-	Bin    string   `required:"" type:"existingdir" hidden:"" help:"Directory of the built programs."`
-	Check  bool     `hidden:"" help:"Only check the arguments."`
+	Rows     []string `arg:"" optional:"" help:"Rows to run, of: ${rows}. All by default."`
+	Headline bool     `help:"Run only the main rows for tables and indices, beside their main peers. Long work gets at most 3 runs and no warm-up."`
+	Runs     int      `default:"5" help:"Timed runs of each contender."`
+	Scale    float64  `default:"1" help:"Multiply the size of the data. Targets are judged only from 1 up."`
+	Beside   string   `type:"existingdir" placeholder:"DIR" help:"Measure beside another build of the programs, in place of the peers."`
+	Bin      string   `required:"" type:"existingdir" hidden:"" help:"Directory of the built programs."`
+	Check    bool     `hidden:"" help:"Only check the arguments."`
 }
 
 func main() {
@@ -59,11 +66,17 @@ func run(ctx context.Context, f flags, stdout, log io.Writer) (err error) {
 	if f.Runs < 1 || f.Scale <= 0 {
 		return errors.New("--runs and --scale must be above 0")
 	}
+	if f.Headline && len(f.Rows) > 0 {
+		return errors.New("--headline chooses the rows, so name none")
+	} else if f.Headline {
+		f.Rows = headline
+	}
 	chosen, err := selectRows(f.Rows)
 	if err != nil || f.Check {
 		return err
 	}
-	shared := &node{}
+	_, _ = fmt.Fprintf(log, "on %s\n", processor())
+	shared := &sharedServers{}
 	defer func() { err = errors.Join(err, shared.close()) }()
 	var results []result
 	var failures []error

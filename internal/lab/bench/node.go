@@ -38,7 +38,7 @@ func (n *node) url(index string) string { return n.server.URL + "/" + index }
 
 // nodeWith returns the node once it holds these indices.
 func (w *workspace) nodeWith(ctx context.Context, indices ...string) (_ *node, err error) {
-	n := w.node
+	n := &w.shared.node
 	if n.server == nil {
 		n.size = w.scaled(indexSize)
 		if n.server, err = opensearch.Start(ctx, opensearch.V2, opensearch.Options{FullSpeed: true}); err != nil {

@@ -26,6 +26,7 @@ type layout struct {
 var (
 	integerKey   = layout{"integers", "an integer key", "id INT PRIMARY KEY", "seq", 4}
 	textKey      = layout{"texts", "a text key", "id VARCHAR(32) PRIMARY KEY", "MD5(seq)", 32}
+	indexed      = layout{"indexed", "three secondary indexes", "id INT PRIMARY KEY", "seq", 4}
 	noKey        = layout{"keyless", "no key", "id INT", "seq", 4}
 	compositeKey = layout{
 		"pairs", "a key of two integers",

@@ -30,7 +30,9 @@ func (r result) lines(judged bool) string {
 	line := func(beside, memory, traffic, verdict string) {
 		fmt.Fprintf(&text, "| `%s` | %s | %s | %s | %s | %s | %s |\n", r.name, r.work, r.ours.time(), beside, memory, traffic, verdict)
 	}
-	if len(r.peers) == 0 {
+	if len(r.peers) == 0 && r.link != nil {
+		line(fmt.Sprintf("the link | %.0f round trips", r.roundTrips()), memory(r.ours), "-", r.verdict(score{}, judged))
+	} else if len(r.peers) == 0 {
 		line("- | -", memory(r.ours), "-", r.verdict(score{}, judged))
 	}
 	for i, peer := range r.peers {
@@ -45,11 +47,16 @@ func (r result) lines(judged bool) string {
 
 func (r result) ratio(peer score) float64 { return float64(peer.median()) / float64(r.ours.median()) }
 
+func (r result) roundTrips() float64 { return float64(r.ours.median()) / float64(r.link.roundTrip) }
+
 // verdict fills the last two columns.
 func (r result) verdict(peer score, judged bool) string {
 	target, met := r.judge(peer)
 	if peer.aim > 0 {
 		target += fmt.Sprintf("; aim %.3gx", peer.aim)
+	}
+	if r.link != nil {
+		target += fmt.Sprintf("; aim %d round trips", r.link.aim)
 	}
 	if r.timeAim > 0 {
 		target += fmt.Sprintf("; aim %g s", r.timeAim.Seconds())
@@ -89,6 +96,10 @@ func (r result) judge(peer score) (target string, met bool) {
 	if r.timeLimit > 0 {
 		targets = append(targets, fmt.Sprintf("within %g s", r.timeLimit.Seconds()))
 		met = met && r.ours.median() <= r.timeLimit
+	}
+	if r.link != nil {
+		targets = append(targets, fmt.Sprintf("within %d round trips", r.link.most))
+		met = met && r.roundTrips() <= float64(r.link.most)
 	}
 	if r.memoryLimit > 0 {
 		targets = append(targets, fmt.Sprintf("under %d MB", r.memoryLimit/megabyte))
@@ -131,9 +142,13 @@ func conditions(results []result, f flags) string {
 			}
 		}
 	}
-	return fmt.Sprintf("\n- Medians of %d alternating runs after a warm-up, unless marked \"1 run\", at scale %g. Memory is that of a command's largest process.\n"+
+	exception := ""
+	if f.Headline {
+		exception = fmt.Sprintf(" (of %d with none, for fills and the dump)", min(f.Runs, longRuns))
+	}
+	return fmt.Sprintf("\n- Medians of %d alternating runs after a warm-up%s, unless marked \"1 run\", at scale %g. Memory is that of a command's largest process.\n"+
 		"- Machine: %s, %d cores, %s, %s.\n- Peers: %s.\n",
-		f.Runs, f.Scale, processor(), runtime.NumCPU(), firstLine(command{"uname", "-srm"}), runtime.Version(),
+		f.Runs, exception, f.Scale, processor(), runtime.NumCPU(), firstLine(command{"uname", "-srm"}), runtime.Version(),
 		cmp.Or(strings.Join(versions, "; "), "none"))
 }
 

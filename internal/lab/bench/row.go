@@ -20,7 +20,9 @@ type row struct {
 	memoryLimit int64
 	// sentLimit bounds the bytes that the servers send us; 0 sets no target.
 	sentLimit int64
-	prepare   func(context.Context, *workspace) (contest, error)
+	// sharesPair says that the row takes its servers from sharedPair.
+	sharesPair bool
+	prepare    func(context.Context, *workspace) (contest, error)
 	// conduct takes the place of prepare where the work is not timed from start to exit. It records its own results.
 	conduct func(context.Context, *workspace) error
 }
@@ -38,8 +40,20 @@ type contest struct {
 	sent func() (int64, error)
 	// once is for work that is too long to repeat, or can't be undone.
 	once bool
+	// long is for work whose runs --headline can't afford many of.
+	long bool
+	// cold leaves out the warm-up.
+	cold bool
+	// link is set where our time is judged in round trips.
+	link *linkTarget
 	// next, if set, prepares a further contest on the same data.
 	next func() (contest, error)
+}
+
+// A linkTarget bounds our time by that of so many round trips.
+type linkTarget struct {
+	roundTrip time.Duration
+	most, aim int
 }
 
 // A contender is one way to do the work.
@@ -58,6 +72,8 @@ type contender struct {
 	allowance float64
 	// once is for a peer so slow that one run, with no warm-up, must do.
 	once bool
+	// minor is for a peer that --headline leaves out.
+	minor bool
 	// version is, for another tool, the command that prints its version.
 	version command
 	// check, if set, takes the place of the contest's.
@@ -85,7 +101,8 @@ type workspace struct {
 	scale    float64
 	runs     int
 	log      io.Writer
-	node     *node // outlives the row
+	headline bool
+	shared   *sharedServers // outlive the row
 	record   func(result)
 	cleanups []func() error
 }
@@ -130,15 +147,21 @@ type result struct {
 	peers []score
 	// timeLimit bounds our time; 0 sets no target. timeAim is what we would like.
 	timeLimit, timeAim time.Duration
+	link               *linkTarget
 }
 
 // measure returns the row's results, as far as it has come.
-func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) (results []result, err error) {
+func (r row) measure(ctx context.Context, f flags, shared *sharedServers, log io.Writer) (results []result, err error) {
+	if !r.sharesPair { // idle servers still flush their pages
+		if err := shared.closePair(); err != nil {
+			return nil, err
+		}
+	}
 	dir, err := os.MkdirTemp("", "syncpipe-bench-")
 	if err != nil {
 		return nil, err
 	}
-	w := &workspace{dir: dir, bin: f.Bin, beside: f.Beside, scale: f.Scale, runs: f.Runs, log: log, node: shared}
+	w := &workspace{dir: dir, bin: f.Bin, beside: f.Beside, scale: f.Scale, runs: f.Runs, log: log, headline: f.Headline, shared: shared}
 	defer func() { err = errors.Join(err, w.close()) }()
 	w.record = func(known result) {
 		known.row = r
@@ -155,6 +178,9 @@ func (r row) measure(ctx context.Context, f flags, shared *node, log io.Writer) 
 	return results, err
 }
 
+// longRuns is the fewest runs whose median ignores an outlier.
+const longRuns = 3
+
 func (r row) holdContests(ctx context.Context, w *workspace) error {
 	for next := func() (contest, error) { return r.prepare(ctx, w) }; next != nil; {
 		c, err := next()
@@ -162,11 +188,15 @@ func (r row) holdContests(ctx context.Context, w *workspace) error {
 			return err
 		}
 		c.peers = w.peersOf(c.ours, c.peers)
-		scores, err := c.hold(ctx, w.runs, w.log)
+		runs := w.runs
+		if w.headline && c.long {
+			runs, c.cold = min(runs, longRuns), true
+		}
+		scores, err := c.hold(ctx, runs, w.log)
 		if err != nil {
 			return err
 		}
-		w.record(result{work: c.work, ours: scores[0], peers: scores[1:]})
+		w.record(result{work: c.work, ours: scores[0], peers: scores[1:], link: c.link})
 		next = c.next
 	}
 	return nil
@@ -175,7 +205,7 @@ func (r row) holdContests(ctx context.Context, w *workspace) error {
 // peersOf returns the usual peers, or the other build that --beside names.
 func (w *workspace) peersOf(ours contender, usual []contender) []contender {
 	if w.beside == "" {
-		return usual
+		return slices.DeleteFunc(usual, func(peer contender) bool { return w.headline && peer.minor })
 	}
 	return []contender{ours.builtIn(w.beside, w.bin)}
 }
@@ -189,7 +219,7 @@ func (c contest) hold(ctx context.Context, runs int, log io.Writer) (scores []sc
 	for round := range runs + 1 {
 		for i := range scores {
 			s := &scores[i]
-			if (c.once || s.once) && round != 1 {
+			if (c.once || s.once) && round != 1 || c.cold && round == 0 {
 				continue
 			}
 			got, err := c.run(ctx, s.contender)

@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-func (w *workspace) tblhash(a access, l layout) contender {
+func (w *workspace) tblhash(a access, l layout, options ...string) contender {
 	return contender{name: "tblhash", pipeline: []command{
-		slices.Concat(command{w.program("tblhash")}, a.flags(), command{a.source, a.target, l.name()}),
+		slices.Concat(command{w.program("tblhash")}, a.flags(), options, command{a.source, a.target, l.name()}),
 	}}
 }
 
-func (w *workspace) applyMySQL(a access) command {
-	return slices.Concat(command{w.program("apply"), "mysql"}, a.flags(), command{a.target})
+func (w *workspace) applyMySQL(a access, options ...string) command {
+	return slices.Concat(command{w.program("apply"), "mysql"}, a.flags(), options, command{a.target})
 }
 
 func percona(a access, differing int, options ...string) contender {

@@ -16,21 +16,28 @@ const (
 	// fewRows differ whatever the scale, as long as the table has that many.
 	fewRows = 100
 	// keyCost is how many times as long as an integer key another may take.
-	keyCost = 1.5
+	keyCost    = 1.3
+	keyCostAim = 1.1
 	// keylessCost is the same for a table without a key.
 	keylessCost = 3.0
+
+	slowRoundTrip = 20 * time.Millisecond
+	// slowBandwidth is 100 Mbit/s, in kilobytes a second.
+	slowBandwidth = 100_000 / 8
 )
 
 var tableRows = []row{
-	{name: "table-equal", memoryLimit: tableMemory, prepare: besidePercona(func(int) int { return 0 }, 2.5, 4)},
-	{name: "table-100", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: besidePercona(few, 3, 5)},
-	{name: "table-1pc", memoryLimit: tableMemory, prepare: besidePercona(func(rows int) int { return max(1, rows/100) }, 8, 12)},
-	{name: "table-fill", memoryLimit: tableMemory, prepare: fillEmptyTable},
+	{name: "table-equal", memoryLimit: tableMemory, sharesPair: true, prepare: equalTable},
+	{name: "table-100", memoryLimit: tableMemory, sentLimit: 4 * megabyte, sharesPair: true, prepare: besidePercona(few, 3.5, 5)},
+	{name: "table-1pc", memoryLimit: tableMemory, sharesPair: true, prepare: besidePercona(func(rows int) int { return max(1, rows/100) }, 9, 12)},
+	{name: "table-many", memoryLimit: tableMemory, sharesPair: true, prepare: manyTables},
+	{name: "table-fill", memoryLimit: tableMemory, sharesPair: true, prepare: fillEmptyTable},
+	{name: "table-fill-schema", memoryLimit: tableMemory, sharesPair: true, prepare: fillNewTable},
 	{name: "table-chain", memoryLimit: chainMemory, prepare: chainedRows},
-	{name: "table-text-key", memoryLimit: tableMemory, prepare: besideIntegerKey(textKey)},
-	{name: "table-composite-key", memoryLimit: tableMemory, prepare: besideIntegerKey(compositeKey)},
-	{name: "table-keyless", memoryLimit: tableMemory, sentLimit: 4 * megabyte, prepare: withoutKey},
-	{name: "table-slow-link", memoryLimit: tableMemory, prepare: overSlowLink},
+	{name: "table-text-key", memoryLimit: tableMemory, sharesPair: true, prepare: besideIntegerKey(textKey)},
+	{name: "table-composite-key", memoryLimit: tableMemory, sharesPair: true, prepare: besideIntegerKey(compositeKey)},
+	{name: "table-keyless", memoryLimit: tableMemory, sentLimit: 4 * megabyte, sharesPair: true, prepare: withoutKey},
+	{name: "table-slow-link", memoryLimit: tableMemory, sharesPair: true, prepare: overSlowLink},
 	{name: "scale-rows", memoryLimit: tableMemory, prepare: scaleRows},
 	{name: "large-rows", memoryLimit: largeMemory, prepare: largeRows},
 }
@@ -39,44 +46,62 @@ func few(rows int) int { return min(rows, fewRows) }
 
 func besidePercona(differing func(rows int) int, speedup, aim float64) func(context.Context, *workspace) (contest, error) {
 	return func(ctx context.Context, w *workspace) (contest, error) {
-		p, err := startPair(ctx, w, integerKey)
+		p, err := w.sharedPair(ctx, integerKey)
 		if err != nil {
 			return contest{}, err
 		}
 		n := differing(p.rows)
-		contestWith := func(n int) (contest, error) {
-			peer := percona(p.access, n)
-			peer.speedup, peer.aim, peer.once = speedup, aim, n > fewRows
-			c, err := p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer)
-			if n <= 1 { // once rows differ, neither larger nor smaller chunks help it
-				c.peers = append(c.peers, percona(p.access, n, "--chunk-size", "50000"))
-			}
-			return c, err
-		}
-		if n == 0 {
-			// Silence is also the answer of a scan that looks at nothing, so each must first notice a row.
-			trial, err := contestWith(1)
-			if err != nil {
-				return contest{}, err
-			}
-			for _, who := range trial.contenders() {
-				if _, err := trial.run(ctx, who); err != nil {
-					return contest{}, fmt.Errorf("%s: %w", who.name, err)
-				}
-			}
-		}
-		return contestWith(n)
+		peer := percona(p.access, n)
+		peer.speedup, peer.aim, peer.once = speedup, aim, n > fewRows
+		return p.comparison(ctx, n, w.tblhash(p.access, integerKey), peer)
 	}
+}
+
+// equalTable has two contests: with our default hash, and with the peer's.
+func equalTable(ctx context.Context, w *workspace) (contest, error) {
+	p, err := w.sharedPair(ctx, integerKey)
+	if err != nil {
+		return contest{}, err
+	}
+	ours, withCRC := w.tblhash(p.access, integerKey), w.tblhash(p.access, integerKey, "-H", "crc32")
+	largeChunks := []string{"--chunk-size", "50000"} // once rows differ, neither larger nor smaller chunks help it
+	trial, err := p.comparison(ctx, 1, ours, withCRC, percona(p.access, 1), percona(p.access, 1, largeChunks...))
+	if err == nil {
+		err = trial.tryAll(ctx)
+	}
+	if err != nil {
+		return contest{}, err
+	}
+	usual, tuned := percona(p.access, 0), percona(p.access, 0, largeChunks...)
+	usual.speedup, usual.aim = 2.8, 4
+	tuned.speedup, tuned.aim = 1.9, 3
+	c, err := p.comparison(ctx, 0, ours, usual, tuned)
+	second := c
+	tuned.speedup, tuned.aim = 0, 5
+	second.work, second.ours, second.peers = c.work+", with `-H crc32`", withCRC, []contender{tuned}
+	c.next = func() (contest, error) { return second, nil }
+	return c, err
+}
+
+// tryAll has each contender do the work once, untimed. Silence is also the answer of a
+// scan that looks at nothing, so one that is timed on equal data must first notice a difference.
+func (c contest) tryAll(ctx context.Context) error {
+	for _, who := range c.contenders() {
+		if _, err := c.run(ctx, who); err != nil {
+			return fmt.Errorf("%s: %w", who.name, err)
+		}
+	}
+	return nil
 }
 
 func besideIntegerKey(other layout) func(context.Context, *workspace) (contest, error) {
 	return func(ctx context.Context, w *workspace) (contest, error) {
-		p, err := startPair(ctx, w, integerKey, other)
+		p, err := w.sharedPair(ctx, integerKey, other)
 		if err != nil {
 			return contest{}, err
 		}
 		peer := w.tblhash(p.access, integerKey)
-		peer.name, peer.speedup = "tblhash, integer key", 1/keyCost
+		peer.name, peer.speedup, peer.aim = "tblhash, integer key", 1/keyCost, 1/keyCostAim
 		c, err := p.comparison(ctx, few(p.rows), w.tblhash(p.access, other), peer)
 		c.work += ", by " + other.description
 		return c, err
@@ -84,7 +109,7 @@ func besideIntegerKey(other layout) func(context.Context, *workspace) (contest, 
 }
 
 func withoutKey(ctx context.Context, w *workspace) (contest, error) {
-	p, err := startPair(ctx, w, integerKey, noKey)
+	p, err := w.sharedPair(ctx, integerKey, noKey)
 	if err != nil {
 		return contest{}, err
 	}
@@ -108,11 +133,11 @@ func withoutKey(ctx context.Context, w *workspace) (contest, error) {
 }
 
 func overSlowLink(ctx context.Context, w *workspace) (contest, error) {
-	p, err := startPair(ctx, w, integerKey)
+	p, err := w.sharedPair(ctx, integerKey)
 	if err != nil {
 		return contest{}, err
 	}
-	far, err := p.access.behindLinks(w, 20*time.Millisecond, 100_000/8)
+	far, err := p.access.behindLinks(w, slowRoundTrip, slowBandwidth)
 	if err != nil {
 		return contest{}, err
 	}
@@ -122,11 +147,19 @@ func overSlowLink(ctx context.Context, w *workspace) (contest, error) {
 	}
 	c.work += ", each server behind a link of 20 ms a round trip and 100 Mbit/s a connection"
 
+	chunksOf := func(size string) contender {
+		peer := percona(far, few(p.rows), "--chunk-size", size)
+		peer.speedup, peer.aim, peer.once = 12, 25, true
+		return peer
+	}
+	if w.headline { // the search below takes minutes, and this is what it has found
+		c.peers = []contender{chunksOf("1000000")}
+		return c, nil
+	}
 	// A trial is given up once it is slower than the best so far, hence the likely winners first.
 	best := time.Hour
 	for _, size := range []string{"100000", "1000000", "10000", "3000", "1000"} {
-		peer := percona(far, few(p.rows), "--chunk-size", size)
-		peer.speedup, peer.aim, peer.once = 12, 25, true
+		peer := chunksOf(size)
 		trial, cancel := context.WithTimeout(ctx, best)
 		got, err := c.run(trial, peer)
 		late := errors.Is(trial.Err(), context.DeadlineExceeded)
@@ -142,31 +175,6 @@ func overSlowLink(ctx context.Context, w *workspace) (contest, error) {
 		}
 	}
 	return c, nil
-}
-
-func fillEmptyTable(ctx context.Context, w *workspace) (contest, error) {
-	p, err := startPair(ctx, w, integerKey)
-	if err != nil {
-		return contest{}, err
-	}
-	ours := w.tblhash(p.access, integerKey)
-	ours.name = "the pipeline"
-	ours.pipeline = append(ours.pipeline, w.batch(), w.applyMySQL(p.access))
-	return contest{
-		work: fmt.Sprintf("fill an empty table with %s rows of 200 B", count(p.rows)),
-		ours: ours,
-		peers: []contender{{
-			name: "mariadb-dump, piped to mariadb",
-			pipeline: []command{
-				p.access.client("mariadb-dump", p.access.source, "--no-create-info", database, integerKey.table),
-				p.access.client("mariadb", p.access.target, database),
-			},
-			speedup: 2, aim: 3, version: command{"mariadb-dump", "--version"},
-		}},
-		reset: func() error { return execute(ctx, p.target, "TRUNCATE "+integerKey.name()) },
-		sent:  func() (int64, error) { return p.bytesSent(ctx) },
-		check: func([]byte) error { return p.same(ctx, integerKey) },
-	}, nil
 }
 
 // comparison makes n rows differ, and returns the contest to find them.
