@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,8 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 	switch schema, err := t.store.Table(ctx, name); {
 	case err != nil:
 		return err
+	case schema != nil && t.options.Schema:
+		return cmp.Or(t.indexes.resume(ctx, t.store.FoldName(name), definition), tables.WithCause(tables.Duplicate, errExists))
 	case schema != nil:
 		return tables.WithCause(tables.Duplicate, errExists)
 	case !t.options.Create && !t.options.Schema:
@@ -53,6 +56,9 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 	notes, err := t.store.CreateTable(ctx, name, definition)
 	for _, note := range notes {
 		t.log.Warn(name.String() + ": " + note)
+	}
+	if err == nil && t.options.Schema {
+		t.indexes.watch(t.store.FoldName(name))
 	}
 	return err
 }

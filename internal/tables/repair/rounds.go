@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
@@ -13,7 +14,7 @@ type roundStart struct {
 
 // Settle implements applier.Target. What the round's records have claimed, and which of them
 // have failed, says nothing of the next round: a finder repeats what is still to be done.
-func (t *Target) Settle(context.Context) error {
+func (t *Target) Settle(ctx context.Context) error {
 	t.nextRound.mu.Lock()
 	defer t.nextRound.mu.Unlock()
 	t.nextRound.pending = true
@@ -21,7 +22,7 @@ func (t *Target) Settle(context.Context) error {
 		t.cascades.claims.forget()
 		t.cascades.failedUpdates.forget()
 	}
-	return forApplier(t.store.Settle())
+	return errors.Join(t.indexes.settle(ctx), forApplier(t.store.Settle()))
 }
 
 // beginRound has the schemas and the account's privileges read again, unless they

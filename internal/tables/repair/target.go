@@ -49,6 +49,7 @@ type Store interface {
 	schemas.Store
 	privileges
 	limits
+	indexBuilder
 
 	// CreateTable returns a note on each change that it had to make to the definition.
 	CreateTable(ctx context.Context, name tables.Name, definition *ddl.Definition) (notes []string, err error)
@@ -76,6 +77,7 @@ type Target struct {
 	catalogs     *schemas.Cache
 	transactions *transactor
 	hidden       *hiddenReferences
+	indexes      *postponedIndexes
 	// cascades is nil without Options.Cascade.
 	cascades *cascadeGuard
 	// firstKeys has, for each table, the key's columns in the first record that named it. Only Identify uses it.
@@ -91,6 +93,7 @@ func New(store Store, options Options, log *slog.Logger) *Target {
 		catalogs:     schemas.NewCache(store, !options.NoForeignKeyChecks),
 		transactions: &transactor{store: store, log: log, hidden: hidden, triggers: triggers.NewWatch(log), limitsDeletes: options.LimitsDeletes},
 		hidden:       hidden,
+		indexes:      newPostponedIndexes(store, log),
 		firstKeys:    map[tables.Name]string{},
 	}
 	if options.Cascade {
@@ -115,6 +118,9 @@ func (t *Target) Apply(ctx context.Context, batch applier.Batch) ([]applier.Outc
 		return nil, forApplier(err)
 	}
 	if err := t.awaitReplication(ctx, changes); err != nil {
+		return nil, forApplier(err)
+	}
+	if err := t.indexes.beforeRows(ctx, changes); err != nil {
 		return nil, forApplier(err)
 	}
 	if err := t.hidden.probe(ctx, changes); err != nil {

@@ -2,6 +2,7 @@
 //
 // It looks at the target first, so a record does no harm a second time. It
 // never drops what holds data, and changes a table only by adding to it.
+// The exception is a table that is being filled, which may do without some indexes meanwhile.
 package definer
 
 import (
