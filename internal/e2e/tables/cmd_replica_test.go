@@ -33,6 +33,12 @@ func (p *replicaPair) delay(seconds string) error {
 	return p.onTarget("STOP REPLICA SQL_THREAD FOR CHANNEL ''; CHANGE REPLICATION SOURCE TO SOURCE_DELAY=" + seconds + " FOR CHANNEL ''; START REPLICA FOR CHANNEL ''")
 }
 
+// targetReceives reports whether the target is connected again, and so gets what is written next at once.
+func (p *replicaPair) targetReceives() bool {
+	found, err := querySQL(p.target, "", "SELECT 1 FROM information_schema.PROCESSLIST WHERE state LIKE 'Waiting for % to send event'")
+	return err == nil && found != ""
+}
+
 // mark writes to the source, and returns a test of whether that has reached the target.
 func (p *replicaPair) mark() (hasArrived func() bool, err error) {
 	p.marks++
@@ -66,6 +72,7 @@ func cmdReplica(ts *testscript.TestScript, args []string) {
 	switch p := tables.replication; args[0] {
 	case "delay":
 		ts.Check(p.delay(args[1]))
+		scenario.Eventually(ts, p.targetReceives)
 	case "stop", "start":
 		ts.Check(p.onTarget(args[0] + " REPLICA"))
 	case "caught-up":
