@@ -53,7 +53,7 @@ func (r *Reader) SampleBounds(ctx context.Context, span tables.Span, oneIn, coun
 // So the server gives a digest only for so few rows that neither can have happened, by the limits that were in force.
 func (r *Reader) Digests(ctx context.Context, spans []tables.Span) ([]tables.Digest, error) {
 	digest := fmt.Sprintf("IF(COUNT(*)*%d<LEAST(@@group_concat_max_len,@@max_allowed_packet),%s,NULL)",
-		maxTextLength(r.selection.Compared), hashOf(r.hasher.hash, "GROUP_CONCAT("+r.hasher.text(r.selection.Compared)+")"))
+		maxTextLength(r.selection.Compared), hashOf(r.hasher.hash, r.hasher.joinedTexts(r.selection.Compared)))
 	raisedLimit := "group_concat_max_len=" + strconv.Itoa(maxJoinedBytes)
 	st := mysql.SQL("SELECT /*+ SET_VAR(", raisedLimit, ") */ ")
 	if r.server.MariaDB {
