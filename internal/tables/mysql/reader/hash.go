@@ -151,6 +151,10 @@ func (h hasher) value(p tables.Pair) string {
 	case tables.Float:
 		return "POINT(" + mysql.Select(p.Own) + ",0)" // the exact bytes, and faster than text
 	case tables.Integer, tables.Decimal, tables.Time:
+		if p.Other.Class == tables.Text || p.Other.Class == tables.Binary || p.Other.Class == tables.JSON {
+			// The other side has a string's length in this place, for which a bare number could pass.
+			return "CONCAT('='," + mysql.Select(p.Own) + ")"
+		}
 		if suffix := padding(p); suffix != "" {
 			return "CONCAT(" + mysql.Select(p.Own) + ",'" + suffix + "')"
 		}
