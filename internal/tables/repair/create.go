@@ -53,6 +53,7 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 	case !t.options.Create && !t.options.Schema:
 		return tables.WithCause(tables.Invalid, fmt.Errorf("the target has no table %s; pass --create to make it", name))
 	}
+	t.indexes.beforeDefinition(ctx)
 	notes, err := t.store.CreateTable(ctx, name, definition)
 	for _, note := range notes {
 		t.log.Warn(name.String() + ": " + note)

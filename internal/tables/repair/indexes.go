@@ -106,8 +106,8 @@ func (p *postponedIndexes) beforeRows(ctx context.Context, changes []*change) er
 	return nil
 }
 
-// beforeObject builds what is owed, since a foreign key or a view's hint may need it. Errors are left to settle.
-func (p *postponedIndexes) beforeObject(ctx context.Context) {
+// beforeDefinition builds what is owed, since a foreign key or a view's hint may need it. Errors are left to settle.
+func (p *postponedIndexes) beforeDefinition(ctx context.Context) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.hasFailed {
@@ -121,7 +121,11 @@ func (p *postponedIndexes) settle(ctx context.Context) error {
 	defer p.mu.Unlock()
 	clear(p.rows)
 	p.hasFailed = false
-	return p.build(ctx)
+	err := p.build(ctx)
+	if err != nil && ctx.Err() != nil {
+		p.log.Error(err.Error()) // after a second interrupt, the applier reports no error of its target
+	}
+	return err
 }
 
 // build keeps the tables that fail. Its error is permanent unless another try may help one of them.

@@ -18,7 +18,7 @@ func (t *Target) applyObject(ctx context.Context, rec wire.Record) error {
 	if !t.options.Schema {
 		return tables.WithCause(tables.Invalid, fmt.Errorf("the record is for the %s; pass --schema to carry it out", what))
 	}
-	t.indexes.beforeObject(ctx)
+	t.indexes.beforeDefinition(ctx)
 	notes, err := t.store.ApplyObject(ctx, object, !t.options.NoForeignKeyChecks)
 	for _, note := range notes {
 		t.log.Warn(what + ": " + note)

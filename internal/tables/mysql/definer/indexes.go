@@ -69,9 +69,9 @@ func (d *Definer) AddIndexes(ctx context.Context, name tables.Name, indexes []dd
 		return err
 	}
 	err = d.alter(ctx, name, ddl.AddIndexes(missing))
-	if mysql.IsTransient(err) { // only the answer may be lost
-		if missing, lookErr := d.missingIndexes(ctx, name, indexes); lookErr == nil && len(missing) == 0 {
-			return nil
+	if err != nil { // only the answer may be lost, or another run may have added some meanwhile
+		if left, lookErr := d.missingIndexes(ctx, name, missing); lookErr == nil && len(left) < len(missing) {
+			return d.AddIndexes(ctx, name, left)
 		}
 	}
 	return mysql.Classify(err)
