@@ -18,22 +18,12 @@ type Reader interface {
 	// BoundNear returns the span's last key that doesn't sort after the given one, or "" if there is none.
 	BoundNear(ctx context.Context, span Span, key Key) (Key, error)
 
-	// SampleBounds picks each row of a span with a chance of one in oneIn, and returns the keys of the first count, in order.
-	SampleBounds(ctx context.Context, span Span, oneIn, count int) ([]Key, error)
-
 	// SumOfFirst returns a checksum of a span's rows, or of any n of them if it has more.
 	SumOfFirst(ctx context.Context, span Span, n int) (Checksum, error)
 	// Sums returns a checksum for each bucket of a span.
 	Sums(ctx context.Context, span Span, buckets Buckets) ([]Checksum, error)
 	// Hashes lists the rows of a span that are in the wanted buckets, or with none named, all its rows.
 	Hashes(ctx context.Context, span Span, buckets Buckets, wanted []int) (RowHashes, error)
-
-	// MaxDigestRows returns the most rows that a digest can cover, or 0 if digests don't suit the table or its server.
-	MaxDigestRows() int
-	// Digests returns one for each span. They cost less than Sums, which hashes each row by itself.
-	Digests(ctx context.Context, spans []Span) ([]Digest, error)
-	// HashesOf lists the rows of some spans.
-	HashesOf(ctx context.Context, spans []Span) (RowHashes, error)
 
 	// Fingerprints visits the rows that match the keys under the key's collation, whether they meet the condition or not.
 	Fingerprints(ctx context.Context, keys []Key, each func(row Fingerprint, selected bool) error) error
@@ -102,16 +92,6 @@ func (r BucketRanges) Keys(bucket int) (first, last int64) {
 type Checksum struct {
 	Rows, XOR uint64
 }
-
-// A Digest stands for the rows of a span: their number, and one hash of them all, in the order in which they were read.
-type Digest struct {
-	Rows int
-	// Hash is empty if there are no rows, or too many to be sure that it covers them all.
-	Hash string
-}
-
-// Matches reports whether two digests prove their rows equal. If they don't, the rows may still be.
-func (d Digest) Matches(other Digest) bool { return d == other && (d.Rows == 0 || d.Hash != "") }
 
 // RowHashes lists rows by key and hash. A row's hash covers its key too.
 type RowHashes struct {

@@ -45,7 +45,8 @@ type blockStats struct {
 // bisect takes the cheapest way that the last blocks suggest. It splits a block
 // into all its buckets in one step: halving would hash the same rows again at each level.
 func (b *bisector) bisect(ctx context.Context, blk block) error {
-	rowsPerList := blk.rowsPerList()
+	span := blk.spans[source]
+	rowsPerList := listBytes / (listBytesPerRow + max(len(span.After), len(span.UpTo)))
 	buckets := b.pace.buckets(blk.limit)
 	if buckets == noBuckets && blk.limit <= rowsPerList {
 		return b.byRows(ctx, blk)

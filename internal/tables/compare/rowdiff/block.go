@@ -15,8 +15,6 @@ type block struct {
 	limit int
 	// integerKey says that the key is one integer on both sides, so that bounds can be computed.
 	integerKey bool
-	// pieces is set for a block that is to be compared by digests. Together they are its span.
-	pieces []tables.Span
 }
 
 func wholeBlock(table Table) block {
@@ -37,8 +35,8 @@ func (b block) cut(bound tables.Key) (head, rest block) {
 }
 
 // cutByArithmetic splits off as many keys as the block may hold rows, if the bounds allow that.
-// Unlike counting rows, this costs the servers nothing. With pieceRows above 0, the head has pieces of so many keys.
-func (b block) cutByArithmetic(pieceRows int) (head, rest block, ok bool) {
+// Unlike counting rows, this costs the servers nothing.
+func (b block) cutByArithmetic() (head, rest block, ok bool) {
 	span := b.spans[source]
 	after, ok := b.integer(span.After)
 	if !ok || after > math.MaxInt64-int64(b.limit) {
@@ -51,34 +49,8 @@ func (b block) cutByArithmetic(pieceRows int) (head, rest block, ok bool) {
 			return b, b, false
 		}
 	}
-	head, rest = b.cut(integerBound(bound))
-	if pieceRows > 0 {
-		var bounds []tables.Key
-		for offset := pieceRows; offset < b.limit; offset += pieceRows {
-			bounds = append(bounds, integerBound(after+int64(offset)))
-		}
-		head.pieces = cutAt(head.spans[source], bounds)
-	}
+	head, rest = b.cut(tables.Key(tables.AppendPacked(nil, strconv.FormatInt(bound, 10))))
 	return head, rest, true
-}
-
-func integerBound(n int64) tables.Key {
-	return tables.Key(tables.AppendPacked(nil, strconv.FormatInt(n, 10)))
-}
-
-// cutAt splits a span after each of some bounds, which are in order.
-func cutAt(span tables.Span, bounds []tables.Key) []tables.Span {
-	pieces := make([]tables.Span, len(bounds), len(bounds)+1)
-	for i, bound := range bounds {
-		pieces[i], span = span.Cut(bound)
-	}
-	return append(pieces, span)
-}
-
-// rowsPerList is how many of the block's rows may be listed at a time.
-func (b block) rowsPerList() int {
-	span := b.spans[source]
-	return listBytes / (listBytesPerRow + max(len(span.After), len(span.UpTo)))
 }
 
 // integer reads a bound, unless it is an open end or no int64.

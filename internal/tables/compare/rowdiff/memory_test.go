@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"sync"
@@ -31,10 +30,7 @@ type memoryTable struct {
 	beforeLookup func()
 	written      sync.Once
 
-	// digest, if set, is how the table hashes the rows of a span together.
-	digest func(ids []string) string
-
-	listedRows, fetchedRows, boundQueries, digestedRows atomic.Int64
+	listedRows, fetchedRows, boundQueries atomic.Int64
 }
 
 func integerTable(rows map[string]string) *memoryTable {
@@ -114,15 +110,6 @@ func (m *memoryTable) BoundNear(_ context.Context, span tables.Span, key tables.
 	return bound, nil
 }
 
-func (m *memoryTable) SampleBounds(_ context.Context, span tables.Span, oneIn, count int) (bounds []tables.Key, _ error) {
-	for _, id := range m.idsIn(span) {
-		if len(bounds) < count && crc32.ChecksumIEEE([]byte(id))%uint32(oneIn) == 0 {
-			bounds = append(bounds, keyOf(id))
-		}
-	}
-	return bounds, nil
-}
-
 func (m *memoryTable) SumOfFirst(_ context.Context, span tables.Span, n int) (sum tables.Checksum, _ error) {
 	ids := m.idsIn(span)
 	for _, id := range ids[:min(n, len(ids))] {
@@ -130,45 +117,6 @@ func (m *memoryTable) SumOfFirst(_ context.Context, span tables.Span, n int) (su
 		sum.XOR ^= m.hash(id)
 	}
 	return sum, nil
-}
-
-func (m *memoryTable) MaxDigestRows() int {
-	if m.digest == nil {
-		return 0
-	}
-	return 1 << 20
-}
-
-// idsInEach returns the rows of each of some spans, which are in order.
-func (m *memoryTable) idsInEach(spans []tables.Span) [][]string {
-	ids := m.idsIn(tables.Span{After: spans[0].After, UpTo: spans[len(spans)-1].UpTo})
-	placeAfter := func(bound tables.Key, ifOpen int) int {
-		if bound == "" {
-			return ifOpen
-		}
-		return sort.Search(len(ids), func(i int) bool { return m.collate(ids[i], idOf(bound)) > 0 })
-	}
-	lists := make([][]string, len(spans))
-	for i, span := range spans {
-		lists[i] = ids[placeAfter(span.After, 0):placeAfter(span.UpTo, len(ids))]
-	}
-	return lists
-}
-
-func (m *memoryTable) Digests(_ context.Context, spans []tables.Span) (digests []tables.Digest, _ error) {
-	for _, ids := range m.idsInEach(spans) {
-		m.digestedRows.Add(int64(len(ids)))
-		digests = append(digests, tables.Digest{Rows: len(ids), Hash: m.digest(ids)})
-	}
-	return digests, nil
-}
-
-func (m *memoryTable) HashesOf(_ context.Context, spans []tables.Span) (list tables.RowHashes, _ error) {
-	for _, id := range slices.Concat(m.idsInEach(spans)...) {
-		m.listedRows.Add(1)
-		list.Add(m.hash(id), []*tables.Column{m.id}, [][]byte{[]byte(id)})
-	}
-	return list, nil
 }
 
 func (m *memoryTable) Sums(_ context.Context, span tables.Span, buckets tables.Buckets) ([]tables.Checksum, error) {

@@ -30,23 +30,6 @@ const (
 	maxShareForBuckets = 0.04
 )
 
-// The pieces of a block that is compared by digests.
-const (
-	// A piece that differs is listed whole, so pieces are large only after a long run of equal rows.
-	smallPiece = 512
-	largePiece = 2048
-	// minPiece is the fewest rows that are worth a SELECT of their own.
-	minPiece = 256
-	// Of pieces with random bounds, one in 3,000 is more than pieceSpread times the average.
-	pieceSpread = 8
-	// minPieces keeps a block with random bounds near its size.
-	minPieces = 8
-	// Past this share of rows that differ, listing their pieces costs more than digests save.
-	maxShareForDigests = 0.2 / smallPiece
-	// maxDigestTime is far more than a block of the right size takes.
-	maxDigestTime = 3 * queryTime
-)
-
 // A pace learns from each block how large the next should be, and how finely to split it.
 type pace struct {
 	// sizeIsFixed says that the user has chosen the size of a block.
@@ -61,8 +44,6 @@ type pace struct {
 	equalRows int
 	// sparse says that the last block was less than half full.
 	sparse bool
-	// digestRows is the most rows that a digest can cover on both sides. It is 0 if digests have served badly.
-	digestRows int
 }
 
 func newPace(blockSize, transferSize int) *pace {
@@ -96,28 +77,6 @@ func (p *pace) buckets(rows int) int {
 	wanted := max(rows/rowsPerBucket*2, minBuckets)
 	allowed := min(rows/p.transferSize, maxBuckets)
 	return floorPowerOfTwo(min(wanted, allowed))
-}
-
-// pieceRows returns how many rows each digest should cover in a block of so many, or 0 for no digests.
-func (p *pace) pieceRows(rows int) int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	longest := min(p.digestRows/pieceSpread, rows/minPieces)
-	switch {
-	case longest < minPiece || p.sizeIsFixed || p.transferSize > minPiece:
-		return 0
-	case p.differingShare > maxShareForDigests:
-		return 0
-	case p.equalRows >= rows:
-		return min(largePiece, longest)
-	}
-	return min(smallPiece, longest)
-}
-
-func (p *pace) stopDigests() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.digestRows = 0
 }
 
 func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }

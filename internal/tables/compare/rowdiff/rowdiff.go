@@ -4,7 +4,6 @@
 //
 //   - walk.go cuts the keys into blocks.
 //   - bisect.go narrows a block down to its suspects: the keys whose hashes have no match.
-//     Where few rows differ, digests.go does that for less.
 //   - second_look.go reads the suspects again on both sides. Only what differs then is reported,
 //     since the tables may be written to meanwhile.
 //
@@ -94,9 +93,6 @@ func Compare(ctx context.Context, table Table, options Options, out Output) erro
 	look := lookFor(table, out)
 	defer look.close()
 	blockPace := newPace(options.BlockSize, options.TransferSize)
-	if table.SortsAlike {
-		blockPace.digestRows = min(table.Source.Reader.MaxDigestRows(), table.Target.Reader.MaxDigestRows())
-	}
 	sides := readers{source: table.Source.Reader, target: table.Target.Reader}
 	w := &walker{
 		readers: sides, sortsAlike: table.SortsAlike, pace: blockPace, jobs: options.Jobs, throttle: options.Throttle,

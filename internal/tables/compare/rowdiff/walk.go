@@ -44,15 +44,14 @@ func (w *walker) cutAll(ctx context.Context, remaining block, start func(block))
 			return err
 		}
 		remaining.limit = w.pace.blockSize()
-		pieceRows := w.pace.pieceRows(remaining.limit)
 		if dense && !w.pace.lastBlockWasSparse() {
-			if head, rest, ok := remaining.cutByArithmetic(pieceRows); ok {
+			if head, rest, ok := remaining.cutByArithmetic(); ok {
 				start(head)
 				remaining = rest
 				continue
 			}
 		}
-		head, rest, more, err := w.cutSource(ctx, remaining, pieceRows)
+		head, rest, more, err := w.cutByRows(ctx, remaining, source)
 		if err != nil {
 			return err
 		}
@@ -62,26 +61,6 @@ func (w *walker) cutAll(ctx context.Context, remaining block, start func(block))
 		}
 		remaining, dense = rest, head.isDense()
 	}
-}
-
-// cutSource splits off the next block. With pieceRows above 0, one pass over the
-// source's keys finds both its pieces and its end, and their sizes hold only on average.
-func (w *walker) cutSource(ctx context.Context, b block, pieceRows int) (head, rest block, more bool, err error) {
-	if pieceRows == 0 {
-		return w.cutByRows(ctx, b, source)
-	}
-	pieces := b.limit / pieceRows
-	bounds, err := w.readers[source].SampleBounds(ctx, b.spans[source], pieceRows, pieces)
-	if err != nil {
-		return b, block{}, false, err
-	}
-	head, more = b, len(bounds) == pieces
-	if more {
-		head, rest = b.cut(bounds[pieces-1])
-		bounds = bounds[:pieces-1]
-	}
-	head.pieces = cutAt(head.spans[source], bounds)
-	return head, rest, more, nil
 }
 
 // cutByRows splits a block after as many of the leader's rows as it may hold.
@@ -112,11 +91,6 @@ func cutNear(ctx context.Context, reader tables.Reader, span tables.Span, foreig
 
 // compare bisects a block. That was cut to fit the source, so where the target has more rows, it goes piece by piece.
 func (w *walker) compare(ctx context.Context, b block) error {
-	if b.pieces != nil {
-		if done, err := w.tryDigests(ctx, b); err != nil || done {
-			return err
-		}
-	}
 	for b.possibleKeys() > uint64(b.limit) {
 		head, rest, more, err := w.cutByRows(ctx, b, target)
 		if err != nil {
@@ -135,16 +109,4 @@ func (w *walker) compare(ctx context.Context, b block) error {
 		}
 	}
 	return w.bisector.bisect(ctx, b)
-}
-
-// tryDigests compares a block by its pieces, unless the target has far more rows there than were reckoned with.
-func (w *walker) tryDigests(ctx context.Context, b block) (done bool, err error) {
-	maxRows := 2 * b.limit
-	if b.possibleKeys() > uint64(maxRows) {
-		bound, err := w.readers[target].Bound(ctx, b.spans[target], maxRows)
-		if err != nil || bound != "" {
-			return false, err
-		}
-	}
-	return w.bisector.byDigests(ctx, b)
 }

@@ -87,31 +87,11 @@ func (h hasher) keyCRC() string { return hashOf(tables.CRC32, h.text(h.key)) }
 
 // text is an expression for bytes that two rows share only if their values are equal.
 // CONCAT_WS skips NULL and a string may hold commas, so the text says which values are NULL and how long each string is.
-// That also shows where it ends, so the texts of several rows can be joined.
-func (h hasher) text(columns tables.Pairs) string {
-	parts := h.parts(columns)
-	isOneInteger := len(parts) == 1 && columns[0].Own.Class == tables.Integer
-	if isOneInteger {
-		return parts[0]
-	}
-	return joinParts(parts)
-}
-
-// joinedTexts is an aggregate for the texts of all the rows, one after another.
 //
-// GROUP_CONCAT silently cuts each text to its declared length, in which a binary CONCAT_WS may count a character
-// as one byte. A last part that is always NULL adds nothing to the text, but declares room for the longest.
-func (h hasher) joinedTexts(columns tables.Pairs) string {
-	room := fmt.Sprintf("CAST(NULL AS BINARY(%d))", maxTextLength(columns))
-	return "GROUP_CONCAT(" + joinParts(append(h.parts(columns), room)) + ")"
-}
-
-func joinParts(parts []string) string {
-	return "CONCAT_WS(" + binaryComma + "," + strings.Join(parts, ",") + ")"
-}
-
-// parts are the expressions that make up a row's text.
-func (h hasher) parts(columns tables.Pairs) (parts []string) {
+// It must go straight into a hash. Stored on the way, as by GROUP_CONCAT or a temporary table, it
+// is silently cut to its declared length, in which a binary CONCAT_WS may count a character as one byte.
+func (h hasher) text(columns tables.Pairs) string {
+	var parts []string
 	withoutCasts := joinWithoutCasts(columns)
 	for _, p := range columns {
 		name := p.Own.Quoted()
@@ -124,7 +104,11 @@ func (h hasher) parts(columns tables.Pairs) (parts []string) {
 			parts = append(parts, h.value(p))
 		}
 	}
-	return parts
+	isOneInteger := len(parts) == 1 && columns[0].Own.Class == tables.Integer
+	if isOneInteger {
+		return parts[0]
+	}
+	return "CONCAT_WS(" + binaryComma + "," + strings.Join(parts, ",") + ")"
 }
 
 // joinWithoutCasts reports whether the columns give the same bytes on both sides

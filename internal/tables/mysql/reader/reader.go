@@ -105,14 +105,10 @@ func (r *Reader) Bound(ctx context.Context, span tables.Span, n int) (tables.Key
 		return "", err
 	}
 	if keys[0] == span.After { // the scan would never get past it
-		return "", r.sortsAfterItselfError(span.After)
+		return "", fmt.Errorf("%s: the server sorts the key %s of %s after itself; choose another key with --key",
+			r.server.Label, span.After.Fields(r.boundKey), r.selection.Table.Name)
 	}
 	return keys[0], nil
-}
-
-func (r *Reader) sortsAfterItselfError(bound tables.Key) error {
-	return fmt.Errorf("%s: the server sorts the key %s of %s after itself; choose another key with --key",
-		r.server.Label, bound.Fields(r.boundKey), r.selection.Table.Name)
 }
 
 // BoundNear implements tables.Reader.

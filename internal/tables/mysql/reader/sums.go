@@ -52,10 +52,6 @@ func (r *Reader) Hashes(ctx context.Context, span tables.Span, buckets tables.Bu
 	if onlySomeBuckets {
 		st.Add(" AND ", r.inBuckets(buckets, wanted))
 	}
-	return r.readHashes(ctx, keyList, st)
-}
-
-func (r *Reader) readHashes(ctx context.Context, keyList valueList, st *mysql.Statement) (tables.RowHashes, error) {
 	var hashes tables.RowHashes
 	err := r.query(ctx, st, func(cells [][]byte) error {
 		hash, err := parseUint(cells[0])
