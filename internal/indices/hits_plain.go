@@ -20,7 +20,8 @@ type plainReader struct {
 // whole says that these were all, and that the answer is strict JSON to its end.
 func readPlainly(answer []byte, each func(*Hit) error) (delivered int, whole bool, err error) {
 	r := plainReader{rest: answer}
-	if !r.enter(`"hits":`) || !r.enter(`"hits":`) || !r.skip("[") {
+	hasResult := r.enter(`"hits":`) // whose list has the same name
+	if !hasResult || !r.enter(`"hits":`) || !r.skip("[") {
 		return 0, false, nil
 	}
 	for r.readHit() {

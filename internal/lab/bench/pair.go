@@ -67,8 +67,8 @@ type pair struct {
 	rows           int
 }
 
-func startPair(ctx context.Context, w *workspace, layouts ...layout) (*pair, error) {
-	return startPairWithLog(ctx, w, mysqld.NoLog, layouts...)
+func startPair(ctx context.Context, w *workspace) (*pair, error) {
+	return startPairWithLog(ctx, w, mysqld.NoLog)
 }
 
 func startPairWithLog(ctx context.Context, w *workspace, log mysqld.Log, layouts ...layout) (*pair, error) {
