@@ -22,7 +22,7 @@ func (s *Sink) NewDocBuffer(unit *report.Tally) *DocBuffer { return &DocBuffer{s
 func (b *DocBuffer) Found(doc *wire.Doc) error {
 	s := b.sink
 	isOrdinary := doc.Op == wire.Create && s.Wants(wire.Create) && len(doc.Source)+len(doc.SourceText) < docBufferBytes
-	if !isOrdinary || s.tracker != nil || s.Text() {
+	if !isOrdinary || !s.TakesLines() {
 		if err := b.Flush(); err != nil {
 			return err
 		}
@@ -37,16 +37,14 @@ func (b *DocBuffer) Found(doc *wire.Doc) error {
 
 // Flush prints the records that wait.
 func (b *DocBuffer) Flush() error {
-	count := b.lines.Count()
+	count := int(b.lines.Count())
 	if count == 0 {
 		return nil
 	}
 	defer b.lines.Reset()
-	b.unit.AddMany(wire.Create, int(count))
-	b.sink.found.AddMany(wire.Create, int(count))
 	if dump, ok := b.sink.out.(*wire.DumpWriter); ok {
+		b.sink.countLines(b.unit, wire.Create, count)
 		return Fatal(dump.PrintLines(&b.lines))
 	}
-	_, err := b.sink.out.Write(b.lines.Bytes())
-	return Fatal(err)
+	return b.sink.FoundLines(b.unit, wire.Create, b.lines.Bytes(), count)
 }

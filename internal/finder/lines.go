@@ -10,8 +10,12 @@ func (s *Sink) TakesLines() bool { return s.tracker == nil && !s.options.Text }
 
 // FoundLines is FoundIn for so many records of a wanted op, which are spelled already and define nothing.
 func (s *Sink) FoundLines(unit *report.Tally, op wire.Op, lines []byte, count int) error {
-	unit.AddMany(op, count)
-	s.found.AddMany(op, count)
+	s.countLines(unit, op, count)
 	_, err := s.out.Write(lines)
 	return Fatal(err)
+}
+
+func (s *Sink) countLines(unit *report.Tally, op wire.Op, count int) {
+	unit.AddMany(op, count)
+	s.found.AddMany(op, count)
 }
