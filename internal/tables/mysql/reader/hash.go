@@ -65,22 +65,9 @@ func (h hasher) row(columns tables.Pairs) string {
 // maxTextLength is more than the bytes of any row's text. A large value stands there by its hash.
 func maxTextLength(columns tables.Pairs) (bytes int) {
 	for _, p := range columns {
-		bytes += maxValueLength(p.Own, p.Other)
+		bytes += 1024 + 4*max(p.Own.Length, len(p.Own.Type))
 	}
 	return bytes
-}
-
-func maxValueLength(own, other *tables.Column) int {
-	// This holds the flags, the length and the commas, with any number, time or UUID and its padding.
-	const fixed = 128
-	switch {
-	case own.Numeric() || own.Class == tables.Time:
-		return fixed
-	case own.Large() || other.Large():
-		return fixed + 512
-	}
-	// The members of an ENUM or SET are in its type. No character has more than four bytes.
-	return fixed + 4*max(own.Length, len(own.Type))
 }
 
 func (h hasher) keyCRC() string { return hashOf(tables.CRC32, h.text(h.key)) }
