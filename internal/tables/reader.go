@@ -17,6 +17,10 @@ type Reader interface {
 	Bound(ctx context.Context, span Span, n int) (Key, error)
 	// BoundNear returns the span's last key that doesn't sort after the given one, or "" if there is none.
 	BoundNear(ctx context.Context, span Span, key Key) (Key, error)
+	// ServesPieces reports whether Sums can take MaxPieces pieces at about the cost of one pass.
+	ServesPieces() bool
+	// SampleBounds picks each row of a span with a chance of one in oneIn, and returns the keys of the first count, in order.
+	SampleBounds(ctx context.Context, span Span, oneIn, count int) ([]Key, error)
 
 	// SumOfFirst returns a checksum of a span's rows, or of any n of them if it has more.
 	SumOfFirst(ctx context.Context, span Span, n int) (Checksum, error)
@@ -69,12 +73,16 @@ func (s Span) Cut(bound Key) (head, rest Span) {
 
 // Buckets deals the rows of a span into groups, each with a checksum of its own.
 type Buckets struct {
-	// Count is a power of two.
 	Count int
-	// Ranges, if set, gives each bucket a run of keys, which can be read again without a pass
-	// over the whole span. Otherwise a row's bucket follows from a CRC of its key, which suits any key.
+	// Ranges or Pieces, if set, gives each bucket a run of keys, which can be read again without a pass over the
+	// whole span. Otherwise a row's bucket follows from a CRC of its key, and Count is a power of two.
 	Ranges *BucketRanges
+	// Pieces are the buckets' own spans. Together they are the whole.
+	Pieces []Span
 }
+
+// MaxPieces bounds the Pieces of one query.
+const MaxPieces = 128
 
 // BucketRanges cuts a span of integer keys into runs of 1<<Shift keys.
 type BucketRanges struct {

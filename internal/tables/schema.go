@@ -13,6 +13,8 @@ type Table struct {
 	Unique [][]*Column
 	// Prefixes has, by their place in Unique, the indexes that cover only the start of a column.
 	Prefixes map[int]Prefixes
+	// Sorted holds those of Unique that serve a range of keys: the B-trees on whole columns.
+	Sorted [][]*Column
 	// Indexes counts the indexes, unique or not.
 	Indexes int
 	// Transactional says that the engine can roll back. Only a repair asks.

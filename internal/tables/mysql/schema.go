@@ -66,6 +66,7 @@ const (
 	indexName      = 2
 	indexColumn    = 4
 	indexSubPart   = 7
+	indexType      = 10
 )
 
 // showIndex returns a row for each column of each index.
@@ -87,6 +88,8 @@ func addIndex(table *tables.Table, parts [][]string) {
 	}
 	if slices.Max(lengths) > 0 {
 		table.Prefixes[len(table.Unique)] = lengths
+	} else if parts[0][indexType] == "BTREE" {
+		table.Sorted = append(table.Sorted, columns)
 	}
 	table.Unique = append(table.Unique, columns)
 }

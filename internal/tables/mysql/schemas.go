@@ -18,7 +18,8 @@ func (s *Server) Tables(ctx context.Context, database string, names []string) (m
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := s.describe(ctx, database, names, "STATISTICS", "'', NON_UNIQUE, INDEX_NAME, '', COLUMN_NAME, '', '', SUB_PART",
+	indexes, err := s.describe(ctx, database, names, "STATISTICS",
+		"'', NON_UNIQUE, INDEX_NAME, '', COLUMN_NAME, '', '', SUB_PART, '', '', INDEX_TYPE",
 		"INDEX_NAME<>'PRIMARY', CAST(INDEX_NAME AS BINARY), SEQ_IN_INDEX")
 	if err != nil {
 		return nil, err

@@ -45,8 +45,7 @@ type blockStats struct {
 // bisect takes the cheapest way that the last blocks suggest. It splits a block
 // into all its buckets in one step: halving would hash the same rows again at each level.
 func (b *bisector) bisect(ctx context.Context, blk block) error {
-	span := blk.spans[source]
-	rowsPerList := listBytes / (listBytesPerRow + max(len(span.After), len(span.UpTo)))
+	rowsPerList := blk.rowsPerList()
 	buckets := b.pace.buckets(blk.limit)
 	if buckets == noBuckets && blk.limit <= rowsPerList {
 		return b.byRows(ctx, blk)
@@ -61,7 +60,7 @@ func (b *bisector) bisect(ctx context.Context, blk block) error {
 	for buckets < minBucketsPerList*blk.limit/rowsPerList {
 		buckets *= 2
 	}
-	return b.byBuckets(ctx, blk, blk.buckets(buckets), rowsPerList)
+	return b.byBuckets(ctx, blk, blk.buckets(buckets))
 }
 
 // byRows lists the hash of every row. It is for a block that is tiny, or likely to differ all over.
@@ -89,14 +88,32 @@ func (b *bisector) byOneChecksum(ctx context.Context, blk block) (same bool, err
 }
 
 // byBuckets compares a checksum for each bucket, and lists the rows of those that differ.
-func (b *bisector) byBuckets(ctx context.Context, blk block, buckets tables.Buckets, rowsPerList int) error {
+func (b *bisector) byBuckets(ctx context.Context, blk block, buckets tables.Buckets) error {
 	start := time.Now()
 	sums, err := b.readSums(ctx, blk, buckets)
 	if err != nil {
 		return err
 	}
-	stats := blockStats{rows: countRows(sums), took: time.Since(start)}
-	for _, group := range differingBuckets(sums, uint64(rowsPerList)) {
+	return b.listDiffering(ctx, blk, buckets, sums, time.Since(start))
+}
+
+// byPieces is byBuckets with the block's own pieces. It reports nothing and returns false if one is too large to list.
+func (b *bisector) byPieces(ctx context.Context, blk block) (done bool, err error) {
+	start := time.Now()
+	buckets := tables.Buckets{Count: len(blk.pieces), Pieces: blk.pieces}
+	sums, err := b.readSums(ctx, blk, buckets)
+	maxRows := uint64(blk.rowsPerList())
+	isTooLarge := func(sum tables.Checksum) bool { return sum.Rows > maxRows }
+	if err != nil || slices.ContainsFunc(slices.Concat(sums[source], sums[target]), isTooLarge) {
+		return false, err
+	}
+	return true, b.listDiffering(ctx, blk, buckets, sums, time.Since(start))
+}
+
+// listDiffering has the second look taken at the suspects of the buckets whose sums differ.
+func (b *bisector) listDiffering(ctx context.Context, blk block, buckets tables.Buckets, sums [2][]tables.Checksum, took time.Duration) error {
+	stats := blockStats{rows: countRows(sums), took: took}
+	for _, group := range differingBuckets(sums, uint64(blk.rowsPerList())) {
 		lists, err := b.readHashes(ctx, blk, buckets, group)
 		if err != nil {
 			return err

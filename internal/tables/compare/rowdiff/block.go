@@ -15,6 +15,8 @@ type block struct {
 	limit int
 	// integerKey says that the key is one integer on both sides, so that bounds can be computed.
 	integerKey bool
+	// pieces, if set, are to be its buckets. Together they are its span, which is then the same on both sides.
+	pieces []tables.Span
 }
 
 func wholeBlock(table Table) block {
@@ -27,11 +29,32 @@ func wholeBlock(table Table) block {
 
 // cut splits both spans after a bound.
 func (b block) cut(bound tables.Key) (head, rest block) {
+	b.pieces = nil
 	head, rest = b, b
 	for side, span := range b.spans {
 		head.spans[side], rest.spans[side] = span.Cut(bound)
 	}
 	return head, rest
+}
+
+// inPieces returns the block with a piece for each of some bounds, which are in order, and one for what follows them.
+func (b block) inPieces(bounds []tables.Key) block {
+	rest := b.spans[source]
+	b.pieces = make([]tables.Span, len(bounds), len(bounds)+1)
+	for i, bound := range bounds {
+		b.pieces[i], rest = rest.Cut(bound)
+	}
+	b.pieces = append(b.pieces, rest)
+	return b
+}
+
+// rowsPerList is how many of the block's rows may be listed at a time.
+func (b block) rowsPerList() int {
+	keyBytes := max(len(b.spans[source].After), len(b.spans[source].UpTo))
+	for _, piece := range b.pieces {
+		keyBytes = max(keyBytes, len(piece.UpTo))
+	}
+	return listBytes / (listBytesPerRow + keyBytes)
 }
 
 // cutByArithmetic splits off as many keys as the block may hold rows, if the bounds allow that.
@@ -76,14 +99,16 @@ func (b block) possibleKeys() uint64 {
 // isDense reports whether a full block uses at least half of its possible keys.
 func (b block) isDense() bool { return b.possibleKeys() <= 2*uint64(b.limit) }
 
-// buckets deals the block into so many buckets: by ranges where its keys are dense, else by a CRC.
+// buckets deals the block into at most so many buckets: by ranges where its keys are dense, else by a CRC.
 func (b block) buckets(count int) tables.Buckets {
 	keys := b.possibleKeys()
 	if !b.isDense() || keys == 0 {
-		return tables.Buckets{Count: count}
+		return tables.Buckets{Count: floorPowerOfTwo(count)}
 	}
 	after, _ := b.integer(b.spans[source].After)
 	// The smallest power of two of which count buckets cover all the keys.
 	shift := bits.Len64((keys - 1) / uint64(count))
 	return tables.Buckets{Count: count, Ranges: &tables.BucketRanges{After: after, UpTo: after + int64(keys), Shift: shift}}
 }
+
+func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }

@@ -30,7 +30,10 @@ type memoryTable struct {
 	beforeLookup func()
 	written      sync.Once
 
-	listedRows, fetchedRows, boundQueries atomic.Int64
+	mu          sync.Mutex
+	listLengths []int
+
+	listedRows, fetchedRows, boundQueries, sampleQueries atomic.Int64
 }
 
 func integerTable(rows map[string]string) *memoryTable {
@@ -61,13 +64,17 @@ func (m *memoryTable) hash(id string) uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
+func (m *memoryTable) holds(span tables.Span, id string) bool {
+	afterStart := span.After == "" || m.collate(id, idOf(span.After)) > 0
+	beforeEnd := span.UpTo == "" || m.collate(id, idOf(span.UpTo)) <= 0
+	return !span.Empty && afterStart && beforeEnd
+}
+
 // idsIn returns the selected rows of a span, in order.
 func (m *memoryTable) idsIn(span tables.Span) []string {
 	var ids []string
 	for id := range m.rows {
-		afterStart := span.After == "" || m.collate(id, idOf(span.After)) > 0
-		beforeEnd := span.UpTo == "" || m.collate(id, idOf(span.UpTo)) <= 0
-		if !span.Empty && afterStart && beforeEnd && m.isSelected(id) {
+		if m.holds(span, id) && m.isSelected(id) {
 			ids = append(ids, id)
 		}
 	}
@@ -84,7 +91,10 @@ func (m *memoryTable) idsMatching(keys ...tables.Key) []string {
 	})
 }
 
-func bucketOf(id string, buckets tables.Buckets) int {
+func (m *memoryTable) bucketOf(id string, buckets tables.Buckets) int {
+	if buckets.Pieces != nil {
+		return slices.IndexFunc(buckets.Pieces, func(piece tables.Span) bool { return m.holds(piece, id) })
+	}
 	if buckets.Ranges == nil {
 		return int(crc32.ChecksumIEEE([]byte(id))) % buckets.Count
 	}
@@ -110,6 +120,19 @@ func (m *memoryTable) BoundNear(_ context.Context, span tables.Span, key tables.
 	return bound, nil
 }
 
+func (m *memoryTable) ServesPieces() bool { return true }
+
+// SampleBounds picks by the rows' hashes, so that a test goes the same way each time.
+func (m *memoryTable) SampleBounds(_ context.Context, span tables.Span, oneIn, count int) (keys []tables.Key, _ error) {
+	m.sampleQueries.Add(1)
+	for _, id := range m.idsIn(span) {
+		if len(keys) < count && m.hash(id)%uint64(oneIn) == 0 {
+			keys = append(keys, keyOf(id))
+		}
+	}
+	return keys, nil
+}
+
 func (m *memoryTable) SumOfFirst(_ context.Context, span tables.Span, n int) (sum tables.Checksum, _ error) {
 	ids := m.idsIn(span)
 	for _, id := range ids[:min(n, len(ids))] {
@@ -122,7 +145,7 @@ func (m *memoryTable) SumOfFirst(_ context.Context, span tables.Span, n int) (su
 func (m *memoryTable) Sums(_ context.Context, span tables.Span, buckets tables.Buckets) ([]tables.Checksum, error) {
 	sums := make([]tables.Checksum, buckets.Count)
 	for _, id := range m.idsIn(span) {
-		sum := &sums[bucketOf(id, buckets)]
+		sum := &sums[m.bucketOf(id, buckets)]
 		sum.Rows++
 		sum.XOR ^= m.hash(id)
 	}
@@ -132,11 +155,14 @@ func (m *memoryTable) Sums(_ context.Context, span tables.Span, buckets tables.B
 func (m *memoryTable) Hashes(_ context.Context, span tables.Span, buckets tables.Buckets, wanted []int) (tables.RowHashes, error) {
 	var list tables.RowHashes
 	for _, id := range m.idsIn(span) {
-		if len(wanted) == 0 || slices.Contains(wanted, bucketOf(id, buckets)) {
+		if len(wanted) == 0 || slices.Contains(wanted, m.bucketOf(id, buckets)) {
 			m.listedRows.Add(1)
 			list.Add(m.hash(id), []*tables.Column{m.id}, [][]byte{[]byte(id)})
 		}
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.listLengths = append(m.listLengths, len(list.Hashes))
 	return list, nil
 }
 

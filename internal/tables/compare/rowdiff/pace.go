@@ -1,9 +1,10 @@
 package rowdiff
 
 import (
-	"math/bits"
 	"sync"
 	"time"
+
+	"syncpipe/internal/tables"
 )
 
 // The size of a block, in rows.
@@ -28,6 +29,17 @@ const (
 	differencesPerBucket = 0.15
 	// Past this share of rows that differ, nearly every bucket would.
 	maxShareForBuckets = 0.04
+)
+
+// The pieces of a block whose keys are not dense integers.
+const (
+	// pieceRows is their average size. Smaller ones cost more in SELECTs than they save in rows listed.
+	pieceRows = 512
+	// A piece ends at a key picked by chance. It spans several such, which evens out the sizes.
+	samplesPerPiece = 4
+	minPieces       = 8
+	// Past this share of rows that differ, listing their pieces costs more than another pass over the block.
+	maxShareForPieces = 0.2 / pieceRows
 )
 
 // A pace learns from each block how large the next should be, and how finely to split it.
@@ -62,7 +74,7 @@ func (p *pace) blockSize() int {
 // probeSize is the most rows of a table that is compared in one query.
 func (p *pace) probeSize() int { return min(p.blockSize(), firstBlock) }
 
-// buckets returns how many a block of so many rows should have: a power of two, or noBuckets.
+// buckets returns how many a block of so many rows should have, or noBuckets.
 func (p *pace) buckets(rows int) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -73,13 +85,25 @@ func (p *pace) buckets(rows int) int {
 	if p.differingShare*bucketRows > differencesPerBucket {
 		rowsPerBucket = int(differencesPerBucket / p.differingShare)
 	}
-	// Doubled, since rounding down to a power of two may halve it.
+	// Doubled, since rounding to a power of two may halve it.
 	wanted := max(rows/rowsPerBucket*2, minBuckets)
 	allowed := min(rows/p.transferSize, maxBuckets)
-	return floorPowerOfTwo(min(wanted, allowed))
+	return min(wanted, allowed)
 }
 
-func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
+// pieces returns how many a block of so many rows should have, or 0 if it is better compared in another way.
+func (p *pace) pieces(rows int) int {
+	count := min(rows/pieceRows, tables.MaxPieces)
+	if count < minPieces || p.sizeIsFixed || p.transferSize > pieceRows || p.expectsSame(rows) {
+		return 0
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.differingShare > maxShareForPieces {
+		return 0
+	}
+	return count
+}
 
 // learn takes the figures of a block: its limit, its rows, how many of them
 // differed, and how long the servers took to hash them.

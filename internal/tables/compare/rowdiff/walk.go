@@ -51,7 +51,7 @@ func (w *walker) cutAll(ctx context.Context, remaining block, start func(block))
 				continue
 			}
 		}
-		head, rest, more, err := w.cutByRows(ctx, remaining, source)
+		head, rest, more, err := w.cutSource(ctx, remaining)
 		if err != nil {
 			return err
 		}
@@ -61,6 +61,29 @@ func (w *walker) cutAll(ctx context.Context, remaining block, start func(block))
 		}
 		remaining, dense = rest, head.isDense()
 	}
+}
+
+// cutSource splits off the next block. Where few rows differ, the pass over the source's keys that
+// finds its end also cuts it into pieces, and its size then holds only on average.
+func (w *walker) cutSource(ctx context.Context, b block) (head, rest block, more bool, err error) {
+	pieces := w.pace.pieces(b.limit)
+	if pieces == 0 || !w.sortsAlike || !w.readers[source].ServesPieces() || !w.readers[target].ServesPieces() {
+		return w.cutByRows(ctx, b, source)
+	}
+	count := pieces * samplesPerPiece
+	samples, err := w.readers[source].SampleBounds(ctx, b.spans[source], b.limit/count, count)
+	if err != nil {
+		return b, block{}, false, err
+	}
+	head, more = b, len(samples) == count
+	if more {
+		head, rest = b.cut(samples[count-1])
+	}
+	var bounds []tables.Key
+	for i := samplesPerPiece - 1; i < len(samples)-1; i += samplesPerPiece {
+		bounds = append(bounds, samples[i])
+	}
+	return head.inPieces(bounds), rest, more, nil
 }
 
 // cutByRows splits a block after as many of the leader's rows as it may hold.
@@ -89,8 +112,13 @@ func cutNear(ctx context.Context, reader tables.Reader, span tables.Span, foreig
 	return head, rest, nil
 }
 
-// compare bisects a block. That was cut to fit the source, so where the target has more rows, it goes piece by piece.
+// compare bisects a block. That was cut to fit the source, so where the target has more rows, it is cut again.
 func (w *walker) compare(ctx context.Context, b block) error {
+	if b.pieces != nil {
+		if done, err := w.tryPieces(ctx, b); err != nil || done {
+			return err
+		}
+	}
 	for b.possibleKeys() > uint64(b.limit) {
 		head, rest, more, err := w.cutByRows(ctx, b, target)
 		if err != nil {
@@ -109,4 +137,16 @@ func (w *walker) compare(ctx context.Context, b block) error {
 		}
 	}
 	return w.bisector.bisect(ctx, b)
+}
+
+// tryPieces compares a block by its pieces, unless the target has far more rows there than were reckoned with.
+func (w *walker) tryPieces(ctx context.Context, b block) (done bool, err error) {
+	maxRows := 2 * b.limit
+	if b.possibleKeys() > uint64(maxRows) {
+		bound, err := w.readers[target].Bound(ctx, b.spans[target], maxRows)
+		if err != nil || bound != "" {
+			return false, err
+		}
+	}
+	return w.bisector.byPieces(ctx, b)
 }

@@ -104,11 +104,16 @@ func (r *Reader) Bound(ctx context.Context, span tables.Span, n int) (tables.Key
 	if err != nil || len(keys) < 2 {
 		return "", err
 	}
-	if keys[0] == span.After { // the scan would never get past it
-		return "", fmt.Errorf("%s: the server sorts the key %s of %s after itself; choose another key with --key",
-			r.server.Label, span.After.Fields(r.boundKey), r.selection.Table.Name)
+	return keys[0], r.refuseStandstill(span, keys[0])
+}
+
+// refuseStandstill stops at a bound that the scan would never get past.
+func (r *Reader) refuseStandstill(span tables.Span, bound tables.Key) error {
+	if bound != span.After {
+		return nil
 	}
-	return keys[0], nil
+	return fmt.Errorf("%s: the server sorts the key %s of %s after itself; choose another key with --key",
+		r.server.Label, bound.Fields(r.boundKey), r.selection.Table.Name)
 }
 
 // BoundNear implements tables.Reader.
