@@ -79,26 +79,33 @@ type Record struct {
 	Line int64
 }
 
-// knownHeads are the openings that our own finders write.
-var knownHeads = func() map[string]Head {
-	heads := map[string]Head{}
-	for _, kind := range []Kind{KindFile, KindRow, KindDoc} {
-		for _, op := range Ops {
-			head := Head{kind, op}
-			heads[string(head.appendJSON(nil))] = head
-		}
+// knownHead recognises the openings that our own finders write. Every stage calls it several times for each line.
+func knownHead(raw []byte) (head Head, ok bool) {
+	var rest []byte
+	switch {
+	case hasPrefix(raw, `{"kind":"row",`):
+		head.Kind, rest = KindRow, raw[len(`{"kind":"row",`):]
+	case hasPrefix(raw, `{"kind":"doc",`):
+		head.Kind, rest = KindDoc, raw[len(`{"kind":"doc",`):]
+	case hasPrefix(raw, `{"kind":"file",`):
+		head.Kind, rest = KindFile, raw[len(`{"kind":"file",`):]
 	}
-	return heads
-}()
-
-func knownHead(raw []byte) (Head, bool) {
-	const opField = len(`,"op":"create"`) // all ops are of one length
-	first := bytes.IndexByte(raw, ',')
-	if first <= 0 || first+opField > len(raw) {
+	switch {
+	case hasPrefix(rest, `"op":"create"`):
+		head.Op = Create
+	case hasPrefix(rest, `"op":"update"`):
+		head.Op = Update
+	case hasPrefix(rest, `"op":"delete"`):
+		head.Op = Delete
+	default:
 		return Head{}, false
 	}
-	head, ok := knownHeads[string(raw[:first+opField])]
-	return head, ok
+	return head, true
+}
+
+// hasPrefix compiles to a few comparisons of words when the prefix is a constant.
+func hasPrefix(raw []byte, prefix string) bool {
+	return len(raw) >= len(prefix) && string(raw[:len(prefix)]) == prefix
 }
 
 func (h Head) appendJSON(dst []byte) []byte {

@@ -92,7 +92,10 @@ func (r *RoundReader) Read(line []byte) (number int64, end *RoundEnd) {
 // lastFieldAsRound finds the number where InRound has put it, in a record that no filter has rearranged.
 func lastFieldAsRound(line []byte) int64 {
 	fields, closed := bytes.CutSuffix(line, []byte("}"))
-	beforeNumber := bytes.TrimRight(fields, "0123456789")
+	beforeNumber := fields
+	for n := len(fields); n > 0 && '0' <= fields[n-1] && fields[n-1] <= '9'; n-- {
+		beforeNumber = fields[:n-1]
+	}
 	if !closed || !bytes.HasSuffix(beforeNumber, []byte(roundLabel)) {
 		return 0
 	}
