@@ -86,9 +86,7 @@ func (a *Applier) round(ctx, abort context.Context, stop context.CancelCauseFunc
 		gate:      gate,
 		ledger:    a.ledger,
 		workers:   newWorkers(a.options.Workers),
-		locks:     newItemLocks(),
 		backlog:   newBacklog(),
-		lastUse:   map[Item]int{},
 		afterData: spill.NewLog(backlogMemory),
 
 		batchSize: cmp.Or(a.options.UngroupedBatch, deferredBatch),

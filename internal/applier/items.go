@@ -2,7 +2,6 @@ package applier
 
 import (
 	"slices"
-	"sync"
 
 	"syncpipe/internal/spill"
 	"syncpipe/internal/wire"
@@ -49,76 +48,54 @@ func recordsOf(entries []entry) []wire.Record {
 // withoutRepeats cuts a batch into several in which no item comes twice. No record
 // moves ahead of a cut, for it may take the place of another item, as a document
 // does that of its id under another routing.
-//
-// lastUse is an empty map, and is left empty. It is passed in so that its memory serves every batch.
-func withoutRepeats(entries []entry, lastUse map[Item]int) [][]entry {
-	defer clear(lastUse)
+func withoutRepeats(entries []entry) [][]entry {
 	var batches [][]entry
-	start := 0
+	start, sinceStart := 0, newItemSet(entries)
 	for i, e := range entries {
-		repeats := slices.ContainsFunc(e.items, func(item Item) bool {
-			at, used := lastUse[item]
-			return used && at >= start
-		})
-		if repeats {
+		if sinceStart.hasAny(e.items) {
 			batches, start = append(batches, entries[start:i:i]), i
+			clear(sinceStart.slots)
 		}
-		for _, item := range e.items {
-			lastUse[item] = i
-		}
+		sinceStart.add(e.items)
 	}
 	return append(batches, entries[start:])
 }
 
-// itemLocks has the items of the batches that are running.
+// itemLocks has the items of the batches that are running. Only the goroutine that starts batches calls its methods.
 type itemLocks struct {
-	mu       sync.Mutex
-	released sync.Cond
-	locked   map[Item]struct{}
+	batches []lockedBatch
 }
 
-func newItemLocks() *itemLocks {
-	l := &itemLocks{locked: map[Item]struct{}{}}
-	l.released.L = &l.mu
-	return l
+type lockedBatch struct {
+	items itemSet
+	// unlocked is closed when the batch has ended.
+	unlocked chan struct{}
 }
 
-// wait returns when no running batch has an item of these entries. Only the
-// goroutine that starts batches calls wait and lock, so that stays true.
+func (b lockedBatch) hasEnded() bool {
+	select {
+	case <-b.unlocked:
+		return true
+	default:
+		return false
+	}
+}
+
+// wait returns when no running batch has an item of these entries.
 func (l *itemLocks) wait(entries []entry) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, e := range entries {
-		for _, item := range e.items {
-			for l.isLocked(item) {
-				l.released.Wait()
-			}
+	for _, batch := range l.batches {
+		if slices.ContainsFunc(entries, func(e entry) bool { return batch.items.hasAny(e.items) }) {
+			<-batch.unlocked
 		}
 	}
 }
 
-func (l *itemLocks) isLocked(item Item) bool {
-	_, locked := l.locked[item]
-	return locked
-}
-
-func (l *itemLocks) lock(entries []entry) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// lock takes the items of a batch. Any goroutine may call unlock, once.
+func (l *itemLocks) lock(entries []entry) (unlock func()) {
+	batch := lockedBatch{items: newItemSet(entries), unlocked: make(chan struct{})}
 	for _, e := range entries {
-		for _, item := range e.items {
-			l.locked[item] = struct{}{}
-		}
+		batch.items.add(e.items)
 	}
-}
-
-func (l *itemLocks) unlock(entries []entry) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, e := range entries {
-		for _, item := range e.items {
-			delete(l.locked, item)
-		}
-	}
-	l.released.Signal()
+	l.batches = append(slices.DeleteFunc(l.batches, lockedBatch.hasEnded), batch)
+	return func() { close(batch.unlocked) }
 }

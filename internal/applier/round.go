@@ -27,9 +27,8 @@ type round struct {
 	gate    *gate
 	ledger  *ledger
 	workers *workers
-	locks   *itemLocks
+	locks   itemLocks
 	backlog *backlog
-	lastUse map[Item]int // for withoutRepeats
 	// afterData has the definitions that wait for the end of the round.
 	afterData *spill.Log
 
@@ -124,7 +123,7 @@ func (r *round) dispatch(entries []entry) {
 		return
 	}
 	err := r.identify(entries)
-	for _, batch := range withoutRepeats(entries, r.lastUse) {
+	for _, batch := range withoutRepeats(entries) {
 		batch = r.failRefused(batch)
 		if err == nil {
 			r.locks.wait(batch)
@@ -177,10 +176,10 @@ func (r *round) deferDeletes(batch []entry) []entry {
 }
 
 func (r *round) start(batch []entry) {
-	r.locks.lock(batch)
+	unlock := r.locks.lock(batch)
 	r.workers.start(func() {
 		// What is held must be in the backlog before a later batch looks there.
-		defer r.locks.unlock(batch)
+		defer unlock()
 		r.settleAll(batch, r.apply(Batch{MayDelete: r.gate.isOpen()}, batch))
 	})
 }
