@@ -98,6 +98,11 @@ func (p *postponedIndexes) beforeRows(ctx context.Context, changes []*change) er
 		if err != nil {
 			return err
 		}
+		if len(indexes) == 0 {
+			continue
+		}
+		// A later run without --schema compares no indexes, and the table bears no mark of what it lacks.
+		p.log.Info(fmt.Sprintf("%s: putting off its plain indexes until its rows are in; if this run is killed, run the job again with --schema on both stages", table))
 		p.owe(table, indexes) // first, since the answer to the drop may be lost
 		if err := p.builder.DropIndexes(ctx, table, indexes); err != nil {
 			return err
