@@ -1,9 +1,9 @@
 package mysql
 
 import (
+	"database/sql/driver"
 	"encoding/hex"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,13 +41,8 @@ func (s *Statement) Grow(values int) *Statement {
 	return s
 }
 
-// Unbound returns the SQL to prepare and its values, unless these are too many,
-// or some are bytes, which a server would take for text.
-func (s *Statement) Unbound() (text string, args []any, ok bool) {
-	isBytes := func(arg any) bool { _, is := arg.([]byte); return is }
-	ok = len(s.args) <= math.MaxUint16 && !slices.ContainsFunc(s.args, isBytes)
-	return signature + string(s.sql), s.args, ok
-}
+// Unbound returns the SQL to prepare, with a '?' for each value.
+func (s *Statement) Unbound() string { return signature + string(s.sql) }
 
 // Separate appends the separator before each item of a list but the first.
 func (s *Statement) Separate(item int, separator string) *Statement {
@@ -66,26 +61,29 @@ func (s *Statement) bind(arg any) *Statement {
 // Bind appends a string.
 func (s *Statement) Bind(text string) *Statement { return s.bind(text) }
 
-// Value appends a value to be stored in a column. All but integers go as text,
+// Value appends a value to be stored in a column.
+func (s *Statement) Value(c *tables.Column, v wire.Value) *Statement { return s.bind(Argument(c, v)) }
+
+// Argument returns a value for a column as the driver takes it. All but integers go as text or bytes,
 // so that no digit is lost on the way.
-func (s *Statement) Value(c *tables.Column, v wire.Value) *Statement {
+func Argument(c *tables.Column, v wire.Value) driver.Value {
 	switch {
 	case v.Form == wire.Null:
-		return s.bind(nil)
+		return nil
 	case v.Form == wire.Encoded:
 		_, bytes := v.Encoding()
-		return s.bind([]byte(bytes))
+		return []byte(bytes)
 	case c.Class == tables.Integer:
 		// A BIT would take a string's bytes, and a YEAR would read '0' as 2000.
 		if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
-			return s.bind(n)
+			return n
 		} else if n, err := strconv.ParseUint(v.Text, 10, 64); err == nil {
-			return s.bind(n)
+			return n
 		}
 	case c.Class == tables.Binary || !utf8.ValidString(v.Text):
-		return s.bind([]byte(v.Text))
+		return []byte(v.Text)
 	}
-	return s.bind(v.Text)
+	return v.Text
 }
 
 // operand appends a value to be compared with a column.

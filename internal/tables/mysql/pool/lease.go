@@ -51,7 +51,11 @@ func (l *lease) PrepareContext(ctx context.Context, query string) (driver.Stmt, 
 	if err := l.hold(ctx, l.pool.tryTake); err != nil {
 		return nil, err
 	}
-	return l.held.driver.PrepareContext(ctx, query)
+	statement, err := l.held.driver.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return prepared{statement.(driverStmt)}, nil
 }
 
 func (l *lease) Prepare(query string) (driver.Stmt, error) {

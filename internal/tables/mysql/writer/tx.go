@@ -72,6 +72,13 @@ func (x *serverTx) Write(ctx context.Context, edit tables.Edit) error {
 	} else if edit.IsKeyless() {
 		x.target.census.noteInsert(edit)
 	}
+	laxValues := errorValues(edit)
+	// MySQL would convert a bound value by rules of its own, so only MariaDB gets any.
+	if edit.Bulk && laxValues == 0 && x.target.server.MariaDB {
+		if sent, err := x.insertPrepared(ctx, edit); sent {
+			return x.classify(ctx, err)
+		}
+	}
 	var st *mysql.Statement
 	if edit.Bulk {
 		st = x.target.addInsert(spareStatements.Get().(*mysql.Statement), edit)
@@ -79,25 +86,10 @@ func (x *serverTx) Write(ctx context.Context, edit tables.Edit) error {
 	} else {
 		st = x.target.editSQL(edit)
 	}
-	if count := errorValues(edit); count > 0 {
-		return x.writeLax(ctx, st, count)
-	}
-	// MySQL would convert a bound value by rules of its own, so only MariaDB gets any.
-	if edit.Bulk && x.target.server.MariaDB {
-		if prepared, args := x.prepare(ctx, st); prepared != nil {
-			_, err := x.tx.StmtContext(ctx, prepared).ExecContext(ctx, args...)
-			return x.classify(ctx, err)
-		}
+	if laxValues > 0 {
+		return x.writeLax(ctx, st, laxValues)
 	}
 	return x.classify(ctx, st.Exec(ctx, x.link))
-}
-
-func (x *serverTx) prepare(ctx context.Context, st *mysql.Statement) (*sql.Stmt, []any) {
-	text, args, ok := st.Unbound()
-	if !ok {
-		return nil, nil
-	}
-	return x.target.inserts.get(ctx, x.target.server, text), args
 }
 
 func (x *serverTx) Commit() error {
