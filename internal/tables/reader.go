@@ -18,7 +18,7 @@ type Reader interface {
 	// BoundNear returns the span's last key that doesn't sort after the given one, or "" if there is none.
 	BoundNear(ctx context.Context, span Span, key Key) (Key, error)
 	// ServesPieces reports whether Sums can take MaxPieces pieces at about the cost of one pass.
-	ServesPieces() bool
+	ServesPieces(ctx context.Context) (bool, error)
 	// SampleBounds picks each row of a span with a chance of one in oneIn, and returns the keys of the first count, in order.
 	SampleBounds(ctx context.Context, span Span, oneIn, count int) ([]Key, error)
 

@@ -13,8 +13,9 @@ type Table struct {
 	Unique [][]*Column
 	// Prefixes has, by their place in Unique, the indexes that cover only the start of a column.
 	Prefixes map[int]Prefixes
-	// Sorted holds those of Unique that serve a range of keys: the B-trees on whole columns.
-	Sorted [][]*Column
+	// SortedBy is the primary key, if it is a B-tree on whole columns. That is sure
+	// to serve a range of keys, whereas any other index may be hidden from the optimizer.
+	SortedBy []*Column
 	// Indexes counts the indexes, unique or not.
 	Indexes int
 	// Transactional says that the engine can roll back. Only a repair asks.

@@ -88,8 +88,8 @@ func addIndex(table *tables.Table, parts [][]string) {
 	}
 	if slices.Max(lengths) > 0 {
 		table.Prefixes[len(table.Unique)] = lengths
-	} else if parts[0][indexType] == "BTREE" {
-		table.Sorted = append(table.Sorted, columns)
+	} else if parts[0][indexName] == "PRIMARY" && parts[0][indexType] == "BTREE" {
+		table.SortedBy = columns
 	}
 	table.Unique = append(table.Unique, columns)
 }

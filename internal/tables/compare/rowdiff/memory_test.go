@@ -120,7 +120,7 @@ func (m *memoryTable) BoundNear(_ context.Context, span tables.Span, key tables.
 	return bound, nil
 }
 
-func (m *memoryTable) ServesPieces() bool { return true }
+func (m *memoryTable) ServesPieces(context.Context) (bool, error) { return true, nil }
 
 // SampleBounds picks by the rows' hashes, so that a test goes the same way each time.
 func (m *memoryTable) SampleBounds(_ context.Context, span tables.Span, oneIn, count int) (keys []tables.Key, _ error) {

@@ -16,6 +16,8 @@ type walker struct {
 	jobs       int
 	throttle   func(context.Context) error
 	bisector   *bisector
+	// servesPieces is each side's answer, or nil before they are asked.
+	servesPieces *[2]bool
 }
 
 // walk follows the source's keys, and has workers compare the blocks meanwhile.
@@ -67,7 +69,12 @@ func (w *walker) cutAll(ctx context.Context, remaining block, start func(block))
 // finds its end also cuts it into pieces, and its size then holds only on average.
 func (w *walker) cutSource(ctx context.Context, b block) (head, rest block, more bool, err error) {
 	pieces := w.pace.pieces(b.limit)
-	if pieces == 0 || !w.sortsAlike || !w.readers[source].ServesPieces() || !w.readers[target].ServesPieces() {
+	if pieces == 0 || !w.sortsAlike {
+		return w.cutByRows(ctx, b, source)
+	}
+	if served, err := w.bothServePieces(ctx); err != nil {
+		return b, block{}, false, err
+	} else if !served {
 		return w.cutByRows(ctx, b, source)
 	}
 	count := pieces * samplesPerPiece
@@ -84,6 +91,22 @@ func (w *walker) cutSource(ctx context.Context, b block) (head, rest block, more
 		bounds = append(bounds, samples[i])
 	}
 	return head.inPieces(bounds), rest, more, nil
+}
+
+// bothServePieces asks the sides once, and no sooner than needed, so that a small table costs no round trip.
+func (w *walker) bothServePieces(ctx context.Context) (bool, error) {
+	if w.servesPieces == nil {
+		var answers [2]bool
+		err := w.readers.onBoth(ctx, func(ctx context.Context, side int, reader tables.Reader) (err error) {
+			answers[side], err = reader.ServesPieces(ctx)
+			return err
+		})
+		if err != nil {
+			return false, err
+		}
+		w.servesPieces = &answers
+	}
+	return w.servesPieces[source] && w.servesPieces[target], nil
 }
 
 // cutByRows splits a block after as many of the leader's rows as it may hold.

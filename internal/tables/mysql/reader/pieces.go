@@ -14,13 +14,25 @@ const maxRepeatedHash = 4 << 10
 
 // ServesPieces implements tables.Reader. Each piece has a SELECT of its own, so the key's
 // index must lead straight to its rows. A user's condition might cost a pass each time.
-func (r *Reader) ServesPieces() bool {
-	isKey := func(index []*tables.Column) bool { return slices.Equal(index, r.key) }
-	indexServes := slices.ContainsFunc(r.selection.Table.Sorted, isKey) && !slices.ContainsFunc(r.key, (*tables.Column).Listed)
+func (r *Reader) ServesPieces(ctx context.Context) (bool, error) {
+	indexServes := slices.Equal(r.selection.Table.SortedBy, r.key) && !slices.ContainsFunc(r.key, (*tables.Column).Listed)
 	// A piece has two bounds, and each names a column's value at most twice.
 	bytesPerPiece := len(r.rowHash) + len(r.table) + 4*maxTextLength(r.selection.Key)
 	fits := len(r.rowHash) <= maxRepeatedHash && tables.MaxPieces*bytesPerPiece < r.server.MaxPacket
-	return indexServes && fits && r.selection.Where == ""
+	if !indexServes || !fits || r.selection.Where != "" {
+		return false, nil
+	}
+	return r.opensCheaply(ctx)
+}
+
+// opensCheaply reports whether the table may be named many times in one query. The server opens it anew for
+// each, with all its partitions, and engines other than InnoDB take files or connections for that.
+func (r *Reader) opensCheaply(ctx context.Context) (bool, error) {
+	name := r.selection.Table.Name
+	// MIN, since the view may also match a table whose name differs in letter case.
+	st := mysql.SQL("SELECT MIN(ENGINE='InnoDB' AND CREATE_OPTIONS NOT LIKE '%partitioned%') FROM information_schema.TABLES")
+	rows, err := r.strings(ctx, st.Add(" WHERE TABLE_SCHEMA=").Bind(name.Database).Add(" AND TABLE_NAME=").Bind(name.Table))
+	return err == nil && rows[0][0] == "1", err
 }
 
 // SampleBounds implements tables.Reader.
