@@ -12,7 +12,8 @@ import (
 type plainReader struct {
 	rest []byte
 	hit  Hit
-	// These are of the last hit. The next shares their memory if it has the same.
+	// beforeID is the text of the last hit up to its id, which gives index and docType.
+	beforeID       []byte
 	index, docType string
 }
 
@@ -79,47 +80,63 @@ func (r *plainReader) enter(label string) bool {
 }
 
 func (r *plainReader) readHit() bool {
-	r.hit = Hit{}
-	if !r.skip("{") {
+	if !r.readUpToID() || !r.readString(&r.hit.ID) {
 		return false
 	}
-	for r.readMember() {
-		if !r.skip(",") {
-			return r.skip("}")
+	// This is how most hits go on, and it is quicker than a member at a time.
+	if r.skip(`,"_score":null,"_source":`) {
+		r.hit.Source = r.value()
+		if r.hit.Source == nil || (r.skip(`,"sort":`) && r.value() == nil) {
+			return false
 		}
 	}
-	return false
+	for r.skip(",") {
+		if !r.readMember() {
+			return false
+		}
+	}
+	return r.skip("}")
+}
+
+// readUpToID starts a hit. Most start as the one before them did.
+func (r *plainReader) readUpToID() bool {
+	if r.beforeID != nil && bytes.HasPrefix(r.rest, r.beforeID) {
+		r.rest = r.rest[len(r.beforeID):]
+	} else {
+		start := r.rest
+		r.docType = ""
+		if !r.skip(`{"_index":`) || !r.readString(&r.index) {
+			return false
+		}
+		if r.skip(`,"_type":`) && !r.readString(&r.docType) {
+			return false
+		}
+		if !r.skip(`,"_id":`) {
+			return false
+		}
+		r.beforeID = start[:len(start)-len(r.rest)]
+	}
+	r.hit = Hit{}
+	r.hit.Index, r.hit.Type = r.index, r.docType
+	return true
 }
 
 func (r *plainReader) readMember() bool {
 	h := &r.hit
 	switch {
-	case r.skip(`"_index":`):
-		ok := r.readString(&r.index)
-		h.Index = r.index
-		return ok
-	case r.skip(`"_id":`):
-		return r.readString(&h.ID)
 	case r.skip(`"_score":`), r.skip(`"sort":`), r.skip(`"_ignored":`):
 		return r.value() != nil
 	case r.skip(`"_source":`):
 		h.Source = r.value()
 		return h.Source != nil
-	case r.skip(`"_type":`):
-		ok := r.readString(&r.docType)
-		h.Type = r.docType
-		return ok
 	case r.skip(`"_routing":`):
 		return r.readString(&h.Routing)
 	}
 	return false
 }
 
-// readString makes no new string if into has the same already.
 func (r *plainReader) readString(into *string) bool {
 	content, ok := r.text()
-	if string(content) != *into {
-		*into = string(content)
-	}
+	*into = string(content)
 	return ok
 }

@@ -108,7 +108,7 @@ func (r *reading) prepareToStartOver(ctx context.Context) error {
 
 // deliver gives a worker those hits of a page that are wanted and new. It returns how many the page has.
 func (r *reading) deliver(c *cursor, body *indices.Body, worker Worker) (hits int64, err error) {
-	var keys []byte
+	keys := make([]byte, 0, min(int64(r.search.Size)*spill.HashSize, body.Size))
 	err = r.input.Cluster.EachHit(body, func(hit *indices.Hit) error {
 		hits++
 		wanted, err := r.wants(hit)
