@@ -3,6 +3,7 @@ package compare
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -19,6 +20,8 @@ const (
 	// Suspects get their second look in groups of up to so many, or so many bytes.
 	groupSuspects = 1000
 	groupBytes    = 2 << 20
+	// A group that isn't full waits while so many documents are read. Most of a small look's cost is the requests.
+	groupPatience = 100_000
 	// After so many suspects have proved equal, the sides evidently spell documents
 	// differently. Hashing canonical JSON is then cheaper than looking each one up.
 	maxFalseAlarms = 50
@@ -30,6 +33,11 @@ type comparison struct {
 	sink  *finder.Sink
 	pairs *join.Join
 	look  *secondLook
+
+	mu sync.Mutex
+	// pending has the suspects that wait for their group to fill, and unchecked counts the documents since the last group.
+	pending   suspectGroup
+	unchecked int
 }
 
 func (j *job) compareSides(ctx context.Context, sides []*sideIndex) error {
@@ -85,23 +93,39 @@ func (w *joiner) fingerprint(side indices.Side, hit *indices.Hit) join.Fingerpri
 
 func (w *joiner) EndOfPage(ctx context.Context) error {
 	suspects, err := w.comparison.pairs.Add(w.page)
+	documents := len(w.page)
 	w.page = w.page[:0]
 	if err != nil {
 		return err
 	}
-	var group suspectGroup
-	for _, suspect := range suspects {
-		if w.comparison.mayGiveWantedRecord(suspect) {
-			group.add(suspect)
-		}
-		if !group.full() {
-			continue
-		}
-		if err := w.comparison.look.check(ctx, group.take()); err != nil {
+	for _, group := range w.comparison.gather(suspects, documents) {
+		if err := w.comparison.look.check(ctx, group); err != nil {
 			return err
 		}
 	}
-	return w.comparison.look.check(ctx, group.take())
+	return nil
+}
+
+// gather takes the suspects from a page of so many documents, and returns the groups that are due.
+func (c *comparison) gather(suspects []join.Suspect, documents int) (due [][]join.Suspect) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, suspect := range suspects {
+		if c.mayGiveWantedRecord(suspect) {
+			c.pending.add(suspect)
+		}
+		if c.pending.full() {
+			due = append(due, c.pending.take())
+		}
+	}
+	c.unchecked += documents
+	if c.unchecked >= groupPatience {
+		due = append(due, c.pending.take())
+	}
+	if len(due) > 0 {
+		c.unchecked = 0
+	}
+	return due
 }
 
 // checkLeftovers gives the suspects that the join has left their second look, several groups at a time.
@@ -111,7 +135,7 @@ func (c *comparison) checkLeftovers(ctx context.Context) error {
 	start := func(suspects []join.Suspect) {
 		workers.Go(func() error { return c.look.check(ctx, suspects) })
 	}
-	var group suspectGroup
+	group := &c.pending // no worker is left to add to it
 	for suspect, err := range c.pairs.Leftovers() {
 		if err != nil || ctx.Err() != nil {
 			cause := cmp.Or(context.Cause(ctx), err)
