@@ -43,11 +43,15 @@ func (h *Hit) Clone() *Hit {
 
 // EachHit calls each for the hits of a search. A Hit is valid only during the call.
 func (c *Cluster) EachHit(body *Body, each func(*Hit) error) error {
+	return c.eachHit(body, nil, each)
+}
+
+func (c *Cluster) eachHit(body *Body, sourceEnds []int, each func(*Hit) error) error {
 	path := []string{"hits", "hits"}
 	if body.memory == nil || c.Dialect.mayRepeatNames() {
 		return c.eachIn(body, path, 0, each)
 	}
-	delivered, whole, err := readPlainly(body.memory.Bytes(), each)
+	delivered, whole, err := readPlainly(body.memory.Bytes(), sourceEnds, each)
 	if whole || err != nil {
 		return err
 	}

@@ -10,17 +10,20 @@ import (
 // no white space around the documents, and no escapes in their ids. It is several
 // times as fast as a hitReader, to which it leaves all else, errors included.
 type plainReader struct {
+	size int // of the whole answer
 	rest []byte
-	hit  Hit
+	// sourceEnds are the offsets at which the next documents are known to end. Those are not checked.
+	sourceEnds []int
+	hit        Hit
 	// beforeID is the text of the last hit up to its id, which gives index and docType.
 	beforeID       []byte
 	index, docType string
 }
 
 // readPlainly gives each the hits up to the first that it can't read, and counts them.
-// whole says that these were all, and that the answer is strict JSON to its end.
-func readPlainly(answer []byte, each func(*Hit) error) (delivered int, whole bool, err error) {
-	r := plainReader{rest: answer}
+// whole says that these were all, and that the answer has ended as it should.
+func readPlainly(answer []byte, sourceEnds []int, each func(*Hit) error) (delivered int, whole bool, err error) {
+	r := plainReader{size: len(answer), rest: answer, sourceEnds: sourceEnds}
 	hasResult := r.enter(`"hits":`) // whose list has the same name
 	if !hasResult || !r.enter(`"hits":`) || !r.skip("[") {
 		return 0, false, nil
@@ -57,6 +60,20 @@ func (r *plainReader) value() []byte {
 	return value
 }
 
+// source returns nil unless a document comes next.
+func (r *plainReader) source() []byte {
+	if len(r.sourceEnds) == 0 {
+		return r.value()
+	}
+	length := r.sourceEnds[0] - (r.size - len(r.rest))
+	if length <= 0 || r.rest[0] != '{' {
+		return nil
+	}
+	source := r.rest[:length:length]
+	r.rest, r.sourceEnds = r.rest[length:], r.sourceEnds[1:]
+	return source
+}
+
 // text reads a string that has no escapes.
 func (r *plainReader) text() (content []byte, ok bool) {
 	value := r.value()
@@ -85,7 +102,7 @@ func (r *plainReader) readHit() bool {
 	}
 	// This is how most hits go on, and it is quicker than a member at a time.
 	if r.skip(`,"_score":null,"_source":`) {
-		r.hit.Source = r.value()
+		r.hit.Source = r.source()
 		if r.hit.Source == nil || (r.skip(`,"sort":`) && r.value() == nil) {
 			return false
 		}
@@ -127,7 +144,7 @@ func (r *plainReader) readMember() bool {
 	case r.skip(`"_score":`), r.skip(`"sort":`), r.skip(`"_ignored":`):
 		return r.value() != nil
 	case r.skip(`"_source":`):
-		h.Source = r.value()
+		h.Source = r.source()
 		return h.Source != nil
 	case r.skip(`"_routing":`):
 		return r.readString(&h.Routing)

@@ -11,7 +11,7 @@ const plainAnswer = `{"_scroll_id":"x","_shards":{"total":1},"hits":{"total":{"v
 	`{"_index":"b","_id":"2","_score":1.0,"_ignored":["n"],"_source":{}}]}}`
 
 func TestAnOrdinaryAnswerIsReadPlainly(t *testing.T) {
-	delivered, whole, err := readPlainly([]byte(plainAnswer), func(*Hit) error { return nil })
+	delivered, whole, err := readPlainly([]byte(plainAnswer), nil, func(*Hit) error { return nil })
 	if delivered != 2 || !whole || err != nil {
 		t.Errorf("got %d hits, whole: %t, error: %v", delivered, whole, err)
 	}

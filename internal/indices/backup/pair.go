@@ -170,6 +170,8 @@ func (r targetReader) Hit(_ indices.Side, hit *indices.Hit) error {
 	return r.pair.check.copies.Add(sortKey(r.pair.index.number, hit.ID), inTarget.encode())
 }
 
+func (targetReader) NeedsJSON() bool { return true }
+
 func (targetReader) EndOfPage(context.Context) error { return nil }
 
 // summarise logs the pair's counts, as a comparison of two clusters does.

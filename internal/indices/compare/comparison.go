@@ -65,6 +65,16 @@ type joiner struct {
 	comparison *comparison
 	encoder    *canonjson.Encoder
 	page       []join.Entry
+	// canonical says that this page's documents are hashed in their canonical spelling too.
+	canonical bool
+}
+
+// NeedsJSON settles how the next page is hashed. Equal bytes are equal whatever their
+// syntax, and the second look checks the documents whose bytes differ.
+func (w *joiner) NeedsJSON() bool {
+	c := w.comparison
+	w.canonical = len(c.job.scan.options.IgnoreFields) > 0 || c.look.falseAlarms.Load() >= maxFalseAlarms
+	return w.canonical
 }
 
 func (w *joiner) Hit(side indices.Side, hit *indices.Hit) error {
@@ -84,8 +94,7 @@ func (w *joiner) fingerprint(side indices.Side, hit *indices.Hit) join.Fingerpri
 		return f
 	}
 	f.Raw = xxh3.Hash128(hit.Source)
-	bytesOftenDiffer := len(c.job.scan.options.IgnoreFields) > 0 || c.look.falseAlarms.Load() >= maxFalseAlarms
-	if bytesOftenDiffer && hit.Source != nil {
+	if w.canonical && hit.Source != nil {
 		f.Canonical = xxh3.Hash128(w.encoder.Encode(hit.Source))
 	}
 	return f

@@ -157,6 +157,8 @@ type copier struct {
 	inPage    bool
 }
 
+func (c *copier) NeedsJSON() bool { return true }
+
 func (c *copier) Hit(_ indices.Side, hit *indices.Hit) error {
 	if !c.inPage {
 		c.inPage = true

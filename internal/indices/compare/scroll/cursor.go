@@ -70,9 +70,12 @@ func (c *cursor) sendPages(ctx context.Context, pages chan<- page) error {
 	renewEvery := c.keepAlive / 4
 	renew := time.NewTimer(renewEvery)
 	defer renew.Stop()
+	unsent := c.announced
 	for len(c.fetched) > 0 {
+		due := min(unsent, int64(c.reading.search.Size))
 		select {
-		case pages <- page{c.fetched[0], c}:
+		case pages <- page{c.fetched[0], c, int(due)}:
+			unsent -= due
 			c.withWorkers.Add(1)
 			c.fetched = c.fetched[1:]
 			if len(c.fetched) > 0 {

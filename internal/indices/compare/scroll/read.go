@@ -28,6 +28,8 @@ type Input struct {
 
 // A Worker takes the hits of one page after another.
 type Worker interface {
+	// NeedsJSON is called before each page, and says whether its documents must have their syntax checked.
+	NeedsJSON() bool
 	// Hit takes a document, which is valid only during the call.
 	Hit(side indices.Side, hit *indices.Hit) error
 	// EndOfPage follows the last hit of each page.
@@ -99,7 +101,7 @@ func fetch(ctx context.Context, queue <-chan *reading, pages chan<- page) error 
 
 func work(ctx context.Context, pages <-chan page, worker Worker) error {
 	for p := range pages {
-		hits, err := p.cursor.reading.deliver(p.cursor, p.body, worker)
+		hits, err := p.cursor.reading.deliver(p, worker)
 		p.body.Close()
 		if err != nil {
 			return err

@@ -33,6 +33,16 @@ func (r *reading) String() string { return r.input.Cluster.Label + ": " + r.sear
 type page struct {
 	body   *indices.Body
 	cursor *cursor
+	// due is the number of hits that it has if the server fills each page but the last.
+	due int
+}
+
+func (p page) eachHit(needsJSON bool, each func(*indices.Hit) error) error {
+	// A query may add to each hit, and even put hits inside it.
+	if needsJSON || p.cursor.reading.search.Query != "" {
+		return p.cursor.cluster.EachHit(p.body, each)
+	}
+	return p.cursor.cluster.EachHitUnchecked(p.body, p.due, each)
 }
 
 // run returns once the workers have had every hit.
@@ -107,15 +117,15 @@ func (r *reading) prepareToStartOver(ctx context.Context) error {
 }
 
 // deliver gives a worker those hits of a page that are wanted and new. It returns how many the page has.
-func (r *reading) deliver(c *cursor, body *indices.Body, worker Worker) (hits int64, err error) {
-	keys := make([]byte, 0, min(int64(r.search.Size)*spill.HashSize, body.Size))
-	err = r.input.Cluster.EachHit(body, func(hit *indices.Hit) error {
+func (r *reading) deliver(p page, worker Worker) (hits int64, err error) {
+	keys := make([]byte, 0, min(int64(p.due)*spill.HashSize, p.body.Size))
+	err = p.eachHit(worker.NeedsJSON(), func(hit *indices.Hit) error {
 		hits++
 		wanted, err := r.wants(hit)
 		if err != nil || !wanted {
 			return err
 		}
-		key := keyOf(hit, c.severalShards)
+		key := keyOf(hit, p.cursor.severalShards)
 		if had, err := r.delivered.has(key); err != nil || had {
 			return err
 		}
