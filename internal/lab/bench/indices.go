@@ -37,7 +37,7 @@ func (w *workspace) dump(n *node, file string) contender {
 }
 
 func besideElasticdump(ctx context.Context, w *workspace) (contest, error) {
-	n, err := w.nodeWith(ctx, sourceIndex)
+	n, err := w.nodeWithSource(ctx)
 	if err != nil {
 		return contest{}, err
 	}
@@ -80,7 +80,7 @@ func dumpedAll(path string, size int) error {
 // besideDraining allows a comparison cost times the time of reading both indices.
 func besideDraining(differing func(size int) int, cost, aim float64) func(context.Context, *workspace) (contest, error) {
 	return func(ctx context.Context, w *workspace) (contest, error) {
-		n, err := w.nodeWith(ctx, sourceIndex, targetIndex)
+		n, err := w.nodeWithSource(ctx)
 		if err != nil {
 			return contest{}, err
 		}
@@ -149,7 +149,7 @@ func reportsExactly(stdout []byte, planted []string) error {
 
 func besidePosting(ctx context.Context, w *workspace) (contest, error) {
 	const restored = "restored"
-	n, err := w.nodeWith(ctx, sourceIndex)
+	n, err := w.nodeWithSource(ctx)
 	if err != nil {
 		return contest{}, err
 	}

@@ -32,7 +32,7 @@ func liveIndexInBulk(ctx context.Context, w *workspace, divisor int) (liveSet, e
 }
 
 func liveIndexOf(ctx context.Context, w *workspace, divisor int, definition string) (liveSet, error) {
-	n, err := w.nodeWith(ctx)
+	n, err := w.runningNode(ctx)
 	if err != nil {
 		return liveSet{}, err
 	}
@@ -42,7 +42,9 @@ func liveIndexOf(ctx context.Context, w *workspace, divisor int, definition stri
 		store: liveIndices{n}, size: size, things: "documents",
 		finder: command{w.program("esdump"), n.url(liveSource), n.url(liveTarget)}, apply: command{w.program("apply"), "es", "--delete", n.server.URL},
 		state: &stateTarget{speedup: 5, aim: 15, reportsExactly: reportsDocuments},
-	}, errors.Join(n.fill(ctx, liveSource, definition, numbers(size)), n.fill(ctx, liveTarget, definition, shuffled(numbers(size))))
+	}, errors.Join(
+		n.fill(ctx, liveSource, definition, bulkBodies(numbers(size), document)),
+		n.fill(ctx, liveTarget, definition, bulkBodies(shuffled(numbers(size)), document)))
 }
 
 // write doesn't refresh, as an application wouldn't.

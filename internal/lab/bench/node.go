@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -19,12 +20,11 @@ const (
 )
 
 // A node is the OpenSearch server that all rows of a run share, since loading it is slow.
-// It starts, and gets each index, when first needed.
+// It starts, and gets the source, when first needed.
 type node struct {
-	server *opensearch.Server
-	size   int
-	loaded []string
-	undo   []byte // the _bulk lines that make the target equal again
+	server    *opensearch.Server
+	size      int
+	hasSource bool
 }
 
 func (n *node) close() error {
@@ -36,25 +36,24 @@ func (n *node) close() error {
 
 func (n *node) url(index string) string { return n.server.URL + "/" + index }
 
-// nodeWith returns the node once it holds these indices.
-func (w *workspace) nodeWith(ctx context.Context, indices ...string) (_ *node, err error) {
+// runningNode starts the node, unless it is running.
+func (w *workspace) runningNode(ctx context.Context) (_ *node, err error) {
 	n := &w.shared.node
 	if n.server == nil {
 		n.size = w.scaled(indexSize)
-		if n.server, err = opensearch.Start(ctx, opensearch.V2, opensearch.Options{FullSpeed: true}); err != nil {
-			return nil, err
-		}
+		n.server, err = opensearch.Start(ctx, opensearch.V2, opensearch.Options{FullSpeed: true})
 	}
-	for _, index := range indices {
-		if slices.Contains(n.loaded, index) {
-			continue
-		}
-		if err := n.load(ctx, index); err != nil {
-			return nil, err
-		}
-		n.loaded = append(n.loaded, index)
+	return n, err
+}
+
+// nodeWithSource returns the node once it holds the source index.
+func (w *workspace) nodeWithSource(ctx context.Context) (*node, error) {
+	n, err := w.runningNode(ctx)
+	if err == nil && !n.hasSource {
+		err = n.load(ctx, sourceIndex, bulkBodies(numbers(n.size), document))
+		n.hasSource = err == nil
 	}
-	return n, nil
+	return n, err
 }
 
 func numbers(size int) []int {
@@ -65,13 +64,9 @@ func numbers(size int) []int {
 	return numbers
 }
 
-// load fills the target in another order than the source, which is the hard case for a join.
-func (n *node) load(ctx context.Context, index string) error {
-	order := numbers(n.size)
-	if index == targetIndex {
-		order = shuffled(order)
-	}
-	err := n.fill(ctx, index, indexDefinition, order)
+// load fills an index, and warms the node up on it.
+func (n *node) load(ctx context.Context, index string, bodies iter.Seq[[]byte]) error {
+	err := n.fill(ctx, index, indexDefinition, bodies)
 	for read := 0; read < warmUpReads*min(n.size, indexSize) && err == nil; read += n.size {
 		_, err = drainAll(ctx, n.url(index))
 	}
@@ -83,12 +78,12 @@ func shuffled(numbers []int) []int {
 	return numbers
 }
 
-// fill makes an index of the documents with these numbers.
-func (n *node) fill(ctx context.Context, index, definition string, numbers []int) error {
+// fill makes an index of the documents in these _bulk bodies.
+func (n *node) fill(ctx context.Context, index, definition string, bodies iter.Seq[[]byte]) error {
 	if err := n.makeEmpty(ctx, index, definition); err != nil {
 		return err
 	}
-	if err := postAll(ctx, n.url(index), bulkBodies(numbers, document)); err != nil {
+	if err := postAll(ctx, n.url(index), bodies); err != nil {
 		return err
 	}
 	// This waits for the merges that would otherwise run during the first rounds.
@@ -109,38 +104,33 @@ func (n *node) makeEmpty(ctx context.Context, index, definition string) error {
 	return err
 }
 
-// plant leaves the target with just so many differences, evenly spread and of
-// each kind in turn, and returns them sorted, as "op id".
+// plant makes the target with just so many differences, evenly spread and of each kind in turn, and returns them sorted,
+// as "op id". It starts from an empty index: a merge may keep deleted documents, and those make the server's reading
+// several times slower, which would hide our share.
 func (n *node) plant(ctx context.Context, differing int) ([]string, error) {
-	body, planted := n.undo, make([]string, differing)
-	n.undo = nil
+	order, planted := numbers(n.size), make([]string, differing)
+	changed, missing := map[int]bool{}, map[int]bool{}
 	for i := range planted {
 		number := i * (n.size / differing)
 		switch i % 3 {
 		case 0:
-			body, n.undo = appendPut(body, number, document(number+1)), appendPut(n.undo, number, document(number))
-			planted[i] = "update " + documentID(number)
+			changed[number], planted[i] = true, "update "+documentID(number)
 		case 1:
-			body, n.undo = appendDelete(body, number), appendPut(n.undo, number, document(number))
-			planted[i] = "create " + documentID(number)
+			missing[number], planted[i] = true, "create "+documentID(number)
 		default:
-			number += n.size
-			body, n.undo = appendPut(body, number, document(number)), appendDelete(n.undo, number)
-			planted[i] = "delete " + documentID(number)
+			order, planted[i] = append(order, number+n.size), "delete "+documentID(number+n.size)
 		}
 	}
-	if slices.Sort(planted); body == nil {
-		return planted, nil
+	slices.Sort(planted)
+	content := func(number int) []byte {
+		if changed[number] {
+			return document(number + 1)
+		}
+		return document(number)
 	}
-	if err := postAll(ctx, n.url(targetIndex), slices.Values([][]byte{body})); err != nil {
-		return nil, err
-	}
-	// Deleted documents make the server's reading several times slower, which would hide our share.
-	_, err := n.server.Do(ctx, http.MethodPost, targetIndex+"/_forcemerge?max_num_segments=1", "")
-	if err == nil {
-		_, err = n.server.Do(ctx, http.MethodPost, targetIndex+"/_refresh", "")
-	}
-	return planted, err
+	// Another order than the source's is the hard case for a join.
+	order = shuffled(slices.DeleteFunc(order, func(number int) bool { return missing[number] }))
+	return planted, n.load(ctx, targetIndex, bulkBodies(order, content))
 }
 
 // holdsAll reads an index back. It doesn't refresh: that is part of a restore.

@@ -62,7 +62,7 @@ func (n *node) holdsSample(ctx context.Context, index string, size int, source f
 }
 
 func scaleDocuments(ctx context.Context, w *workspace) (contest, error) {
-	n, err := w.nodeWith(ctx)
+	n, err := w.runningNode(ctx)
 	if err != nil {
 		return contest{}, err
 	}
@@ -76,7 +76,7 @@ func scaleDocuments(ctx context.Context, w *workspace) (contest, error) {
 }
 
 func largeDocuments(ctx context.Context, w *workspace) (contest, error) {
-	n, err := w.nodeWith(ctx)
+	n, err := w.runningNode(ctx)
 	if err != nil {
 		return contest{}, err
 	}

@@ -59,7 +59,7 @@ func (s indexSet) finder(w *workspace) command {
 
 // scaleIndices copies and compares many indices, and ten times as many.
 func scaleIndices(ctx context.Context, w *workspace) (contest, error) {
-	n, err := w.nodeWith(ctx)
+	n, err := w.runningNode(ctx)
 	if err != nil {
 		return contest{}, err
 	}
