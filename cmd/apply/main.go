@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"syncpipe/cmd/internal/frontend"
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files/copystream"
 	"syncpipe/internal/files/remote"
@@ -37,6 +38,9 @@ func maxDeleteRule(env *cli.Env) cli.Rule {
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == frontend.Arg {
+		os.Exit(frontend.Main(os.Args[2:]))
+	}
 	if len(os.Args) < 2 || os.Args[1] != remote.FarSideArg {
 		os.Exit(cli.Main("apply", &commands{}))
 	}

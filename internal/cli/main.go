@@ -71,7 +71,7 @@ type Env struct {
 func Main(name string, grammar Grammar) int {
 	env := &Env{Name: name, Stdin: os.Stdin, stdout: os.Stdout, console: newConsole(os.Stderr)}
 	command, status := env.parse(grammar, os.Args[1:])
-	if command == nil {
+	if command == nil || env.common.CheckOnly {
 		return status
 	}
 	defer env.cleanUp()

@@ -24,6 +24,8 @@ type Common struct {
 	LogFormat string           `group:"Messages:" enum:"text,json" default:"text" placeholder:"text|json" help:"Form of the messages on stderr."`
 	Version   kong.VersionFlag `group:"Messages:" help:"Print the version and commit."`
 	Describe  describeFlag     `hidden:""`
+	// CheckOnly has a good command line end with status 0, and do nothing. It is for scripts/syncpipe.
+	CheckOnly bool `hidden:""`
 }
 
 // CommonFlags implements Grammar.

@@ -58,12 +58,12 @@ func (p *Page) addStageOptions(lines []string, programs []Page) error {
 			known = slices.Concat(optionsOf(stage, programs), known)
 		}
 		for _, match := range passedOn.FindAllStringSubmatch(line, -1) {
-			i := slices.IndexFunc(known, func(o Option) bool { return o.Long == match[2] })
+			i := slices.IndexFunc(known, func(o Option) bool { return o.Long == match[2] || slices.Contains(o.Aliases, match[2]) })
 			if i < 0 {
 				return fmt.Errorf("no stage has the option --%s", match[2])
 			}
 			option := known[i]
-			option.Short, option.Group = match[1], "Passed to "+stage
+			option.Long, option.Short, option.Group = match[2], match[1], "Passed to "+stage
 			p.Options = append(p.Options, option)
 		}
 	}

@@ -32,6 +32,8 @@ type Option struct {
 	Value       string // the placeholder; empty for a switch
 	Choices     []string
 	Group, Help string
+	Aliases     []string // older long names
+	Narrows     bool     // it chooses a part of the data
 }
 
 // clashes reports whether the system may have a command of this name.
@@ -66,6 +68,15 @@ func (o Option) spellings() []string {
 		return []string{"--" + o.Long}
 	}
 	return []string{"-" + o.Short, "--" + o.Long}
+}
+
+// FromText describes a command by the text that opens its help.
+func FromText(name, text string) Page {
+	page := Page{Name: name}
+	for _, paragraph := range paragraphs(text) {
+		page.addParagraph(paragraph)
+	}
+	return page
 }
 
 // addParagraph files a paragraph of help under examples, usage or prose.

@@ -21,10 +21,10 @@ const (
 
 // suites says who runs each folder of testdata.
 var suites = map[string]Suite{
-	"apply": Files, "find-diff": Files, "live-files": Files, "parts": Files, "recipes": Files, "rsyncnow": Files,
+	"apply": Files, "find-diff": Files, "live-files": Files, "parts": Files, "recipes": Files, "rsyncnow": Files, "syncpipe": Files,
 	"apply-mysql": Tables, "db-sync": Tables, "parts-tables": Tables, "recipes-tables": Tables, "replicas-tables": Tables, "schema-tables": Tables, "tblhash": Tables,
-	"live-tables": Tables,
-	"apply-es":    Indices, "ela": Indices, "esdump": Indices, "parts-indices": Indices, "recipes-indices": Indices,
+	"live-tables": Tables, "syncpipe-tables": Tables,
+	"apply-es": Indices, "ela": Indices, "esdump": Indices, "parts-indices": Indices, "recipes-indices": Indices, "syncpipe-indices": Indices,
 	"arguments": General, "batch": General, "install": General,
 }
 
