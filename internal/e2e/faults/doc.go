@@ -1,5 +1,5 @@
 // Package faults breaks running pipelines, and checks that the promises in
-// docs/reliability.md hold. One suite runs against every kind of store.
+// README.md hold. One suite runs against every kind of store.
 //
 // By default it is a quick round with a fixed seed. SYNCPIPE_TEST_FAULTS=COUNT:SEED
 // makes COUNT faults hit each kind of store:

@@ -84,7 +84,7 @@ func (d dice) trial(r course) trial {
 	return tr
 }
 
-// avoidKnownDepartures keeps a trial from the cases that docs/reliability.md lists.
+// avoidKnownDepartures keeps a trial from the cases that docs/migrating.md lists.
 func (tr *trial) avoidKnownDepartures() {
 	if tr.has("--existing") && tr.target == nil && tr.operand != plainOperand {
 		tr.target = tree.Tree{".": tr.source["."]}

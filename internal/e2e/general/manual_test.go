@@ -15,25 +15,32 @@ import (
 // untested are the blocks that no scenario needs to name.
 var untested = []string{
 	// Synopses.
-	"files.md:find-diff:1", "files.md:apply-files:1", "files.md:rsyncnow:1", "indices.md:esdump:1",
-	"records.md:batch:1", "records.md:apply:1", "tables.md:tblhash:1", "tables.md:db-sync:1",
+	"commands.md:batch:1", "commands.md:apply:1",
 	// Samples of records.
 	"records.md:the-stream:1", "records.md:row-and-table-records:1", "records.md:doc-and-index-records:1",
-	"records.md:object-records:1", "records.md:the-error-record:1", "records.md:rounds:1", "tables-keyless.md:tables-without-a-key:2",
+	"records.md:object-records:1", "records.md:the-error-record:1", "records.md:rounds:1",
 	// Diagrams.
 	"README.md:syncpipe:1", "architecture.md:architecture:1",
 	// Commands that run the suite, or need a cluster's scheduler.
-	"README.md:install:2", "reliability.md:the-fault-suite:1", "reliability.md:the-comparison-with-rsync:1",
+	"README.md:install:2", "testing.md:the-fault-suite:1", "testing.md:the-comparison-with-rsync:1",
 	"scale.md:slurm:2",
+	// Files.
+	"files.md:find-diff:1", "files.md:apply-files:1", "files.md:rsyncnow:1",
+	// Tables.
+	"tables.md:tblhash:1", "tables.md:db-sync:1", "tables-keyless.md:tables-without-a-key:2",
+	// Indices.
+	"indices.md:esdump:1",
 }
 
 func TestEveryExampleHasAScenario(t *testing.T) {
 	t.Parallel()
 	scenarios, err := filepath.Glob(filepath.Join(harness.Product.Checkout, "testdata", "*", "*.txtar"))
 	harness.Must(t, err)
+	wholeCluster, err := filepath.Glob(filepath.Join(harness.Product.Checkout, "internal/e2e/indices/testdata/whole-cluster/*.txtar"))
+	harness.Must(t, err)
 	named := slices.Clone(untested)
 	naming := regexp.MustCompile(`(?m)^example \S+ (\S+)`)
-	for _, scenario := range scenarios {
+	for _, scenario := range slices.Concat(scenarios, wholeCluster) {
 		script, err := os.ReadFile(scenario)
 		harness.Must(t, err)
 		for _, match := range naming.FindAllSubmatch(script, -1) {
