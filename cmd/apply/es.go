@@ -45,6 +45,13 @@ in Elasticsearch or OpenSearch. Records that fail come out on stdout. --dry-run
 prints the requests instead.`
 }
 
+var _ cli.FlagGuide = (*esCommand)(nil)
+
+// Misplaced knows the other store's flags.
+func (*esCommand) Misplaced(word string) string {
+	return esflags.Counterparts.Advice(word)
+}
+
 func (c *esCommand) Run(ctx context.Context, env *cli.Env) error {
 	workers := int(c.Jobs)
 	if c.Apply.DryRun {

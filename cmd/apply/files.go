@@ -49,6 +49,11 @@ func (c *filesCommand) TakeRest(words []string) error {
 	return nil
 }
 
+var _ cli.FlagGuide = (*filesCommand)(nil)
+
+// Misplaced knows rsync's options.
+func (*filesCommand) Misplaced(word string) string { return rsyncopts.Misplaced(word, rsyncopts.Apply) }
+
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 	c.rsyncArgs = append(c.Copier.rsyncArgs(), c.rsyncArgs...)
 	if asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply); err == nil { // else open reports it, in the stream too

@@ -63,6 +63,13 @@ func (c *mysqlCommand) flagRules(env *cli.Env) []cli.Rule {
 	}
 }
 
+var _ cli.FlagGuide = (*mysqlCommand)(nil)
+
+// Misplaced knows the other store's flags.
+func (*mysqlCommand) Misplaced(word string) string {
+	return mysqlflags.Counterparts.Advice(word)
+}
+
 func (c *mysqlCommand) Run(ctx context.Context, env *cli.Env) error {
 	workers := int(c.Jobs)
 	if c.Apply.DryRun {

@@ -81,7 +81,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
-	stage := &batcher.Stage{Rate: c.Rate, Log: env.Log, Limits: batcher.Limits{
+	stage := &batcher.Stage{Rate: c.Rate, Log: env.Log, Told: env.ToldMark(), Limits: batcher.Limits{
 		Records: int(c.Records), Weight: int64(c.Bytes), Timeout: time.Duration(c.Timeout),
 		Queue: int(cmp.Or(c.Queue, 10*c.Records)),
 	}}
@@ -94,10 +94,8 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}
 	if err == nil && stage.Passed != nil {
 		err = stage.Passed
-		isMidPipeline := in.Size == 0 && len(c.program) == 0
-		if isMidPipeline { // the stage that failed has told the cause, and so will apply
-			err = errors.New("an earlier stage failed; its error record is passed on")
-		}
+	} else if stage.Passed != nil {
+		env.Relay(stage.Passed) // the next stage counts on that
 	}
 	onlyError := stage.Passed != nil && stage.Records == 1
 	passedRecordsOn := stage.Records > 0 && !onlyError

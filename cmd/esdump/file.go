@@ -76,7 +76,7 @@ func fileRules(options compare.Options, target esflags.Endpoint) []cli.Rule {
 		{Flags: esflags.AccessNames(""), When: true, Refuse: true, Why: "it is for the source, which is a file; the target's flags start with --target."},
 		{Flags: "schema", When: !alone, Refuse: true, Why: "a file's documents are compared with a cluster, but not its objects; esdump --schema FILE prints those"},
 		{Flags: "schema", When: choosesIndices, Refuse: true, Why: "a file's objects can't be chosen or renamed with its indices"},
-		{Flags: esflags.AccessNames("target.") + " ignore-field " + forCluster, When: alone, Why: "there is no TARGET, so only the file is read"},
+		{Flags: esflags.AccessNames("target.") + " ignore-comparison " + forCluster, When: alone, Why: "there is no TARGET, so only the file is read"},
 		{Flags: "dot-indices", When: choice.WholeCluster(), Why: "every index of a file is taken, unless a pattern chooses"},
 	}, target.Rules("target."))
 }

@@ -17,7 +17,7 @@ type scanFlags struct {
 	DotIndices         bool     `group:"What to read:" help:"Let a pattern match names that start with a dot."`
 	IDs                []string `narrows:"" group:"What to read:" name:"ids" placeholder:"ID" help:"Take only the documents with these ids."`
 	Query              string   `narrows:"" group:"What to read:" placeholder:"JSON" help:"Take only the documents that match this query, or the one in @FILE."`
-	IgnoreField        []string `group:"What to read:" placeholder:"PATH" help:"Copy this field, as in event.ingested, but don't compare it."`
+	IgnoreComparison   []string `aliases:"ignore-field" group:"What to read:" placeholder:"PATH" help:"Copy this field, as in event.ingested, but don't compare it. Also spelled --ignore-field."`
 	Definition         bool     `group:"What to read:" help:"In a dump, put each index's settings and mappings first."`
 	Schema             bool     `group:"What to read:" help:"Also take mappings, settings, aliases, templates, pipelines, scripts and life-cycle policies."`
 	NoRefresh          bool     `group:"What to read:" help:"Don't refresh first; the latest writes may then be missed."`
@@ -45,7 +45,7 @@ func (f scanFlags) options(sourceIndex, targetIndex string) compare.Options {
 		},
 		IDs:                f.IDs,
 		Query:              f.Query,
-		IgnoreFields:       f.IgnoreField,
+		IgnoreFields:       f.IgnoreComparison,
 		Definition:         f.Definition,
 		Schema:             f.Schema,
 		NoRefresh:          f.NoRefresh,

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -49,6 +50,19 @@ Usage: esdump [flags] SOURCE [TARGET]
 
 Print a record for each document of SOURCE or, with a TARGET, for each that is
 missing, changed or extra there. No document is changed.`
+}
+
+var _ cli.FlagGuide = (*command)(nil)
+
+// Misplaced knows the other store's flags.
+func (*command) Misplaced(word string) string {
+	own := cli.Counterparts{
+		"--where":          "--query, which takes JSON",
+		"--ignore-columns": "--ignore-comparison, which still copies the field",
+		"--target.table":   "--pair, or an index in the TARGET",
+		"--block-size":     "--scroll-size",
+	}
+	return cmp.Or(own.Advice(word), esflags.Counterparts.Advice(word))
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
@@ -162,7 +176,7 @@ func (c *command) flagRules(options compare.Options, source, target esflags.Endp
 	dump := !target.Given()
 	return slices.Concat([]cli.Rule{
 		c.SplitRule(),
-		{Flags: esflags.AccessNames("target.") + " ignore-field memory", When: dump, Why: "there is no TARGET, so this is a dump"},
+		{Flags: esflags.AccessNames("target.") + " ignore-comparison memory", When: dump, Why: "there is no TARGET, so this is a dump"},
 		{Flags: "definition", When: !dump, Why: "it is for a dump; a comparison prints the definition of each index that the target lacks"},
 		{Flags: "split part", When: options.Schema, Refuse: true, Why: "--schema would have one part's pipelines and write blocks act on the next one's documents; run it on the whole job when the parts are done"},
 		{Flags: liveFlags, When: dump, Refuse: true, Why: "there is no TARGET to compare with"},

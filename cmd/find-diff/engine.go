@@ -21,18 +21,19 @@ func (c *command) chooseEngine(job *files.Job, asked *rsyncopts.Parsed) (whyRsyn
 	if asked.Transfer.ACLs && !tree.ReadsACLs {
 		beyondWalker = cmp.Or(beyondWalker, "only rsync reads this system's ACLs")
 	}
+	onlyWalker := c.Engine == "native" || c.Engine == "walk"
 	outOfReach := job.Remote() && c.RemoteBin == ""
 	switch {
 	case c.Engine == "rsync" && c.RemoteBin != "":
-		return "", errors.New("--remote-bin is for the walk engine; leave out one or the other")
+		return "", errors.New("--remote-bin is for the native engine; leave out one or the other")
 	case c.Engine == "rsync":
 		return "--engine says so", nil
 	case beyondWalker != "" && c.RemoteBin != "" && job.Remote():
-		return "", fmt.Errorf("--remote-bin is for the walk engine, and %s; leave out one or the other", beyondWalker)
-	case beyondWalker != "" && c.Engine == "walk":
+		return "", fmt.Errorf("--remote-bin is for the native engine, and %s; leave out one or the other", beyondWalker)
+	case beyondWalker != "" && onlyWalker:
 		return "", fmt.Errorf("%s; use --engine=rsync", beyondWalker)
-	case outOfReach && c.Engine == "walk":
-		return "", errors.New("the walk engine needs find-diff on the remote side; name it with --remote-bin, or use --engine=rsync")
+	case outOfReach && onlyWalker:
+		return "", errors.New("the native engine needs find-diff on the remote side; name it with --remote-bin, or use --engine=rsync")
 	case outOfReach:
 		return "a side is remote, and there is no --remote-bin", nil
 	}

@@ -12,6 +12,7 @@ import (
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/remote"
+	"syncpipe/internal/files/rsyncopts"
 	"syncpipe/internal/files/scan"
 	"syncpipe/internal/files/split"
 	"syncpipe/internal/finder"
@@ -20,9 +21,9 @@ import (
 
 type command struct {
 	Operands  []string         `arg:"" name:"src-dst" help:"SRC... DST, as for rsync: a trailing slash, host:path and rsync:// mean the same."`
-	Engine    string           `enum:"auto,walk,rsync" default:"auto" placeholder:"auto|walk|rsync" help:"Who scans. auto is walk, unless one of the RSYNC-OPTIONS needs rsync, or a side is remote and there is no --remote-bin."`
+	Engine    string           `enum:"auto,native,rsync,walk" default:"auto" placeholder:"auto|native|rsync" help:"Who scans. auto is native, unless one of the RSYNC-OPTIONS needs rsync, or a side is remote and there is no --remote-bin. native is also spelled walk."`
 	RemoteBin string           `placeholder:"PATH" help:"find-diff, or the apply beside it, on the remote side. Both sides then walk, and only what differs crosses the network."`
-	Jobs      cli.Count        `short:"j" placeholder:"JOBS" help:"Threads of the walker on each side (default: 64), or rsync processes (default: one a source)."`
+	Jobs      cli.Count        `short:"j" placeholder:"JOBS" help:"Threads of the native engine on each side (default: 64), or rsync processes (default: one a source)."`
 	Null      bool             `short:"0" group:"Output:" help:"Print only the paths to copy, each ended by a NUL. The list of --recheck is such paths too; with --format, only that."`
 	Compare   compareFlags     `embed:""`
 	Rules     ruleFlags        `embed:""`
@@ -56,6 +57,11 @@ func (c *command) TakeRest(words []string) error {
 	c.rsyncArgs = words
 	return nil
 }
+
+var _ cli.FlagGuide = (*command)(nil)
+
+// Misplaced knows rsync's options.
+func (*command) Misplaced(word string) string { return rsyncopts.Misplaced(word, rsyncopts.Finder) }
 
 func (c *command) flagRules(env *cli.Env, job *files.Job) []cli.Rule {
 	patternFiles := slices.Concat(env.Words("exclude-from"), env.Words("include-from"))

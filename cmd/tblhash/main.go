@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,21 @@ func (c *command) TakeRest(words []string) error {
 	}
 	c.Tables = append(c.Tables, words...)
 	return nil
+}
+
+var _ cli.FlagGuide = (*command)(nil)
+
+// Misplaced knows the other store's flags.
+func (*command) Misplaced(word string) string {
+	own := cli.Counterparts{
+		"--query":        "--where, which takes SQL",
+		"--ids":          "--where",
+		"--ignore-field": "--ignore-comparison",
+		"--pair":         "--target.table",
+		"--parallelism":  "--jobs",
+		"--scroll-size":  "--block-size",
+	}
+	return cmp.Or(own.Advice(word), mysqlflags.Counterparts.Advice(word))
 }
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -22,6 +23,7 @@ const (
 )
 
 // A ledger counts what became of each record, and prints those that failed.
+// On a terminal it only logs them, and the log keeps the list short.
 type ledger struct {
 	log     *slog.Logger
 	out     *wire.Writer
@@ -74,9 +76,14 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	line, notRecord := wire.WithError(rec.Raw, cause.Error())
 	l.failed++
 	_, interrupted := errors.AsType[batcher.Interruption](cause) // which is said once, at the end
-	onStdout := notRecord == nil && !l.dryRun
-	if !onStdout || l.failed <= loggedFailures && !interrupted {
+	switch {
+	case notRecord != nil || l.dryRun:
 		l.log.Error(placed.Error())
+	case interrupted:
+	case l.out.OnTerminal():
+		l.log.Error(l.forPeople(rec, cause))
+	case l.failed <= loggedFailures:
+		l.log.Error(placed.Error(), wire.OnStdout)
 	}
 	if notRecord != nil {
 		l.firstBad = cmp.Or(l.firstBad, placed)
@@ -86,11 +93,17 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 		}
 		return nil
 	}
-	if l.dryRun {
+	if l.dryRun || l.out.OnTerminal() {
 		return nil
 	}
 	_, err := l.out.Write(append(line, '\n'))
 	return err
+}
+
+// forPeople names the item that failed, since the number of a line in a pipe leads nowhere.
+func (l *ledger) forPeople(rec wire.Record, cause error) string {
+	subject := cmp.Or(wire.Subject(rec), l.framing.Place(rec.Line)) + ": "
+	return subject + strings.TrimPrefix(cause.Error(), subject)
 }
 
 func (l *ledger) beginRound() {
@@ -127,6 +140,8 @@ func (l *ledger) failure() error {
 		return nil
 	case l.dryRun:
 		return fmt.Errorf("%s would fail", report.Plural(l.failed, "record", "records"))
+	case l.out.OnTerminal():
+		return fmt.Errorf("%s failed; to keep each with its cause, run again with > failed.ndjson", report.Plural(l.failed-l.mended, "record", "records"))
 	}
 	return fmt.Errorf("%s failed; see the error field of each on stdout", report.Plural(l.failed-l.mended, "record", "records"))
 }

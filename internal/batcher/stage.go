@@ -21,6 +21,8 @@ type Stage struct {
 	Limits Limits
 	Rate   float64 // records a second; 0 for no limit
 	Log    *slog.Logger
+	// Told, if not "", is the mark for the first error record, whose cause this stage sees told.
+	Told string
 
 	// What it has sent.
 	Records, Batches int64
@@ -33,7 +35,11 @@ type Stage struct {
 // Pipe writes each batch to out, with an empty entry after it.
 func (s *Stage) Pipe(ctx context.Context, in *wire.Scanner, out *wire.Writer) error {
 	return s.each(ctx, in, func(_ context.Context, batch *Batch) error {
-		_, err := out.Write(append(batch.Data, byte(batch.framing)))
+		data := batch.Data
+		if batch.Incomplete != nil && s.Passed == nil && s.Told != "" {
+			data = wire.MarkTold(data, s.Told)
+		}
+		_, err := out.Write(append(data, byte(batch.framing)))
 		if err == nil && batch.End != nil {
 			err = out.Flush()
 		}

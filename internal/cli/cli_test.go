@@ -21,7 +21,7 @@ func TestDuration(t *testing.T) {
 
 func TestASignalCountsThoughItsEffectWasSeenFirst(t *testing.T) {
 	var log strings.Builder
-	env := &Env{Log: slog.New(&textHandler{"find-diff", slog.LevelInfo, &log})}
+	env := &Env{Log: slog.New(newTextHandler("find-diff", slog.LevelInfo, &log, func() int { return 0 }))}
 	signals := make(chan os.Signal, 1)
 	signals <- syscall.SIGINT
 	status := env.conclude(errors.New("ssh failed"), nil, signals)

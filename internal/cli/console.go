@@ -1,13 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/mattn/go-isatty"
-	"golang.org/x/term"
 )
 
 const eraseLine = "\r\x1b[K"
@@ -27,6 +26,9 @@ type console struct {
 func newConsole(file *os.File) *console {
 	return &console{file: file, terminal: isTerminal(file) && os.Getenv("TERM") != "dumb"}
 }
+
+// columns is asked anew for each line, since a window may be resized.
+func (c *console) columns() int { return columnsOf(c.file) }
 
 func (c *console) Write(p []byte) (int, error) { return c.writeAbove(c.file, p) }
 
@@ -73,9 +75,7 @@ func (c *console) setStatus(status string) {
 		return
 	}
 	// A line that wraps can't be erased.
-	if width, _, err := term.GetSize(int(c.file.Fd())); err == nil && width > 1 && len(status) >= width {
-		status = strings.ToValidUTF8(status[:width-1], "")
-	}
+	status = shorten(status, cmp.Or(c.columns(), usualColumns)-1)
 	c.status = status
 	c.draw(status)
 }

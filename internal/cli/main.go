@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -55,6 +56,8 @@ type Env struct {
 
 	stdout  *os.File
 	console *console
+	text    *textHandler // nil for the JSON log
+	input   atomic.Pointer[Input]
 	common  Common
 	usage   func()
 	stop    context.CancelCauseFunc
@@ -125,13 +128,14 @@ func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) in
 		return status
 	}
 	if status == exitTrouble && !strings.Contains(err.Error(), first.Error()) {
-		e.Log.Error(first.Error())
+		e.logLast(first, ending{})
 	}
 	return first.status()
 }
 
 // logEnding logs how the command ended and returns the exit status for it.
 func (e *Env) logEnding(err error) int {
+	e.TellRepeats()
 	switch {
 	case err == nil || errors.Is(err, ErrFinished):
 		return exitDone
@@ -140,8 +144,12 @@ func (e *Env) logEnding(err error) int {
 	case errors.Is(err, wire.ErrClosed):
 		return exitClosed
 	}
-	e.Log.Error(err.Error())
+	e.logLast(err, ending{toldBefore: e.toldByEarlierStage(err)})
 	return exitTrouble
+}
+
+func (e *Env) logLast(err error, end ending) {
+	e.Log.ErrorContext(context.WithValue(context.Background(), endingKey{}, end), err.Error())
 }
 
 // AtExit has f called before the process ends, even after a second signal.
@@ -158,6 +166,7 @@ func (e *Env) cleanUp() {
 		e.cleanups[i]()
 	}
 	e.console.setStatus("")
+	e.TellRepeats()
 }
 
 // Incomplete returns the error record that ends the output after err, or nil
@@ -171,5 +180,5 @@ func (e *Env) Incomplete(err error) *wire.Incomplete {
 	if earlier, ok := errors.AsType[*wire.Incomplete](err); ok {
 		return earlier
 	}
-	return &wire.Incomplete{Message: e.Name + ": " + err.Error()}
+	return &wire.Incomplete{Message: e.Name + ": " + err.Error(), Told: e.ToldMark()}
 }

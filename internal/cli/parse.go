@@ -52,9 +52,6 @@ func (describeFlag) BeforeReset(app *kong.Kong) error {
 // urlAccount may hold a password, and kong quotes an argument that it has no use for.
 var urlAccount = regexp.MustCompile(`://.*@`)
 
-// everyLetter is kong's guess for an unknown short flag: all of them are one letter away.
-var everyLetter = regexp.MustCompile(`^(unknown flag -.), did you mean .*`)
-
 // parse returns the chosen command, or nil and the status to exit with.
 func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 	args, rest := cutRest(args)
@@ -66,7 +63,7 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeString)),
 		kong.WithHyphenPrefixedParameters(true),
 		recordUses(&decoded),
-		kong.ConfigureHelp(kong.HelpOptions{NoAppSummary: true, Compact: true, WrapUpperBound: 100}),
+		kong.ConfigureHelp(kong.HelpOptions{NoAppSummary: true, Compact: true, WrapUpperBound: usualColumns}),
 		kong.Help(func(options kong.HelpOptions, ctx *kong.Context) error {
 			if err := checkShortHelp(ctx, rest); err != nil {
 				return err
@@ -121,7 +118,7 @@ func (e *Env) refuse(ctx *kong.Context, args []string, err error) int {
 	if ctx != nil && ctx.Selected() != nil {
 		name += " " + ctx.Selected().Name
 	}
-	text := everyLetter.ReplaceAllString(urlAccount.ReplaceAllString(err.Error(), "://...@"), "$1")
+	text := explainUnknown(ctx, args, urlAccount.ReplaceAllString(err.Error(), "://...@"))
 	if strings.HasPrefix(text, "expected") && (slices.Contains(args, "-p") || slices.Contains(args, "--password")) {
 		text += "; a word after -p is the password, so put it last to be asked"
 	}

@@ -27,15 +27,25 @@ func (e *Env) Check(rules ...Rule) error {
 				continue
 			}
 			if rule.Refuse {
-				return fmt.Errorf("--%s is refused: %s", name, rule.Why)
+				return fmt.Errorf("--%s is refused: %s", e.asTyped(name), rule.Why)
 			}
 			if !slices.Contains(e.warnedOf, name) {
 				e.warnedOf = append(e.warnedOf, name)
-				e.Log.Warn(noEffect(name, rule.Why))
+				e.Log.Warn(noEffect(e.asTyped(name), rule.Why))
 			}
 		}
 	}
 	return nil
+}
+
+// asTyped returns a flag's name as the command line spells it.
+func (e *Env) asTyped(name string) string {
+	for _, u := range e.uses {
+		if u.flag.Name == name {
+			return u.name
+		}
+	}
+	return name
 }
 
 func noEffect(flag, why string) string { return "--" + flag + " has no effect: " + why }

@@ -18,13 +18,15 @@ import (
 type Input struct {
 	Scanner *wire.Scanner
 	// Size is the length of stdin if it is a file, and else 0.
-	Size int64
-	read atomic.Int64
-	file *os.File
+	Size  int64
+	read  atomic.Int64
+	begun atomic.Bool
+	file  *os.File
 }
 
 // Read is for the Scanner; it counts the bytes.
 func (in *Input) Read(p []byte) (int, error) {
+	in.begun.Store(true)
 	n, err := in.file.Read(p)
 	in.read.Add(int64(n))
 	return n, err
@@ -49,6 +51,7 @@ func (e *Env) OpenInput(framing wire.Framing, maxRecord int) (*Input, error) {
 		in.Size = info.Size()
 	}
 	in.Scanner = wire.NewScanner(in, framing, maxRecord)
+	e.input.Store(in)
 	return in, nil
 }
 
@@ -84,6 +87,7 @@ func (e *Env) OpenOutput(style wire.Style) (*wire.Writer, error) {
 	if style.Compress && isTerminal(e.stdout) {
 		return nil, errors.New("-z writes binary data; redirect stdout to a file or a pipe")
 	}
+	style.Terminal = isTerminal(e.stdout)
 	return wire.NewWriter(e.Stdout(), style), nil
 }
 

@@ -17,7 +17,7 @@ func Typed(ctx *kong.Context, name string) bool {
 // guarded names the flags that limit what is deleted, or choose the servers and
 // how far they are trusted. Where another flag's value is lost there is a
 // warning; these are refused.
-var guarded = strings.Fields("max-delete only state config-file defaults-file config task ssl-mode ssl-ca target.ssl-ca " +
+var guarded = strings.Fields("max-delete only state defaults-file config task ssl-mode ssl-ca target.ssl-ca " +
 	"target.ssl-mode login-path target.login-path defaults-group-suffix")
 
 // An Accumulator is a flag's type that keeps the value of every use, as a slice does.
@@ -28,6 +28,8 @@ type Accumulator interface {
 // A use is one appearance of a flag on the command line.
 type use struct {
 	flag *kong.Flag
+	// name is the flag's, or its older one if the command line has that.
+	name string
 	// word is the value as it was typed, and separate says that no "=" tied it to the flag.
 	word     string
 	separate bool
@@ -81,7 +83,22 @@ func typedUses(ctx *kong.Context, decoded []use) []use {
 			count++
 		}
 	}
-	return decoded[:count]
+	uses := decoded[:count]
+	for i := range uses {
+		uses[i].name = typedName(ctx, uses[i].flag)
+	}
+	return uses
+}
+
+// typedName returns the spelling of a flag that the user knows it by.
+func typedName(ctx *kong.Context, flag *kong.Flag) string {
+	for _, word := range ctx.Args {
+		name, _, _ := strings.Cut(word, "=")
+		if name, isLong := strings.CutPrefix(name, "--"); isLong && slices.Contains(flag.Aliases, name) {
+			return name
+		}
+	}
+	return flag.Name
 }
 
 func (u use) accumulates() bool {
@@ -100,7 +117,8 @@ func (u use) tookAFlag(flags []*kong.Flag) bool {
 	name, _, _ := strings.Cut(u.word, "=")
 	return u.separate && slices.ContainsFunc(flags, func(f *kong.Flag) bool {
 		isShortForm := f.Short != 0 && u.word == "-"+string(f.Short)
-		return name == "--"+f.Name || isShortForm
+		long, isLong := strings.CutPrefix(name, "--")
+		return isShortForm || isLong && (long == f.Name || slices.Contains(f.Aliases, long))
 	})
 }
 
@@ -109,10 +127,10 @@ func (u use) tookAFlag(flags []*kong.Flag) bool {
 func checkUses(ctx *kong.Context, uses []use) (warnings []string, err error) {
 	latest := map[*kong.Flag]string{}
 	for _, u := range uses {
-		name := u.flag.Name
+		name := u.name
 		earlier, repeated := latest[u.flag]
 		overrules := repeated && earlier != u.value && !u.accumulates()
-		strict := slices.Contains(guarded, name) || u.flag.IsBool() || u.flag.Tag.Has("narrows")
+		strict := slices.Contains(guarded, u.flag.Name) || u.flag.IsBool() || u.flag.Tag.Has("narrows")
 		latest[u.flag] = u.value
 
 		var warning string

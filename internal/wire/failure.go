@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"errors"
+	"log/slog"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -10,13 +11,22 @@ import (
 // An Incomplete is an error record: the stream that holds it lacks records.
 type Incomplete struct {
 	Message string
+	// Told is a mark for the stderr on which the message stands already, or "".
+	Told string
 }
+
+// OnStdout marks the log's message about a failed record that stdout has too.
+var OnStdout = slog.Bool("on_stdout", true)
 
 func (e *Incomplete) Error() string { return "the input is incomplete: " + e.Message }
 
 func (e *Incomplete) appendJSON(dst []byte) []byte {
 	dst = append(dst, `{"kind":"error","message":`...)
-	return append(appendString(dst, e.Message), '}')
+	dst = appendString(dst, e.Message)
+	if e.Told != "" {
+		dst = appendString(append(dst, `,"told":`...), e.Told)
+	}
+	return append(dst, '}')
 }
 
 // AsIncomplete returns the error record that a line holds, or nil.
@@ -25,13 +35,34 @@ func AsIncomplete(line []byte) *Incomplete {
 		return nil
 	}
 	rec, err := decode[struct {
-		Kind    Kind   `json:"kind"`
-		Message string `json:"message"`
+		Kind    Kind           `json:"kind"`
+		Message string         `json:"message"`
+		Told    jsontext.Value `json:"told"` // of any type, so that it never hides the record
 	}](line)
 	if err == nil && rec.Kind == KindError {
-		return &Incomplete{rec.Message}
+		return &Incomplete{Message: rec.Message, Told: string(bytes.Trim(rec.Told, `"`))}
 	}
 	return nil
+}
+
+// MarkTold returns lines in which the first error record has this mark, in place of an earlier one.
+// A record with fields that we don't know stays as it is.
+func MarkTold(lines []byte, mark string) []byte {
+	var out []byte
+	for line := range bytes.Lines(lines) {
+		record := AsIncomplete(line)
+		if record == nil {
+			out = append(out, line...)
+			continue
+		}
+		if !bytes.Equal(record.appendJSON(nil), bytes.TrimSpace(line)) {
+			break
+		}
+		rest := lines[len(out)+len(line):]
+		record.Told = mark
+		return append(append(record.appendJSON(out), '\n'), rest...)
+	}
+	return lines
 }
 
 // WithError returns a record with its "error" field set, in place of an

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
@@ -45,6 +46,7 @@ type Scanner struct {
 	limit   int
 	line    int64
 	watch   func(entry []byte, err error)
+	failure atomic.Pointer[Incomplete]
 }
 
 // NewScanner returns a Scanner that refuses entries longer than limit bytes.
@@ -61,10 +63,20 @@ func (s *Scanner) Line() int64 { return s.line }
 // Watch has Next show each of its results to f. It must be called before the first.
 func (s *Scanner) Watch(f func(entry []byte, err error)) { s.watch = f }
 
+// ErrorRecord returns the latest that a stage has written into the stream, or nil. It may be called during Next.
+func (s *Scanner) ErrorRecord() *Incomplete { return s.failure.Load() }
+
 // Next returns the next entry without its terminator, valid until the next
 // call. An empty entry ends a batch, and io.EOF the stream.
 func (s *Scanner) Next() ([]byte, error) {
 	entry, err := s.next()
+	if err != nil {
+		if record, ok := errors.AsType[*Incomplete](err); ok {
+			s.failure.Store(record)
+		}
+	} else if s.framing == Lines && hasPrefix(entry, `{"kind":"error"`) {
+		s.failure.Store(AsIncomplete(entry))
+	}
 	if s.watch != nil {
 		s.watch(entry, err)
 	}

@@ -23,6 +23,7 @@ type Style struct {
 	Text     bool // the view for people, in place of records
 	Colour   bool
 	Compress bool
+	Terminal bool // a person reads it, and nothing keeps it
 }
 
 // A Writer writes a stream of records. Its methods may be called at the same
@@ -66,6 +67,9 @@ func (s *skipping) Write(p []byte) (int, error) {
 	n, err := s.out.Write(p[skipped:])
 	return skipped + n, err
 }
+
+// OnTerminal reports whether the output goes to a terminal.
+func (w *Writer) OnTerminal() bool { return w.style.Terminal }
 
 // Print writes one difference.
 func (w *Writer) Print(d Difference) error {

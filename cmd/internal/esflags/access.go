@@ -77,3 +77,10 @@ type Link struct {
 	Compress bool         `help:"Use gzip. It pays only on a slow link."`
 	Timeout  cli.Duration `default:"5m" placeholder:"TIME" help:"Give up on a request after this long (default: ${default})."`
 }
+
+// Counterparts answer the flags for MySQL that esdump and apply es lack.
+var Counterparts = cli.Counterparts{
+	"--ssl-mode":        "an https:// URL, with --ssl-ca or --insecure",
+	"--target.ssl-mode": "an https:// URL, with --target.ssl-ca or --target.insecure",
+	"--config-file":     "--config",
+}

@@ -15,7 +15,7 @@ type Connect struct {
 	Password        cli.Password `short:"p" group:"Connecting:" help:"Its password. With no word after it, ask."`
 	TargetUser      string       `name:"target.user" group:"Connecting:" placeholder:"USER" help:"The account on the target, if another. It doesn't inherit the password."`
 	TargetPassword  cli.Password `name:"target.password" group:"Connecting:" placeholder:"PASSWORD" help:"The password on the target. With no word after it, ask."`
-	ConfigFile      string       `short:"f" group:"Connecting:" placeholder:"FILE" help:"Read long options from this file (default: dbsync.ini, if there is one)."`
+	ConfigFile      string       `name:"config" aliases:"config-file" short:"f" group:"Connecting:" placeholder:"FILE" help:"Read long options from this file (default: dbsync.ini, if there is one). Also spelled --config-file."`
 	DefaultsFile    string       `group:"Connecting:" placeholder:"FILE" help:"Read [client] from this file, not from ~/.my.cnf."`
 	GroupSuffix     string       `name:"defaults-group-suffix" group:"Connecting:" placeholder:"SUFFIX" help:"Also read [clientSUFFIX]."`
 	LoginPath       string       `group:"Connecting:" placeholder:"NAME" help:"Also read this login path, made with mysql_config_editor."`
@@ -94,4 +94,10 @@ func (c *Connect) Load(terminal settings.Terminal) (*settings.Settings, error) {
 
 func firstGiven(passwords ...cli.Password) settings.Password {
 	return settings.Password(cmp.Or(passwords...))
+}
+
+// Counterparts answer the flags for Elasticsearch that tblhash and apply mysql lack.
+var Counterparts = cli.Counterparts{
+	"--insecure":        "--ssl-mode=REQUIRED",
+	"--target.insecure": "--target.ssl-mode=REQUIRED",
 }

@@ -49,11 +49,11 @@ func (c *Connect) BeforeResolve(ctx *kong.Context) error {
 
 func isPassword(flag *kong.Flag) bool { return strings.HasSuffix(flag.Name, "password") }
 
-// readINI reads the file that --config-file names, or else the default one if it exists.
+// readINI reads the file that --config names, or else the default one if it exists.
 func readINI(ctx *kong.Context) (iniLines, error) {
 	named := ""
 	for _, flag := range ctx.Flags() {
-		if flag.Name == "config-file" {
+		if flag.Name == "config" {
 			named, _ = ctx.FlagValue(flag).(string)
 		}
 	}

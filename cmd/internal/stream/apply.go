@@ -79,6 +79,7 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	err = run.Run(ctx, env.Abort, in.Scanner)
 	stopWatching()
 	hideStatus()
+	env.TellRepeats()
 
 	// Failed records alone get no error record, so that they can be fed back as they are.
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))

@@ -101,6 +101,7 @@ func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	}
 	stopWatching()
 	hideStatus()
+	env.TellRepeats()
 
 	faults := sink.Faults()
 	stopped := errors.Is(err, live.ErrStopped)

@@ -204,7 +204,7 @@ func refuseOverlap(sources []files.Source) error {
 		for _, earlier := range sources[:i] {
 			if mayOverlap(earlier, later) {
 				return fmt.Errorf("sources %s and %s overlap in the target, which the rsync engine can't compare; "+
-					"use the walk engine, or a run for each", earlier, later)
+					"use the native engine, or a run for each", earlier, later)
 			}
 		}
 	}
