@@ -26,6 +26,9 @@
 //		The last stdout must be exactly these file records, in any order.
 //		An error record is written 'error'; a path that is not plain text is
 //		quoted as in Go.
+//	as-saved FILE
+//		The last stdout must be the JSON lines of the file, in any order. Each may
+//		have more fields, as the records of a later release do.
 //	[!] same RSYNC-ARGUMENTS...
 //		`rsync -aniH --delete RSYNC-ARGUMENTS` must print nothing.
 //	backdate PATH...

@@ -16,6 +16,7 @@ import (
 )
 
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
+	"as-saved":      Positive(cmdAsSaved),
 	"as-user":       Positive(cmdAsUser),
 	"await-text":    Positive(cmdAwaitText),
 	"await-sh":      Positive(cmdAwaitSh),
