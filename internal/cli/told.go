@@ -60,8 +60,9 @@ func (e *Env) toldByEarlierStage(err error) bool {
 	if record, ok := errors.AsType[*wire.Incomplete](err); ok {
 		return err.Error() == record.Error() && e.toldHere(record)
 	}
-	if _, interrupted := errors.AsType[*Interrupt](err); interrupted {
-		return false
+	if interrupt, ok := errors.AsType[*Interrupt](err); ok {
+		// Ctrl-C reaches every stage, and the first one speaks for all.
+		return interrupt.signal == unix.SIGINT && isTerminal(e.console.file) && err.Error() == interrupt.Error()
 	}
 	record := in.errorRecord()
 	return e.toldHere(record) && sameFault(record.Message, err.Error())

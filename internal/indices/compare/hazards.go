@@ -123,11 +123,11 @@ func (j *job) warnOfLastingUpdates() {
 		return
 	}
 	if pipeline := j.target.index.FinalPipeline(); pipeline != "" {
-		j.scan.caveats.WarnOnce("%s has the final pipeline %s; the fields that it sets differ on every run, unless --ignore-field names them", j.target, pipeline)
+		j.scan.caveats.WarnOnce("%s has the final pipeline %s; the fields that it sets differ on every run, unless --ignore-comparison names them", j.target, pipeline)
 	}
 	for _, x := range j.sides() {
 		if x.index.RebuildsVectors() {
-			j.scan.caveats.WarnOnce("%s may give its vectors back with other digits than were sent; if they differ on every run, name them with --ignore-field", x)
+			j.scan.caveats.WarnOnce("%s may give its vectors back with other digits than were sent; if they differ on every run, name them with --ignore-comparison", x)
 		}
 	}
 }
