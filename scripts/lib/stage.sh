@@ -2,7 +2,7 @@
 # What install and release share: a tree laid out like a prefix. Source it after setup.sh.
 
 programs=(find-diff batch apply tblhash esdump)
-front_ends=(rsyncnow db-sync ela)
+front_ends=(syncpipe rsyncnow db-sync ela)
 clashing=(batch apply) # the system may have its own
 
 # read_version sets $version, $commit and $epoch. A commit without a tag of its own is named
@@ -47,8 +47,11 @@ stage_programs() {
 stage_manual() {
 	local name commands=()
 	for name in "${programs[@]}"; do commands+=("--program=$1/$name"); done
-	for name in "${front_ends[@]}"; do commands+=("--front-end=$1/$name"); done
-	go_for "$(host_platform)" run ./internal/cli/manual/generate --share="$2" --version="${version%%+*}" --time="$epoch" "${commands[@]}"
+	for name in "${front_ends[@]}"; do
+		# syncpipe describes itself, as the programs do. The others have only a --help.
+		[[ $name == syncpipe ]] && commands+=("--program=$1/$name") || commands+=("--front-end=$1/$name")
+	done
+	SYNCPIPE_BIN=$1 go_for "$(host_platform)" run ./internal/cli/manual/generate --share="$2" --version="${version%%+*}" --time="$epoch" "${commands[@]}"
 }
 
 # command_names prints every name that belongs in a bin folder. Less "syncpipe-", each is a file's.

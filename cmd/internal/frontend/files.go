@@ -131,6 +131,9 @@ func (j *filesJob) translateRest() {
 			p.set("verbose")
 		}
 	}
+	if j.options.BacksUpInPlace() { // as rsync does; apply sets directories in a run without --backup
+		j.options = append(j.options, rsyncopts.Option{Name: "omit-dir-times"})
+	}
 	j.pull("stats") // there is always a summary
 	progress := j.pull("P", "progress")
 	if progress.Has("P") {
@@ -217,14 +220,37 @@ func (j *filesJob) checkOptions() error {
 	if asked.Recursive() || j.options.Has("dirs") || j.options.Has("old-dirs") {
 		return nil
 	}
+	return j.takeFilesOnly()
+}
+
+// takeFilesOnly is for a command line without -r or -d, under which rsync skips every directory.
+func (j *filesJob) takeFilesOnly() error {
 	if j.plan.given("delete", "delete-after") {
 		return errors.New("--delete needs -r, -a or -d, as for rsync")
 	}
+	stat := os.Lstat
+	if j.options.Any(rsyncopts.Follows) {
+		stat = os.Stat
+	}
 	for _, source := range j.places.Sources {
-		if info, err := os.Lstat(source.Path); err == nil && !source.Remote() && info.IsDir() {
+		isDir := source.Top == files.Root
+		if info, err := stat(source.Path); err == nil && !source.Remote() {
+			isDir = info.IsDir()
+		}
+		if isDir {
 			return fmt.Errorf("%s is a directory, which rsync would skip; add -r or -a", source.Place)
 		}
 	}
+	// The finder's rsync looks for extra entries too, and for that it insists on -d.
+	j.options = append(j.options, rsyncopts.Option{Name: "dirs"})
+	if !j.places.Sources[0].Remote() {
+		return nil
+	}
+	if j.places.Relative {
+		return errors.New("--relative needs -r, -a or -d here, if the source is remote")
+	}
+	j.options = slices.Insert(j.options, 0, rsyncopts.WithValue("exclude", "*/"))
+	j.plan.warnings = append(j.plan.warnings, "without -r or -a, a source that is a directory is skipped, as by rsync")
 	return nil
 }
 

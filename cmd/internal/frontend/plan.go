@@ -160,6 +160,9 @@ func (p *plan) check(ctx context.Context) error {
 		} else if err != nil {
 			reason := strings.TrimPrefix(strings.TrimSpace(stderr.String()), command[0]+": ")
 			reason, _, _ = strings.Cut(reason, "; see "+command[0])
+			if command[0] == "batch" {
+				reason = strings.Replace(reason, "--", "--batch.", 1)
+			}
 			return fmt.Errorf("%s; see syncpipe %s --help", reason, p.store.name)
 		}
 	}

@@ -48,7 +48,7 @@ func (p Page) SafeName() string {
 }
 
 func (p Page) takesFiles() bool {
-	return slices.ContainsFunc(p.Usage, func(line string) bool {
+	return len(p.Commands) == 0 && slices.ContainsFunc(p.Usage, func(line string) bool {
 		return strings.Contains(line, "SRC") || strings.Contains(line, "COMMAND")
 	})
 }

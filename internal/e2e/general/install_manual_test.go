@@ -17,7 +17,7 @@ func checkManPages(t *testing.T, w *harness.Workspace) {
 	harness.Need(t, "man")
 	for _, command := range []string{
 		"find-diff", "syncpipe-batch", "syncpipe-apply files", "syncpipe-apply mysql", "syncpipe-apply es",
-		"tblhash", "esdump", "rsyncnow", "db-sync", "ela",
+		"tblhash", "esdump", "rsyncnow", "db-sync", "ela", "syncpipe files", "syncpipe mysql", "syncpipe es",
 	} {
 		name, _, _ := strings.Cut(command, " ")
 		page := w.Try(t, `MANWIDTH=80 man --warnings -M "$WORK/my prefix/share/man" "$1"`, name)
@@ -69,6 +69,11 @@ func checkCompletion(t *testing.T, installed *harness.Workspace) {
 		{ours, "apply ", "es files mysql"},
 		{ours, "apply mysql --casc", "--cascade"},
 		{ours, "apply files --casc", ""},
+		{ours, "syncpipe ", "es files mysql"},
+		{ours, "syncpipe files --exp", "--explain"},
+		{ours, "syncpipe mysql --casc", "--cascade"},
+		{ours, "syncpipe es --until", "--until-quiet"},
+		{ours, "syncpipe es --casc", ""},
 		{ours, "batch --que", "--queue"},
 		{ours, "rsyncnow --sync", "--syncers"},
 		{ours, "db-sync --max-", "--max-delete --max-lag --max-load"},

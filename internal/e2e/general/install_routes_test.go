@@ -100,6 +100,8 @@ cd "$(mktemp -d)"
 ln -s "$WORK/$1/bin/rsyncnow" linked
 find-diff "$WORK/src/" piped/ | syncpipe-batch -n 10 | syncpipe-apply files "$WORK/src/" piped/
 ./linked "$WORK/src/" fronted/
+syncpipe files -a --delete "$WORK/src/" whole/
+diff -r "$WORK/src" whole
 diff -r "$WORK/src" piped
 diff -r "$WORK/src" fronted
 for name in find-diff syncpipe-batch syncpipe-apply tblhash esdump db-sync ela; do "$name" --version; done
@@ -118,7 +120,7 @@ func useInstallation(t *testing.T, w *harness.Workspace, prefix, version string)
 // expectNoClash takes a package's paths, a line each.
 func expectNoClash(t *testing.T, listing string) {
 	t.Helper()
-	harness.ExpectText(t, listing, "/usr/bin/syncpipe-batch\n", "/usr/libexec/syncpipe/batch\n", "/man1/syncpipe-apply.1.gz\n", "/_syncpipe-apply\n")
+	harness.ExpectText(t, listing, "/usr/bin/syncpipe\n", "/man1/syncpipe.1.gz\n", "/usr/bin/syncpipe-batch\n", "/usr/libexec/syncpipe/batch\n", "/man1/syncpipe-apply.1.gz\n", "/_syncpipe-apply\n")
 	for path := range strings.Lines(listing) {
 		name := strings.TrimLeft(path[strings.LastIndex(path, "/")+1:], "_")
 		if (strings.HasPrefix(name, "batch") || strings.HasPrefix(name, "apply")) && !strings.HasPrefix(path, "/usr/libexec/syncpipe/") {
