@@ -59,17 +59,17 @@ programs_dir() {
 		"build them with 'go build -o bin/ ./cmd/...', or set SYNCPIPE_BIN to their directory"
 }
 
-# hold_signals comes just before a pipeline is started, and keeps a signal for await_pipeline.
+# hold_signals comes just before a pipeline is started, and keeps a signal for wait_for_stages.
 # Else one in between would end the script, and leave the stages running.
 hold_signals() {
 	trap 'held=130' INT
 	trap 'held=143' TERM
 }
 
-# await_pipeline sets $status to that of the pipeline that was just started with & under pipefail.
-# After a signal it exits, with 130 or 143. The pipeline runs in the background because bash holds
-# back traps during a foreground command.
-await_pipeline() {
+# wait_for_stages sets $status to that of the pipeline that was just started with & under pipefail,
+# and after a signal $signal_status to 130 or 143. The pipeline runs in the background because bash
+# holds back traps during a foreground command.
+wait_for_stages() {
 	last=$! woken=yes
 	# A pipeline that has ended already, as after a usage error, is no longer the current job.
 	finder=$(jobs -p %% 2>/dev/null) || finder=$last
@@ -81,6 +81,11 @@ await_pipeline() {
 		woken='' status=0
 		wait "$last" || status=$?
 	done
+}
+
+# await_pipeline is wait_for_stages, but exits after a signal.
+await_pipeline() {
+	wait_for_stages
 	[[ -z ${signal_status:-} ]] || exit "$signal_status"
 }
 
@@ -91,7 +96,7 @@ finish_pipeline() {
 	exit $((status <= $1 ? status : 2))
 }
 
-# relay_signal NAME STATUS runs inside await_pipeline. The stages may have had the signal too, and
+# relay_signal NAME STATUS runs inside wait_for_stages. The stages may have had the signal too, and
 # a second one would cut a batch short. So the first stops only the finder, and the rest drain.
 relay_signal() {
 	local stages=("$finder")

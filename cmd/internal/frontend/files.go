@@ -62,7 +62,6 @@ func (j *filesJob) sort() error {
 		return err
 	}
 	j.translateRest()
-	j.sortEngine()
 
 	parseJob := files.ParseJob
 	if p.given("relative") {
@@ -151,18 +150,6 @@ func (j *filesJob) translateRest() {
 }
 
 var onlyProgress = regexp.MustCompile(`(?i)^((progress|stats)[123]?,)*progress[12]?(,stats[123]?)*$`)
-
-// sortEngine gives each stage its own name for working without rsync.
-func (j *filesJob) sortEngine() {
-	for _, u := range j.plan.remove("engine") {
-		finder, apply := u.value, u.value
-		if u.value == "native" || u.value == "walk" {
-			finder, apply = "walk", "native"
-		}
-		j.plan.setTo(toFinder, "engine", finder)
-		j.plan.setTo(toApply, "engine", apply)
-	}
-}
 
 func (j *filesJob) identity() []string {
 	spell := func(place files.Place) string {

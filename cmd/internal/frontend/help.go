@@ -155,7 +155,6 @@ func asForFiles(o manual.Option) manual.Option {
 	}
 	switch o.Long {
 	case "engine":
-		o.Value, o.Choices = "auto|native|rsync", []string{"auto", "native", "rsync"}
 		o.Help = "Who scans and copies. auto is native, unless an option needs rsync, or a side is remote and there is no --remote-bin."
 	case "verbose":
 		o.Help = "List each change. Given twice, also say what is being done."

@@ -209,6 +209,9 @@ func (p *plan) prepare(ctx context.Context, env *cli.Env, scratch string) (strin
 	if p.given("exit-code") {
 		code += "worst_success=1\n"
 	}
+	if p.given("follow") {
+		code += "follows=yes\n"
+	}
 	for name, secret := range p.secrets {
 		code += "export " + name + "=" + quote(secret) + "\n"
 	}
