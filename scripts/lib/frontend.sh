@@ -67,7 +67,7 @@ hold_signals() {
 }
 
 # wait_for_stages sets $status to that of the pipeline that was just started with & under pipefail,
-# and after a signal $signal_status to 130 or 143. The pipeline runs in the background because bash
+# and after a signal $signal_status to 128 plus its number. The pipeline runs in the background because bash
 # holds back traps during a foreground command.
 wait_for_stages() {
 	last=$! woken=yes
@@ -75,6 +75,7 @@ wait_for_stages() {
 	finder=$(jobs -p %% 2>/dev/null) || finder=$last
 	trap 'relay_signal INT 130' INT
 	trap 'relay_signal TERM 143' TERM
+	trap 'relay_signal HUP 129' HUP
 	# As TERM: a background command ignores INT until it asks for it.
 	[[ -z ${held:-} ]] || relay_signal TERM "$held"
 	while [[ -n $woken ]]; do
@@ -103,7 +104,7 @@ relay_signal() {
 	[[ -z ${signal_status:-} ]] || stages+=("$last")
 	signal_status=$2 woken=yes
 	if [[ $1 == INT && -t 2 ]]; then
-		return # the terminal has told every stage
+		return 0 # the terminal has told every stage; in a trap, a bare return has the status from before it
 	fi
 	kill -s "$1" "${stages[@]}" 2>/dev/null || true
 }

@@ -20,7 +20,8 @@ files_ask() {
 # A pipe is left alone, since reading would use it up. The stages refuse a file past 4 MiB, so no more is read.
 option_lines() {
 	[[ -f $2 && -r $2 ]] || return 0
-	head -c $((4 << 20)) <"$2" | LC_ALL=C awk -v option="$1" -v wanted="${3:-}" -v suffix="${4:-}" '
+	# Like the stages, this reads past a byte order mark, UTF-16 and lone carriage returns.
+	head -c $((4 << 20)) <"$2" | LC_ALL=C tr -d '\000\273\277\357\376\377' | LC_ALL=C tr '\r' '\n' | LC_ALL=C awk -v option="$1" -v wanted="${3:-}" -v suffix="${4:-}" '
 		{ $0 = tolower($0); sub(/[;#].*/, ""); gsub(/[ \t\r]/, "") }
 		/^\[/ { section = $0 }
 		wanted != "" && section != "[" wanted "]" && section != "[" wanted tolower(suffix) "]" { next }

@@ -1,6 +1,9 @@
 package frontend
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,21 +42,21 @@ func (w *words) pop() string {
 var notPassword = regexp.MustCompile(`^(-|(?i)https?://)`)
 
 // readArguments sorts words into flags and operands. readOption is given each word that starts with a dash.
+// It reads on after an error, since a --report further along is to tell of that.
 func (p *plan) readArguments(rest words, readOption func(word string, rest *words) error) error {
+	var first error
 	for len(rest) > 0 {
 		switch word := rest.pop(); {
 		case word == "--":
 			p.operands = append(p.operands, rest...)
-			return nil
+			return first
 		case len(word) < 2 || word[0] != '-':
 			p.operands = append(p.operands, word)
 		default:
-			if err := readOption(word, &rest); err != nil {
-				return err
-			}
+			first = cmp.Or(first, readOption(word, &rest))
 		}
 	}
-	return nil
+	return first
 }
 
 // readFlag reads a long flag, or a group of short ones, as the stages would.
@@ -62,7 +65,7 @@ func (p *plan) readFlag(word string, rest *words) error {
 		name, value, hasValue := strings.Cut(long, "=")
 		f := p.flags.long(name)
 		if f == nil {
-			return fmt.Errorf("unknown flag --%s", name)
+			return p.unknownFlag("--" + name)
 		}
 		return p.take(use{f, value, hasValue}, rest)
 	}
@@ -81,6 +84,16 @@ func (p *plan) readFlag(word string, rest *words) error {
 		}
 	}
 	return nil
+}
+
+// unknownFlag prefers the finder's words, which may name the flag that was meant.
+func (p *plan) unknownFlag(name string) error {
+	err := p.checkCommand(context.Background(), []string{p.store.finder, name})
+	// find-diff would send the user to syncpipe, and a hidden flag draws another complaint.
+	if err == nil || p.store.name == "files" || !strings.HasPrefix(err.Error(), "unknown flag") {
+		return errors.New("unknown flag " + name)
+	}
+	return err
 }
 
 // take notes a use, with the next word for its value if it needs one.

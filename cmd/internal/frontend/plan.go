@@ -84,7 +84,7 @@ func newPlan(bin string, args []string) (*plan, error) {
 		return nil, err
 	}
 	if err := p.read(args[1:]); err != nil {
-		return p, fmt.Errorf("%w; see syncpipe %s --help", err, p.store.name)
+		return p, p.withHint(err)
 	}
 	return p, nil
 }
@@ -151,22 +151,35 @@ func (p *plan) commands() (finder, batch, apply []string) {
 func (p *plan) check(ctx context.Context) error {
 	finder, batch, apply := p.commands()
 	for _, command := range [][]string{finder, batch, apply} {
-		args := slices.DeleteFunc(slices.Clone(command[1:]), func(arg string) bool { return arg == "--log-format=json" })
-		var stderr bytes.Buffer
-		cmd := exec.CommandContext(ctx, filepath.Join(p.bin, command[0]), slices.Concat([]string{"--check-only"}, args)...)
-		cmd.Stderr = &stderr
-		if err := cmd.Run(); err != nil && stderr.Len() == 0 {
-			return fmt.Errorf("%s: %w", command[0], err)
-		} else if err != nil {
-			reason := strings.TrimPrefix(strings.TrimSpace(stderr.String()), command[0]+": ")
-			reason, _, _ = strings.Cut(reason, "; see "+command[0])
-			if command[0] == "batch" {
-				reason = strings.Replace(reason, "--", "--batch.", 1)
-			}
-			return fmt.Errorf("%s; see syncpipe %s --help", reason, p.store.name)
+		if err := p.checkCommand(ctx, command); err != nil {
+			return p.withHint(err)
 		}
 	}
 	return nil
+}
+
+// checkCommand returns a stage's reason for refusing its command line, without the stage's name.
+func (p *plan) checkCommand(ctx context.Context, command []string) error {
+	program := command[0]
+	args := slices.DeleteFunc(slices.Clone(command[1:]), func(arg string) bool { return arg == "--log-format=json" })
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, program), slices.Concat([]string{"--check-only"}, args)...)
+	cmd.Stderr = &stderr
+	if err := cmd.Run(); err == nil {
+		return nil
+	} else if stderr.Len() == 0 {
+		return fmt.Errorf("%s: %w", program, err)
+	}
+	reason := strings.TrimPrefix(strings.TrimSpace(stderr.String()), program+": ")
+	reason, _, _ = strings.Cut(reason, "; see "+program)
+	if program == "batch" {
+		reason = strings.Replace(reason, "--", "--batch.", 1)
+	}
+	return errors.New(reason)
+}
+
+func (p *plan) withHint(err error) error {
+	return fmt.Errorf("%w; see syncpipe %s --help", err, p.store.name)
 }
 
 // ready takes a sorted plan to the point where its command lines are known to be good.
