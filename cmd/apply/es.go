@@ -107,6 +107,7 @@ func (c *esCommand) endpoint(ctx context.Context, env *cli.Env) (esflags.Endpoin
 	if task != nil {
 		esflags.SetLogLevel(ctx, env, task.LogLevel)
 		end.FromFile = task.Target
+		env.ReportOperands(end.Report(env, c.Target))
 	}
 	if !end.Given() {
 		return end, errors.New("give a TARGET, or --config and --task; see apply es --help")

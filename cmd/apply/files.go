@@ -55,6 +55,7 @@ var _ cli.FlagGuide = (*filesCommand)(nil)
 func (*filesCommand) Misplaced(word string) string { return rsyncopts.Misplaced(word, rsyncopts.Apply) }
 
 func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
+	rsyncflags.Report(env, c.rsyncArgs)
 	c.rsyncArgs = append(c.Copier.rsyncArgs(), c.rsyncArgs...)
 	if asked, err := c.Rsync.Settings(c.rsyncArgs).Parse(rsyncopts.Apply); err == nil { // else open reports it, in the stream too
 		c.Apply.Progress = c.Apply.Progress || asked.Progress
@@ -98,7 +99,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 		}
 		return target, nil
 	}
-	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Timeout: time.Duration(c.Rsync.Timeout), Open: open, Bytes: bytes}.Run(ctx, env)
+	return stream.Apply{Flags: c.Apply, Input: c.InputFlags, Framing: stream.Framing(c.Null), Workers: int(c.Jobs), Timeout: time.Duration(c.Rsync.Timeout), Open: open, Bytes: bytes, Operands: c.Operands}.Run(ctx, env)
 }
 
 // spellOutXattrRules makes an option of each rule that picks extended attributes, since no copier reads a file of rules.

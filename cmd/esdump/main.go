@@ -99,6 +99,7 @@ func (c *command) scan(ctx context.Context, env *cli.Env, task *config.Task, sin
 		if err != nil {
 			return err
 		}
+		c.reportTask(env, source, target, options)
 	}
 	for _, warning := range fileWarnings {
 		sink.Warn(warning)

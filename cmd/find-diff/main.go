@@ -80,6 +80,7 @@ func (c *command) flagRules(env *cli.Env, job *files.Job) []cli.Rule {
 
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	return stream.Find(ctx, env, c.FinderFlags, stream.Framing(c.printsBarePaths()), func(sink *finder.Sink) error {
+		rsyncflags.Report(env, c.rsyncArgs)
 		job, err := c.Rsync.ParseJob(c.Operands, c.printsBarePaths())
 		if err != nil {
 			return err
@@ -91,6 +92,8 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
+		sink.Units().SetTrees(env.TreeNames(c.Operands))
+		sink.Covers(func(int64) finder.Coverage { return r.coverage(sink.Wants(wire.Update)) })
 		for _, warning := range r.warnings(c.printsBarePaths()) {
 			sink.Warn(warning)
 		}

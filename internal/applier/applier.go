@@ -33,6 +33,8 @@ type Options struct {
 	Workers int
 	// UngroupedBatch, if not 0, is a smaller batch for input that no batch stage has grouped.
 	UngroupedBatch int
+	// Units, if not nil, count the records of each tree, table or index.
+	Units *report.Units
 }
 
 // An Applier takes records to one target, a round at a time.
@@ -48,7 +50,7 @@ func New(target Target, out *wire.Writer, log *slog.Logger, options Options) *Ap
 	return &Applier{
 		options: options,
 		target:  retrying{inner: target, retries: options.Retries, patience: options.Patience, log: log},
-		ledger:  &ledger{log: log, out: out, dryRun: options.DryRun, skipped: map[string]int64{}},
+		ledger:  &ledger{log: log, out: out, dryRun: options.DryRun, units: options.Units, skipped: map[string]int64{}},
 		start:   time.Now(),
 	}
 }

@@ -28,7 +28,8 @@ type ledger struct {
 	log     *slog.Logger
 	out     *wire.Writer
 	framing wire.Framing
-	dryRun  bool // stdout is then taken by what would be done
+	units   *report.Units // nil unless a report is written
+	dryRun  bool          // stdout is then taken by what would be done
 
 	mu        sync.Mutex
 	applied   report.Tally
@@ -46,6 +47,7 @@ type ledger struct {
 
 // settle takes the last word on a record. An error ends the run.
 func (l *ledger) settle(e entry, outcome Outcome) error {
+	l.countInUnit(e.record, outcome)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	rec := e.record
@@ -104,6 +106,24 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 func (l *ledger) forPeople(rec wire.Record, cause error) string {
 	subject := cmp.Or(wire.Subject(rec), l.framing.Place(rec.Line)) + ": "
 	return subject + strings.TrimPrefix(cause.Error(), subject)
+}
+
+func (l *ledger) countInUnit(rec wire.Record, outcome Outcome) {
+	if l.units == nil {
+		return
+	}
+	unit, size := l.units.OfRecord(rec)
+	switch {
+	case unit == nil:
+	case outcome.state == applied && outcome.replaced:
+		unit.Add(wire.Head{Kind: rec.Kind, Op: wire.Update}, 1, size)
+	case outcome.state == applied:
+		unit.Add(rec.Head, 1, size)
+	case outcome.state == skipped:
+		unit.Skip()
+	default:
+		unit.Fail()
+	}
 }
 
 func (l *ledger) beginRound() {

@@ -62,6 +62,8 @@ type Env struct {
 	usage   func()
 	stop    context.CancelCauseFunc
 
+	reporter reporter
+
 	uses     []use    // the flags on the command line
 	warnedOf []string // those that Check has warned of
 
@@ -77,7 +79,12 @@ func Main(name string, grammar Grammar) int {
 	if command == nil || env.common.CheckOnly {
 		return status
 	}
-	defer env.cleanUp()
+	return env.closeReport(env.run(command))
+}
+
+// run runs a command to its end, or until a second signal, and returns the exit status.
+func (e *Env) run(command Command) int {
+	defer e.cleanUp()
 	// Garbage may come to a quarter of the heap, which keeps large records cheap. The
 	// ballast is never touched; it only keeps a small heap from being collected all the time.
 	debug.SetGCPercent(25)
@@ -87,18 +94,18 @@ func Main(name string, grammar Grammar) int {
 	defer stop(nil)
 	abortCtx, abort := context.WithCancelCause(context.Background())
 	defer abort(nil)
-	env.Abort, env.stop = abortCtx, stop
+	e.Abort, e.stop = abortCtx, stop
 
 	signals := notify()
 	done := make(chan error, 1)
-	go func() { done <- command.Run(ctx, env) }()
+	go func() { done <- command.Run(ctx, e) }()
 
 	var first *Interrupt
 	var slow, giveUp <-chan time.Time
 	for {
 		select {
 		case err := <-done:
-			return env.conclude(err, first, signals)
+			return e.conclude(err, first, signals)
 		case sig := <-signals:
 			if first == nil {
 				first = newInterrupt(sig)
@@ -109,8 +116,8 @@ func Main(name string, grammar Grammar) int {
 				slow, giveUp = nil, time.After(abortGrace)
 			}
 		case <-slow:
-			if env.console.terminal {
-				go env.Log.Info("finishing the work under way; interrupt again to stop at once") // the terminal may be stalled
+			if e.console.terminal {
+				go e.Log.Info("finishing the work under way; interrupt again to stop at once") // the terminal may be stalled
 			}
 		case <-giveUp: // it is stuck, as in a write to a stalled pipe
 			return first.status()

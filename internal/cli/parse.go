@@ -90,7 +90,14 @@ func (e *Env) parse(grammar Grammar, args []string) (Command, int) {
 	}
 	e.Log, e.Verbose = e.newLogger(), e.common.Verbose && !e.common.Quiet
 	if err != nil {
-		return nil, e.refuse(ctx, args, err)
+		status := e.refuse(ctx, args, err)
+		e.reportRefusal(parser, args, rest)
+		return nil, status
+	}
+	if !answered {
+		if err := e.openReport(ctx, rest); err != nil {
+			return nil, e.refuse(ctx, args, err)
+		}
 	}
 	for _, warning := range warnings {
 		e.Log.Warn(warning)

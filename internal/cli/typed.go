@@ -17,7 +17,7 @@ func Typed(ctx *kong.Context, name string) bool {
 // guarded names the flags that limit what is deleted, or choose the servers and
 // how far they are trusted. Where another flag's value is lost there is a
 // warning; these are refused.
-var guarded = strings.Fields("max-delete only state defaults-file config task ssl-mode ssl-ca target.ssl-ca " +
+var guarded = strings.Fields("max-delete only state report defaults-file config task ssl-mode ssl-ca target.ssl-ca " +
 	"target.ssl-mode login-path target.login-path defaults-group-suffix")
 
 // An Accumulator is a flag's type that keeps the value of every use, as a slice does.

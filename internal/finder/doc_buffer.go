@@ -43,7 +43,7 @@ func (b *DocBuffer) Flush() error {
 	}
 	defer b.lines.Reset()
 	if dump, ok := b.sink.out.(*wire.DumpWriter); ok {
-		b.sink.countLines(b.unit, wire.Create, count)
+		b.sink.countLines(b.unit, wire.Create, b.lines.Bytes(), count)
 		return Fatal(dump.PrintLines(&b.lines))
 	}
 	return b.sink.FoundLines(b.unit, wire.Create, b.lines.Bytes(), count)

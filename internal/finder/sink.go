@@ -35,6 +35,8 @@ type Options struct {
 	Live bool
 	// Following says that the finder goes on after its first comparison.
 	Following bool
+	// CountsUnits has the records counted for each unit too, as a report needs.
+	CountsUnits bool
 }
 
 // An Output takes the records of a scan, as a wire.Writer does.
@@ -54,6 +56,7 @@ type Sink struct {
 	scanned   atomic.Int64
 	expected  atomic.Int64
 	found     report.Tally
+	units     report.Units
 	current   atomic.Pointer[string]
 	repeating atomic.Bool
 
@@ -62,8 +65,11 @@ type Sink struct {
 	faults      int64
 	firstFault  error
 	notCompared []string
-	whyPartial  string
-	scope       *report.Scope
+	// moreNotCompared says that the list was too short.
+	moreNotCompared bool
+	describe        func(units int64) Coverage
+	whyPartial      string
+	scope           *report.Scope
 	// tracker is set before anything is found, and nil in a plain run.
 	tracker Tracker
 	warned  map[string]bool
@@ -141,8 +147,12 @@ const maxNotCompared = 100
 func (s *Sink) NotCompared(what string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !slices.Contains(s.notCompared, what) && len(s.notCompared) < maxNotCompared {
+	switch {
+	case slices.Contains(s.notCompared, what):
+	case len(s.notCompared) < maxNotCompared:
 		s.notCompared = append(s.notCompared, what)
+	default:
+		s.moreNotCompared = true
 	}
 }
 
@@ -208,12 +218,13 @@ func (s *Sink) Faults() error {
 func (s *Sink) Summary(complete bool) report.Summary {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	coverage := s.coverage()
 	scan := &report.Scan{
 		Scanned: s.scanned.Load(), Errors: s.faults, Dump: s.dump, SomeOps: len(s.options.Only) > 0,
-		NotCompared: slices.Clone(s.notCompared), Scope: s.scope,
+		Compared: coverage.Compared, NotCompared: coverage.NotCompared, Scope: s.scope,
 	}
 	if !s.Part().Whole() {
 		scan.Part = s.Part().Name()
 	}
-	return report.Summary{Counts: s.found.Counts(), Complete: complete, Elapsed: time.Since(s.start), Scan: scan}
+	return report.Summary{Counts: s.found.Counts(), Complete: complete, Elapsed: time.Since(s.start), Scan: scan, Units: &s.units}
 }

@@ -62,6 +62,7 @@ func (s *Sink) Repeat() {
 func (s *Sink) Emit(d wire.Difference) error {
 	if inRound, ok := d.(wire.InRound); !ok || !inRound.Restated {
 		s.found.AddRecord(d.Head())
+		s.countInUnit(d)
 	}
 	return Fatal(s.out.Print(d))
 }

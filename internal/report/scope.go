@@ -25,6 +25,11 @@ type Scope struct {
 	Quiet time.Duration
 }
 
+// leftWork reports whether a run that followed was stopped before it had seen everything equal. s may be nil.
+func (s *Scope) leftWork() bool {
+	return s != nil && s.Followed && s.Quiet == 0 && (s.LastFull.IsZero() || s.Outstanding+s.Unseen > 0)
+}
+
 func (s *Scope) text() string {
 	if s.Rechecked != "" {
 		return "; only what " + s.Rechecked + " names was compared"

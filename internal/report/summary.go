@@ -25,6 +25,8 @@ type Summary struct {
 	Repair *Repair
 	// Bytes is nil unless the run was one that copies files.
 	Bytes *Bytes
+	// Units are nil, or have no records counted, unless a report is written.
+	Units *Units
 }
 
 // A Scan is what only a finder's Summary has.
@@ -38,6 +40,8 @@ type Scan struct {
 	SomeOps bool
 	// Part names the part of the job that was done, or is "" for the whole.
 	Part string
+	// Compared is what the scan has looked at, such as "sizes".
+	Compared []string
 	// NotCompared is what the operands reach and the scan leaves out, such as "2 views".
 	NotCompared []string
 	// Scope is nil if the run was one whole comparison.
@@ -66,10 +70,30 @@ func (s Summary) Text() string {
 	if s.Repair != nil {
 		return s.repairText()
 	}
-	return s.scanText()
+	return s.scanResult() + coverageText(s.Complete, s.Scan.Dump, s.Scan.Compared, s.Scan.NotCompared)
 }
 
-func (s Summary) scanText() string {
+func coverageText(complete, dump bool, compared, notCompared []string) string {
+	label := "compared"
+	switch {
+	case dump && complete:
+		label = "read"
+	case dump:
+		label = "was reading"
+	case !complete:
+		label = "was comparing"
+	}
+	text := ""
+	if len(compared) > 0 {
+		text += "; " + label + ": " + strings.Join(compared, ", ")
+	}
+	if len(notCompared) > 0 {
+		text += "; not compared: " + strings.Join(notCompared, ", ")
+	}
+	return text
+}
+
+func (s Summary) scanResult() string {
 	result := s.Counts.String()
 	if s.Scan.Dump {
 		result = Plural(s.Counts.Total(), "record", "records")
@@ -85,9 +109,6 @@ func (s Summary) scanText() string {
 	}
 	if s.Scan.Scope != nil {
 		result += s.Scan.Scope.text()
-	}
-	if len(s.Scan.NotCompared) > 0 {
-		result += "; not compared: " + strings.Join(s.Scan.NotCompared, ", ")
 	}
 	return fmt.Sprintf("%s scanned in %s: %s", humanize.Comma(s.Scan.Scanned), rounded(s.Elapsed), result)
 }
@@ -124,6 +145,9 @@ func (s Summary) attrs() []slog.Attr {
 		return slices.Concat(s.Counts.Attrs(), outcomes, ending, s.Bytes.attrs(s.Elapsed))
 	}
 	attrs := slices.Concat([]slog.Attr{slog.Int64("scanned", s.Scan.Scanned)}, s.Counts.Attrs(), []slog.Attr{slog.Int64("errors", s.Scan.Errors)}, ending)
+	if len(s.Scan.Compared) > 0 {
+		attrs = append(attrs, slog.Any("compared", s.Scan.Compared))
+	}
 	if len(s.Scan.NotCompared) > 0 {
 		attrs = append(attrs, slog.Any("not_compared", s.Scan.NotCompared))
 	}

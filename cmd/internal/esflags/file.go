@@ -33,7 +33,7 @@ func SetLogLevel(ctx context.Context, env *cli.Env, level slog.Level) {
 	if quiet || env.Verbose {
 		return
 	}
-	env.Log = slog.New(leveledHandler{env.Log.Handler(), level})
+	env.Log = slog.New(env.Recorded(leveledHandler{env.Unrecorded(), level}))
 	env.Verbose = level == slog.LevelDebug
 }
 

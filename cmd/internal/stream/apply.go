@@ -21,6 +21,7 @@ type ApplyFlags struct {
 	DryRun      bool   `short:"n" help:"Print what would be done, and change nothing."`
 	Retries     uint16 `default:"5" placeholder:"N" help:"Try again this often after a transient fault (default: ${default})."`
 	Progress    bool   `help:"Show a status line even when reading from a pipe."`
+	cli.ReportFlags
 }
 
 // Validate is called by kong.
@@ -49,6 +50,8 @@ type Apply struct {
 	Open func(out io.Writer) (applier.Target, error)
 	// Bytes is what the target's copier feeds, or nil for a store that has no files.
 	Bytes *report.Bytes
+	// Operands are SRC... DST, or nil for a store that has no files.
+	Operands []string
 }
 
 // Run applies stdin. When ctx ends, the batches in flight are finished.
@@ -69,10 +72,15 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	if in.Size > 0 {
 		patience = 0 // the finder has ended long ago
 	}
+	var units *report.Units
+	if env.Reporting() {
+		units = new(report.Units)
+		units.SetTrees(env.TreeNames(a.Operands))
+	}
 	status := a.newStatus(env, in)
 	run := applier.New(status.watch(target), out, env.Log, applier.Options{
 		Deletes: a.Flags.Deletes(), DryRun: a.Flags.DryRun, Retries: int(a.Flags.Retries),
-		Workers: a.Workers, UngroupedBatch: a.UngroupedBatch, Patience: patience,
+		Workers: a.Workers, UngroupedBatch: a.UngroupedBatch, Patience: patience, Units: units,
 	})
 	hideStatus := status.show(run)
 	stopWatching := env.WatchStdout()
@@ -83,11 +91,9 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 
 	// Failed records alone get no error record, so that they can be fed back as they are.
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))
-	if deservesSummary(err, run.Progress().Items) {
-		summary := run.Summary(err == nil)
-		summary.Bytes = a.Bytes
-		summary.Log(env.Log)
-	}
+	summary := run.Summary(err == nil)
+	summary.Bytes, summary.Units = a.Bytes, units
+	env.Summarise(summary, deservesSummary(err, run.Progress().Items))
 	if err = cmp.Or(err, run.Failures()); err == nil && run.HadRounds() {
 		return cli.ErrFinished
 	}

@@ -29,6 +29,7 @@ type FinderFlags struct {
 	Part  parts.Part `group:"Parts:" xor:"parts" narrows:"" placeholder:"LINE" help:"Do only this part. Give the operands and flags that --split had."`
 
 	LiveFlags
+	cli.ReportFlags
 }
 
 // SplitRule names the flags that shape the records, of which --split prints none.
@@ -91,7 +92,7 @@ func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	}
 	sink := finder.NewSink(records, env.Log, finder.Options{
 		Program: env.Name, Only: flags.Only, Text: style.Text, Split: int(flags.Split), Part: flags.Part,
-		Following: flags.Following(), Live: flags.Following() || env.Given("recheck") || env.Given("state"),
+		CountsUnits: env.Reporting(), Following: flags.Following(), Live: flags.Following() || env.Given("recheck") || env.Given("state"),
 	})
 	hideStatus := env.ShowStatus(false, sink.Progress)
 	stopWatching := env.WatchStdout()
@@ -113,8 +114,8 @@ func find(ctx context.Context, env *cli.Env, flags FinderFlags, framing wire.Fra
 	err = cmp.Or(err, dump.End(err == nil, sink.WhyPartial()))
 	err = cmp.Or(err, out.Close(env.Incomplete(err)))
 	summary := sink.Summary(err == nil)
-	if flags.Split == 0 && deservesSummary(err, summary.Scan.Scanned) {
-		summary.Log(env.Log)
+	if flags.Split == 0 {
+		env.Summarise(summary, deservesSummary(err, summary.Scan.Scanned))
 	}
 	if err == nil && stopped {
 		return cli.ErrFinished

@@ -46,6 +46,7 @@ func (f LiveFlags) Live(state StateFlag) bool {
 func (f FinderFlags) liveRules() []cli.Rule {
 	return []cli.Rule{
 		{Flags: "recheck follow until-quiet state", When: f.Split > 0, Refuse: true, Why: "--split prints parts, and compares nothing; give it to each part"},
+		{Flags: "report", When: f.Split > 0, Refuse: true, Why: "--split prints parts, and compares nothing; give each part a report of its own"},
 		{Flags: "follow until-quiet state", When: f.Recheck != "", Refuse: true, Why: "--recheck compares only what its list names"},
 		{Flags: "exit-code", When: f.Follow && f.UntilQuiet == 0, Why: "--follow ends only at a signal"},
 		{Flags: "null", When: f.Following(), Refuse: true, Why: "bare paths can't tell of rounds or deletes, which following needs"},

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"slices"
 	"sync/atomic"
 
 	"syncpipe/internal/applier"
@@ -89,12 +88,8 @@ func (t watchedTarget) Apply(ctx context.Context, batch applier.Batch) ([]applie
 // bytesToCopy is 0 for a file whose content is right already, and for any other kind of record.
 func bytesToCopy(record wire.Record) int64 {
 	file, err := record.File()
-	if err != nil || len(file.Why) > 0 && !slices.ContainsFunc(file.Why, concernsContent) {
+	if err != nil {
 		return 0
 	}
-	return max(0, file.Size)
-}
-
-func concernsContent(why wire.Reason) bool {
-	return slices.Contains([]wire.Reason{wire.WhyType, wire.WhySize, wire.WhyChecksum, wire.WhyMtime, wire.WhyNanoseconds}, why)
+	return report.BytesToCopy(file)
 }

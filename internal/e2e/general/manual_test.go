@@ -16,6 +16,8 @@ import (
 var untested = []string{
 	// Synopses.
 	"commands.md:batch:1", "commands.md:apply:1", "syncpipe.md:usage:1",
+	// A sample of a summary.
+	"report.md:the-summary:1",
 	// Samples of records.
 	"records.md:the-stream:1", "records.md:row-and-table-records:1", "records.md:doc-and-index-records:1",
 	"records.md:object-records:1", "records.md:the-error-record:1", "records.md:rounds:1",

@@ -58,7 +58,7 @@ func TestAnAccountThatSeesOnlyAPartIsNamed(t *testing.T) {
 	} {
 		secured := answering(t, m.source.Server, c.path, c.status, expand(c.answer))
 		got := m.expectSaid(t, `esdump -u reader -p secret "`+secured+"/"+c.index+`" "$TARGET"`, 0)
-		_, notCompared, _ := strings.Cut(got.Stderr, "not compared: ")
+		_, notCompared, _ := strings.Cut(got.Stderr, "not compared: definitions (--schema), ")
 		asWanted := strings.HasPrefix(notCompared, expand(c.notCompared)) && (c.notCompared == "") == (notCompared == "")
 		if !asWanted || strings.Count(got.Stdout, `"delete"`) != c.deletes {
 			t.Errorf("%s: want %d deletes and %q, got %v", c.name, c.deletes, c.notCompared, got)

@@ -84,10 +84,10 @@ func (s *extrasSample) try(source *file) {
 	found, _ := source.side.local.Attributes(source.name, query) // they were not asked for, so it is no fault
 	if len(found.Access)+len(found.Default) > 0 {
 		s.sawACL.Store(true)
-		s.report.NotCompared("ACLs (-A)")
+		s.report.NotCompared("ACLs that the source has (-A)")
 	}
 	if len(found.Xattrs) > 0 {
 		s.sawXattr.Store(true)
-		s.report.NotCompared("extended attributes (-X)")
+		s.report.NotCompared("xattrs that the source has (-X)")
 	}
 }

@@ -41,6 +41,7 @@ type check struct {
 
 // Check gives the sink the records that would make the target's indices hold what the file does.
 func Check(ctx context.Context, file *dumpfile.File, cluster *indices.Cluster, options compare.Options, sink *finder.Sink) error {
+	options.Cover(sink, false)
 	budget := max(options.Memory/2, 64<<10)
 	c := &check{
 		file: file, cluster: cluster, options: options, sink: sink, caveats: caveats.New(sink),
@@ -68,6 +69,7 @@ func Check(ctx context.Context, file *dumpfile.File, cluster *indices.Cluster, o
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
 	for _, p := range pairs {
+		sink.Units().Named(p.index.targetName).Finish(!p.failed && p.unproven.count == 0)
 		p.summarise()
 	}
 	c.choice.warnOfUnseenIDs(sink)
@@ -131,6 +133,7 @@ func (c *check) addFromFile(entry dumpfile.Entry, doc wire.Doc, hasher hasher) e
 		return err
 	}
 	c.sink.Scanned(1)
+	c.sink.Units().Named(index.targetName).Scanned(1)
 	inFile := docCopy{
 		side: indices.Source, routing: cmp.Or(doc.Routing, doc.Parent), docType: doc.Type, backing: doc.Backing,
 		content: hasher.fingerprint(content, doc.Parent), bytes: uint32(len(content)), line: entry.Line, ifAbsent: entry.IfAbsent,

@@ -34,6 +34,7 @@ type conversion struct {
 // Convert gives the sink the records of a file, in their order.
 func Convert(ctx context.Context, file *dumpfile.File, options compare.Options, sink *finder.Sink) error {
 	sink.Dumping()
+	options.Cover(sink, true)
 	c := &conversion{sink: sink, caveats: caveats.New(sink), schema: options.Schema, waiting: spill.NewLog(options.Memory)}
 	defer c.waiting.Close()
 	defer c.caveats.AddToSummary()
@@ -87,6 +88,7 @@ func (c *conversion) take(entry dumpfile.Entry) error {
 			return err
 		}
 		c.sink.Scanned(1)
+		c.sink.Units().Named(index.targetName).Scanned(1)
 		c.warnOfLostConditions(entry)
 		return c.print(record)
 	case wire.Index:

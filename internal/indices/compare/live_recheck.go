@@ -88,6 +88,7 @@ func (j *job) recheck(ctx context.Context, named []finder.Suspect) error {
 	for group := range slices.Chunk(suspects, max(groupBytes/size, 1)) {
 		workers.Go(func() error { return r.check(ctx, group) })
 	}
+	j.source.figures.Scanned(int64(len(suspects)))
 	j.scan.sink.Scanned(int64(len(suspects)))
 	return workers.Wait()
 }

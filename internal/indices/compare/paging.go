@@ -45,7 +45,7 @@ func (j *job) read(ctx context.Context, sides []*sideIndex, withContent bool, ne
 
 // input has a search for each shard of each of a side's concrete indices, or for each slice of one.
 func (s *scan) input(x *sideIndex, ids share.Share, withContent bool) scroll.Input {
-	input := scroll.Input{Side: x.side, Cluster: x.cluster, Share: ids, SlicedToShare: s.canSliceToShare(x, ids)}
+	input := scroll.Input{Side: x.side, Cluster: x.cluster, Figures: x.figures, Share: ids, SlicedToShare: s.canSliceToShare(x, ids)}
 	buckets := share.Share{End: 1, Of: 1}
 	if input.SlicedToShare {
 		buckets = ids

@@ -134,6 +134,7 @@ func (s *scan) newJob(ctx context.Context, pair selection.Pair) (*job, error) {
 		}
 		j.checkPrivileges(x)
 	}
+	j.source.figures = s.sink.Units().Named(j.targetName)
 	return j, nil
 }
 

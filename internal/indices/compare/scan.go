@@ -56,6 +56,7 @@ type scan struct {
 
 func newScan(ctx context.Context, clusters Clusters, options Options, sink *finder.Sink) *scan {
 	s := &scan{clusters: clusters, options: options, sink: sink, caveats: caveats.New(sink)}
+	options.Cover(sink, s.isDump())
 	s.limits = &scroll.Limits{Caveats: s.caveats, FixedKeepAlive: options.ScrollTime != 0}
 	for _, cluster := range clusters.all() {
 		cluster.WaitWhileBusy(sink.Warn)
@@ -87,6 +88,7 @@ func Run(ctx context.Context, clusters Clusters, options Options, sink *finder.S
 func (s *scan) compareDocuments(ctx context.Context, jobs []*job) error {
 	s.jobsAtOnce = min(s.options.parallelism(), len(jobs))
 	loop := finder.Loop[*job]{Sink: s.sink, AtOnce: s.jobsAtOnce, StoresAnswer: s.clusters.answer, Finished: func(j *job, failed bool) {
+		j.source.figures.Finish(!failed)
 		if !failed {
 			j.summarise()
 		}

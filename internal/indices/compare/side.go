@@ -5,10 +5,14 @@ import (
 	"sync/atomic"
 
 	"syncpipe/internal/indices"
+	"syncpipe/internal/report"
 )
 
 // A sideIndex is the source or the target of a job.
 type sideIndex struct {
+	// figures are the pair's in the report. Only a source has them.
+	figures *report.Unit
+
 	side    indices.Side
 	cluster *indices.Cluster
 	index   *indices.Index

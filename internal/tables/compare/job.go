@@ -16,6 +16,9 @@ import (
 
 // A job is the comparison of one table. It is a finder.Unit, and the rowdiff.Output for its own rows.
 type job struct {
+	// figures are the table's in the report, over all of its jobs.
+	figures *report.Unit
+
 	plan     *plan
 	risk     cascadeRisk
 	effort   rowdiff.Options
@@ -125,6 +128,7 @@ func (j *job) complete(record wire.Row) wire.Row {
 // Scanned implements rowdiff.Output.
 func (j *job) Scanned(rows int) {
 	j.scanned.Add(int64(rows))
+	j.figures.Scanned(int64(rows))
 	j.sink.Scanned(int64(rows))
 }
 

@@ -45,6 +45,7 @@ func newScan(ctx context.Context, servers Servers, options Options, sink *finder
 		throttle: &throttle{servers: servers, limits: options.MaxLoad, warn: sink.Warn},
 		coverage: newCoverage(sink),
 	}
+	sink.Covers(func(tableCount int64) finder.Coverage { return options.covered(sink, tableCount) })
 	return s, s.findReplication(ctx)
 }
 
@@ -136,6 +137,7 @@ func (s *scan) compareAll(ctx context.Context, plans []*plan) error {
 	outcome := &results{sink: s.sink, namesEqual: s.options.NameEqualTables}
 	loop := s.loop()
 	loop.Finished = func(j *job, failed bool) {
+		j.figures.Finish(!failed && !j.hadFault.Load())
 		if failed || j.hadFault.Load() {
 			s.failed = append(s.failed, j.plan.id)
 		}
@@ -195,6 +197,7 @@ func (s *scan) newJob(p *plan, risk cascadeRisk, deferred *deferredRecords, writ
 		Throttle: s.throttle.wait, Log: s.log,
 	}
 	j := &job{plan: p, risk: risk, effort: effort, sink: s.sink, writesWarning: writesWarning, itemOf: s.itemOf}
+	j.figures = s.sink.Units().Named(p.name)
 	j.deferred = deferred.forTable(p, &j.tally)
 	return j
 }

@@ -11,10 +11,14 @@ import (
 	"syncpipe/internal/finder"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/compare/share"
+	"syncpipe/internal/report"
 )
 
 // An Input is what to read of one side.
 type Input struct {
+	// Figures, if not nil, count the documents of a source.
+	Figures *report.Unit
+
 	Side    indices.Side
 	Cluster *indices.Cluster
 	// Searches are of concrete indices, and each as a rule of one shard. There must be at least one.

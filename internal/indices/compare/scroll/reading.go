@@ -136,6 +136,9 @@ func (r *reading) deliver(p page, worker Worker) (hits int64, err error) {
 	if r.input.Side == indices.Source {
 		fresh := int64(len(keys) / spill.HashSize)
 		r.sink.Scanned(fresh)
+		if r.input.Figures != nil {
+			r.input.Figures.Scanned(fresh)
+		}
 		r.sink.Expect(fresh - hits)
 	}
 	return hits, err
