@@ -71,6 +71,11 @@ func (j *filesJob) sort() error {
 	if j.places, err = parseJob(p.operands, false); err != nil {
 		return err
 	}
+	for _, operand := range p.operands {
+		if p.report != "" && strings.HasPrefix(resolve(p.report), resolve(operand)+"/") {
+			p.warnings = append(p.warnings, "the report lies inside "+operand+", so it is part of the job unless a rule excludes it")
+		}
+	}
 	// rsync's limit is for the whole transfer, and each rsync that apply runs would have it for itself.
 	if limit, _ := j.options.Last("bwlimit"); limit != "" && limit != "0" && !p.given("jobs") {
 		p.setTo(toApply, "jobs", "1")

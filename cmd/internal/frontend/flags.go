@@ -50,14 +50,14 @@ var notOffered = map[string]string{
 const explainHelp = "Print the pipeline, and run nothing."
 
 // describe asks a program for its flags.
-func describe(bin, program string) (manual.Page, error) {
+func describe(bin, stage string) (manual.Page, error) {
 	var page manual.Page
-	text, err := exec.CommandContext(context.Background(), filepath.Join(bin, program), "--describe").Output()
+	text, err := exec.CommandContext(context.Background(), filepath.Join(bin, stage), "--describe").Output()
 	if err == nil {
 		err = json.Unmarshal(text, &page)
 	}
 	if err != nil {
-		return page, fmt.Errorf("cannot ask %s for its flags: %w", program, err)
+		return page, fmt.Errorf("cannot ask %s for its flags: %w", stage, err)
 	}
 	return page, nil
 }

@@ -18,12 +18,16 @@ import (
 // a scratch folder, and a file of the user's arguments, each ended by a NUL. A file keeps them out of ps.
 const Arg = "--front-end"
 
-// The steps. Each prints bash for the script to evaluate.
+const program = "syncpipe"
+
+// The steps. The first two print bash for the script to evaluate.
 const (
 	// stepRead answers --help and --explain, or else names the job's lock file.
 	stepRead = "read"
 	// stepPrepare takes the lock, asks for passwords and prints the stages' arguments.
 	stepPrepare = "prepare"
+	// stepConclude follows the pipeline. It prints the summary and writes the report.
+	stepConclude = "conclude"
 )
 
 // A command is one step.
@@ -31,7 +35,9 @@ type command struct {
 	cli.Common
 
 	step, scratch string
+	messageFlags  []string
 	plan          *plan
+	conclusion    conclusion
 	// refusal is what is wrong with the user's arguments. It waits for a log.
 	refusal error
 }
@@ -40,11 +46,8 @@ type command struct {
 func Main(args []string) int {
 	c := &command{}
 	c.refusal = c.read(args)
-	os.Args = os.Args[:1]
-	if c.plan != nil {
-		os.Args = append(os.Args, c.plan.messageFlags()...)
-	}
-	return cli.Main("syncpipe", c)
+	os.Args = append(os.Args[:1], c.messageFlags...) // all that cli is to parse
+	return cli.Main(program, c)
 }
 
 func (c *command) read(args []string) error {
@@ -56,12 +59,20 @@ func (c *command) read(args []string) error {
 	if err != nil {
 		return err
 	}
+	arguments := strings.Split(string(text), "\x00")
+	arguments = arguments[:len(arguments)-1]
+	if c.step == stepConclude {
+		c.conclusion, c.messageFlags, err = readConclusion(arguments)
+		return err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	words := strings.Split(string(text), "\x00")
-	c.plan, err = newPlan(filepath.Dir(self), words[:len(words)-1])
+	c.plan, err = newPlan(filepath.Dir(self), arguments)
+	if c.plan != nil {
+		c.messageFlags = c.plan.messageFlags()
+	}
 	return err
 }
 
@@ -70,12 +81,13 @@ func (*command) Examples() string { return "" }
 
 // Run implements cli.Command.
 func (c *command) Run(ctx context.Context, env *cli.Env) error {
-	if c.refusal != nil {
-		return c.refusal
-	}
 	var code string
 	var err error
 	switch {
+	case c.refusal != nil:
+		err = c.refusal
+	case c.step == stepConclude:
+		err = c.conclusion.tell(env, c.scratch)
 	case c.plan.answer != "":
 		code = printAndExit(c.plan.answer)
 	case c.plan.explain:
@@ -87,7 +99,9 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	default:
 		err = fmt.Errorf("%s has no step %q", Arg, c.step)
 	}
-	if err != nil {
+	if err != nil && c.plan != nil {
+		return c.plan.failReport(err)
+	} else if err != nil {
 		return err
 	}
 	_, err = io.WriteString(env.Stdout(), code)

@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,8 @@ type plan struct {
 	// login is the ssh connection that logIn has opened, if any.
 	login    *rsync.Login
 	warnings []string
+	// report is the value of --report.
+	report string
 
 	// answer, if set, is all that is to be printed, as for --help.
 	answer             string
@@ -90,7 +93,9 @@ func newPlan(bin string, args []string) (*plan, error) {
 }
 
 func (p *plan) read(args []string) error {
-	if err := p.readArguments(args, p.job.readOption); err != nil {
+	err := cmp.Or(p.readArguments(args, p.job.readOption), p.takeReport())
+	p.explain = p.given("explain")
+	if err != nil {
 		return err
 	}
 	if asked := p.given("help", "version") || p.shortHelp; asked && len(p.operands) > 0 {
@@ -98,7 +103,6 @@ func (p *plan) read(args []string) error {
 	} else if asked {
 		return p.answerForStore()
 	}
-	p.explain = p.given("explain")
 	if err := p.job.sort(); err != nil {
 		return err
 	}
@@ -160,19 +164,19 @@ func (p *plan) check(ctx context.Context) error {
 
 // checkCommand returns a stage's reason for refusing its command line, without the stage's name.
 func (p *plan) checkCommand(ctx context.Context, command []string) error {
-	program := command[0]
+	stage := command[0]
 	args := slices.DeleteFunc(slices.Clone(command[1:]), func(arg string) bool { return arg == "--log-format=json" })
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, program), slices.Concat([]string{"--check-only"}, args)...)
+	cmd := exec.CommandContext(ctx, filepath.Join(p.bin, stage), slices.Concat([]string{"--check-only"}, args)...)
 	cmd.Stderr = &stderr
 	if err := cmd.Run(); err == nil {
 		return nil
 	} else if stderr.Len() == 0 {
-		return fmt.Errorf("%s: %w", program, err)
+		return fmt.Errorf("%s: %w", stage, err)
 	}
-	reason := strings.TrimPrefix(strings.TrimSpace(stderr.String()), program+": ")
-	reason, _, _ = strings.Cut(reason, "; see "+program)
-	if program == "batch" {
+	reason := strings.TrimPrefix(strings.TrimSpace(stderr.String()), stage+": ")
+	reason, _, _ = strings.Cut(reason, "; see "+stage)
+	if stage == "batch" {
 		reason = strings.Replace(reason, "--", "--batch.", 1)
 	}
 	return errors.New(reason)
@@ -185,7 +189,7 @@ func (p *plan) withHint(err error) error {
 // ready takes a sorted plan to the point where its command lines are known to be good.
 func (p *plan) ready(ctx context.Context, env *cli.Env, copies *pipeCopies) error {
 	for i, u := range p.uses {
-		if u.Value == "FILE" && u.to&toBoth == toBoth && u.Long != "report" {
+		if u.Value == "FILE" && u.to&toBoth == toBoth {
 			if err := copies.replace("--"+u.Long, &p.uses[i].value); err != nil {
 				return err
 			}
@@ -208,6 +212,10 @@ func (p *plan) prepare(ctx context.Context, env *cli.Env, scratch string) (strin
 	if err := takeLock(); err != nil {
 		return "", err
 	}
+	if err := p.reserveReport(); err != nil {
+		return "", err
+	}
+	p.holdSummaries(scratch)
 	if err := p.ready(ctx, env, &pipeCopies{dir: scratch}); err != nil {
 		return "", err
 	}
@@ -216,6 +224,7 @@ func (p *plan) prepare(ctx context.Context, env *cli.Env, scratch string) (strin
 	}
 	finder, batch, apply := p.commands()
 	code := assignArray("finder_command", finder) + assignArray("batch_command", batch) + assignArray("apply_command", apply)
+	code += assignArray("conclusion", append([]string{p.report}, p.messageFlags()...))
 	if p.login != nil {
 		code += assignArray("log_out", p.login.LogOut) + "login_dir=" + quote(p.login.Dir) + "\n"
 	}
@@ -233,6 +242,7 @@ func (p *plan) prepare(ctx context.Context, env *cli.Env, scratch string) (strin
 
 // explanation returns code that prints the pipeline.
 func (p *plan) explanation(ctx context.Context, env *cli.Env) (string, error) {
+	p.splitReport()
 	if err := p.ready(ctx, env, &pipeCopies{}); err != nil {
 		return "", err
 	}
@@ -256,9 +266,9 @@ func (p *plan) explanation(ctx context.Context, env *cli.Env) (string, error) {
 }
 
 // nameToType returns the shortest name under which a shell finds our program. The system may have its own batch.
-func (p *plan) nameToType(program string) string {
-	path := filepath.Join(p.bin, program)
-	for _, name := range []string{program, "syncpipe-" + program} {
+func (p *plan) nameToType(stage string) string {
+	path := filepath.Join(p.bin, stage)
+	for _, name := range []string{stage, "syncpipe-" + stage} {
 		if found, err := exec.LookPath(name); err == nil && resolve(found) == resolve(path) {
 			return name
 		}

@@ -64,7 +64,7 @@ func checkCompletion(t *testing.T, installed *harness.Workspace) {
 	foreignFirst := installed.At("foreign") + ":" + ours
 	cases := []struct{ path, line, want string }{
 		{ours, "find-diff --exclude-f", "--exclude-from"},
-		{ours, "find-diff --engine ", "auto rsync walk"},
+		{ours, "find-diff --engine ", "auto native rsync"},
 		{ours, "tblhash --hash=sha", "sha1 sha256"},
 		{ours, "apply ", "es files mysql"},
 		{ours, "apply mysql --casc", "--cascade"},
