@@ -15,6 +15,8 @@ type columnRoles struct {
 	copied, compared tables.Pairs
 	// generatedOnlyInTarget are left out, although no flag says so.
 	generatedOnlyInTarget []*tables.Column
+	// skipsGenerated says that a column which both sides generate is left out.
+	skipsGenerated bool
 }
 
 // onlyCopied returns the target's names for the columns that are copied and not compared.
@@ -91,6 +93,8 @@ func (o ColumnOptions) addSynced(roles *columnRoles, p tables.Pair) {
 	if p.Other.Generated && !isNamed(o.Compared, p.Own) {
 		if !p.Own.Generated {
 			roles.generatedOnlyInTarget = append(roles.generatedOnlyInTarget, p.Own)
+		} else {
+			roles.skipsGenerated = true
 		}
 		return
 	}

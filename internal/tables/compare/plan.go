@@ -71,6 +71,7 @@ type remarks struct {
 	sourceWarnings, targetWarnings []string
 	mayHideColumns                 bool
 	generatedOnlyInTarget          []*tables.Column
+	skipsGenerated                 bool
 }
 
 func (pl planner) tell(r route, said remarks) {
@@ -81,6 +82,9 @@ func (pl planner) tell(r route, said remarks) {
 		pl.coverage.noteHiddenColumns(pl.servers.Source, r.from)
 	}
 	pl.coverage.noteGeneratedColumns(r.to, said.generatedOnlyInTarget)
+	if said.skipsGenerated {
+		pl.sink.NotCompared("the values of generated columns")
+	}
 }
 
 // plan may be called for several tables at once. It leaves what the user is to be told in said.
@@ -113,7 +117,7 @@ func (pl planner) plan(ctx context.Context, r route, said *remarks) (*plan, erro
 	if p.estimatedRows, err = pl.inSource.estimateRows(ctx, r.from); err != nil {
 		return nil, err
 	}
-	said.generatedOnlyInTarget = columns.generatedOnlyInTarget
+	said.generatedOnlyInTarget, said.skipsGenerated = columns.generatedOnlyInTarget, columns.skipsGenerated
 	return p, nil
 }
 

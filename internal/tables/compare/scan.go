@@ -64,6 +64,7 @@ func Run(ctx context.Context, servers Servers, options Options, sink *finder.Sin
 	}
 	plans, err := s.planAll(ctx, routes, true, func(r route, err error) {
 		sink.Fault(err)
+		sink.Units().Named(r.to.String()).Finish(false)
 		s.failed = append(s.failed, servers.Target.Fold(r.to))
 	})
 	if err != nil {
