@@ -2,20 +2,15 @@ package frontend
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
-	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
-	"syncpipe/internal/files/rsync"
 	"syncpipe/internal/files/rsyncopts"
 )
 
@@ -243,34 +238,6 @@ func (j *filesJob) takeFilesOnly() error {
 	}
 	j.options = slices.Insert(j.options, 0, rsyncopts.WithValue("exclude", "*/"))
 	j.plan.warnings = append(j.plan.warnings, "without -r or -a, a source that is a directory is skipped, as by rsync")
-	return nil
-}
-
-// logIn opens one ssh connection for both stages.
-func (j *filesJob) logIn(ctx context.Context, env *cli.Env) error {
-	p := j.plan
-	far := j.places.Target
-	if !far.Remote() {
-		far = j.places.Sources[0].Place
-	}
-	if !far.Remote() || far.Daemon() {
-		return nil
-	}
-	timeout := cli.Duration(5 * time.Minute)
-	if p.given("timeout") {
-		if err := timeout.UnmarshalText([]byte(p.value("timeout"))); err != nil {
-			return err
-		}
-	}
-	jobs, _ := strconv.Atoi(p.value("jobs"))
-	login, err := rsync.LogInForPipeline(ctx, far, j.options, rsync.Pipeline{Timeout: time.Duration(timeout), Jobs: jobs, Follows: p.given("follow", "until-quiet")})
-	if err != nil || login == nil {
-		return err
-	}
-	env.Log.Debug("the stages share one login to " + far.Login())
-	j.pull("rsh")
-	j.options = append(j.options, rsyncopts.WithValue("rsh", login.Shell))
-	p.login = login
 	return nil
 }
 
