@@ -16,6 +16,7 @@ var (
 // steadyLines leaves out what changes from run to run: durations, rates, and the order in which stages and workers print.
 func steadyLines(output string) []string {
 	output = duration.ReplaceAllString(strings.ReplaceAll(output, "\r\n", "\n"), " in TIME")
+	output = strings.ReplaceAll(output, " where they can be set", "") // of owners, unless the tests run as root
 	return slices.Sorted(strings.Lines(rate.ReplaceAllString(output, "RATE")))
 }
 
