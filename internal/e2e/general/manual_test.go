@@ -30,8 +30,6 @@ var untested = []string{
 	"files.md:find-diff:1", "files.md:apply-files:1", "files.md:rsyncnow:1",
 	// Tables.
 	"tables.md:tblhash:1", "tables.md:db-sync:1", "tables-keyless.md:tables-without-a-key:2",
-	// Indices.
-	"indices.md:esdump:1",
 }
 
 func TestEveryExampleHasAScenario(t *testing.T) {

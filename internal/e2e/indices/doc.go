@@ -15,7 +15,7 @@
 //
 //	go test ./internal/e2e/indices -run TestScenarios/esdump/forward/basics -v
 //
-// Nodes start when first needed and are shared. docs/indices-servers.md tells how
+// Nodes start when first needed and are shared. docs/internals-indices.md tells how
 // to put other versions, or existing clusters, in the place of forward. Scenarios
 // are written without types; es, fill and put add one for Elasticsearch 5 and 6.
 //

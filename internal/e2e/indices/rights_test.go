@@ -11,7 +11,7 @@ import (
 	"syncpipe/internal/lab/opensearch"
 )
 
-// The privileges are those that docs/indices-hosted.md lists, and the security is Elasticsearch's own.
+// The privileges are those that docs/indices-servers.md lists, and the security is Elasticsearch's own.
 func TestRealAccountsWithIndexRightsAlone(t *testing.T) {
 	t.Parallel()
 	harness.SkipOn(t, opensearch.ES7.Installed())
