@@ -100,6 +100,8 @@ func (j *filesJob) translateDeletes() error {
 		p.set("delete-after")
 	case len(deletes) > 0 || j.options.Has("delete-excluded"):
 		p.set("delete")
+	case j.options.Has("force"):
+		return errors.New("rsync option --force is refused without --delete, since nothing else may remove what a directory holds")
 	}
 	if deletes.Has("delete-before") {
 		p.warnings = append(p.warnings, "--delete-before deletes while it copies here, so it doesn't make room first; for that, run once with --only=delete")
