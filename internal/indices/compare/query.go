@@ -29,7 +29,11 @@ func ReadQuery(text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return parseQuery(content)
+	query, err := parseQuery(content)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return query, nil
 }
 
 func parseQuery(text []byte) (string, error) {

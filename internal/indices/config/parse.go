@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"syncpipe/internal/indices"
 )
@@ -21,15 +20,16 @@ func parseFile(path string) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
-	if err != nil {
-		return node{}, fmt.Errorf("%s: %w", path, err)
-	}
 	// The parser miscounts lines that end in CRLF.
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(raw))
 	tokens, err := tokenize(path, text)
 	if err != nil {
 		return node{}, err
+	}
+	if !utf8.Valid(raw) {
+		if err := checkEncoding(path, tokens); err != nil {
+			return node{}, err
+		}
 	}
 	file, err := parser.Parse(tokens, 0)
 	// The error's own text shows the lines around, passwords and all.
@@ -52,6 +52,17 @@ func parseFile(path string) (node, error) {
 		}
 	}
 	return root, nil
+}
+
+// checkEncoding finds a value in which the lexer has replaced bytes that are not UTF-8. As an id
+// or in a query it would match nothing, and the sides would look equal. A comment does no harm.
+func checkEncoding(path string, tokens token.Tokens) error {
+	for _, t := range tokens {
+		if t.Type != token.CommentType && strings.ContainsRune(t.Value, utf8.RuneError) {
+			return fmt.Errorf("%s:%d: this is not UTF-8; save the file as UTF-8", path, t.Position.Line)
+		}
+	}
+	return nil
 }
 
 // quotedInput matches where a message of the parser quotes a character of a value.

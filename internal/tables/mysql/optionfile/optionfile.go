@@ -111,7 +111,8 @@ func (r *reader) parse(path, text string, depth int) ([]Option, error) {
 	section := ""
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		place := fmt.Sprintf("%s:%d", path, i+1)
-		line = strings.TrimSpace(line)
+		// Where files were joined, each may have brought a byte-order mark.
+		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
 		switch {
 		case line == "" || line[0] == ';' || line[0] == '#':
 		case line[0] == '[':
