@@ -87,6 +87,13 @@ func (c *command) readRequest(env *cli.Env, job *files.Job) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
+	warnings := rules.Warnings()
+	if r.whyRsync != "" {
+		warnings = slices.Concat(warnings, filter.WarningsForRsync(r.asked.FilterOptions()))
+	}
+	for _, warning := range warnings {
+		env.Log.Warn(warning)
+	}
 	f := &c.Compare
 	criteria := scan.Criteria{SizeOnly: f.SizeOnly, Checksum: f.Checksum, ModifyWindow: f.ModifyWindow, OneFileSystem: f.OneFileSystem}
 	criteria = rsyncscan.MergeCriteria(criteria, r.asked)

@@ -19,8 +19,12 @@ type Option struct {
 // Parse returns the rules of the options, which are in the order of the command
 // line. A file named "-" is stdin. deleteExcluded is rsync's --delete-excluded.
 func Parse(options []Option, deleteExcluded bool, stdin io.Reader) (Rules, error) {
+	return parseWith(options, deleteExcluded, openerOfOptions(stdin))
+}
+
+func parseWith(options []Option, deleteExcluded bool, open func(string) (io.ReadCloser, error)) (Rules, error) {
 	rules := Rules{deleteExcluded: deleteExcluded}
-	p := parser{rules: &rules, open: openerOfOptions(stdin)}
+	p := parser{rules: &rules, open: open}
 	forF := []string{": /.rsync-filter", "- .rsync-filter"}
 	var last []string
 	for _, option := range options {

@@ -43,6 +43,9 @@ type parser struct {
 	// open opens the file of a merge rule.
 	open  func(name string) (io.ReadCloser, error)
 	depth int
+	// file and line are the place being read, for warnings. file is empty unless an option or a merge rule has named it.
+	file string
+	line int
 }
 
 // readFile adds the entries of a file: one a line, with comments after '#' or ';', or else one a word.
@@ -50,17 +53,16 @@ func (p *parser) readFile(f format, file io.Reader) error {
 	limited := &io.LimitedReader{R: file, N: maxFileSize + 1}
 	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	lines.Split(scanLine)
-	number := 1
-	for ; lines.Scan(); number++ {
+	for p.line = 1; lines.Scan(); p.line++ {
 		if err := p.readLine(f, lines.Text()); err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
+			return fmt.Errorf("line %d: %w", p.line, err)
 		}
 	}
 	switch {
 	case limited.N == 0:
 		return errLargeFile
 	case errors.Is(lines.Err(), bufio.ErrTooLong):
-		return fmt.Errorf("line %d: %w", number, errLongPattern)
+		return fmt.Errorf("line %d: %w", p.line, errLongPattern)
 	}
 	return lines.Err()
 }
@@ -146,8 +148,9 @@ func (p *parser) add(e entry) error {
 	}
 	switch e.kind {
 	case clearRule:
-		*p.rules = Rules{deleteExcluded: p.rules.deleteExcluded, cleared: true, mergeNames: p.rules.mergeNames}
+		*p.rules = Rules{deleteExcluded: p.rules.deleteExcluded, cleared: true, mergeNames: p.rules.mergeNames, warnings: p.rules.warnings}
 	case patternRule:
+		p.warnOfMistake(e.operand)
 		p.addPattern(e)
 	case cvsRule:
 		return p.addCVSPatterns(e.modifiers)
@@ -178,7 +181,7 @@ func (p *parser) merge(name string, f format) error {
 		return fmt.Errorf("%s: %w", name, withoutPath(err))
 	}
 	defer file.Close()
-	inner := parser{rules: p.rules, open: p.open, depth: p.depth + 1}
+	inner := parser{rules: p.rules, open: p.open, depth: p.depth + 1, file: name}
 	if err := inner.readFile(f, file); err != nil {
 		return fmt.Errorf("%s: %w", name, withoutPath(err))
 	}

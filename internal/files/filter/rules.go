@@ -36,6 +36,7 @@ type Rules struct {
 	hasQualified, hasDirMerge, hasAbsolute, hasXattr bool
 	// mergeNames is nil until the list has a dir-merge rule. Copies of the list share it.
 	mergeNames *mergeNames
+	warnings   []string
 }
 
 func (r *Rules) append(next rule) {

@@ -170,7 +170,7 @@ func (j *Job) ItemsOf(_ context.Context, record wire.Record) ([]finder.Item, err
 		return nil, err
 	}
 	var items []finder.Item
-	for _, spelled := range listed.Paths() {
+	for _, spelled := range j.pathsOf(listed) {
 		path, err := j.listedPath(spelled)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", spelled, err)
@@ -190,4 +190,18 @@ func (j *Job) ItemsOf(_ context.Context, record wire.Record) ([]finder.Item, err
 		}
 	}
 	return items, nil
+}
+
+// pathsOf returns the paths that an entry of a list may mean. Bare paths that tr has made from a
+// file of Windows keep its CRs and its byte-order mark. A name may really have those, so both are compared.
+func (j *Job) pathsOf(listed wire.File) []string {
+	paths := listed.Paths()
+	if !j.options.BarePaths {
+		return paths
+	}
+	clean := strings.TrimSuffix(strings.TrimPrefix(paths[0], "\ufeff"), "\r")
+	if clean == "" || clean == paths[0] {
+		return paths
+	}
+	return append(paths, clean)
 }
