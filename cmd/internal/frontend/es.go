@@ -47,6 +47,8 @@ func (j *esJob) sort() error {
 		return errors.New("give SOURCE and TARGET, or --config and --task; to write a dump, run esdump")
 	case slices.Contains(p.operands, ""):
 		return errors.New("SOURCE or TARGET is empty")
+	case j.sourceIsFile() && p.given("schema"):
+		return errors.New("--schema is refused, since a dump's objects can't be compared with a cluster; to restore them too, run apply es --schema TARGET < FILE")
 	}
 	j.source, j.target = cluster{role: "source"}, cluster{role: "target", prefix: "target."}
 	for name := range strings.FieldsSeq(esflags.AccessNames("")) {
