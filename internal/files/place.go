@@ -23,6 +23,9 @@ type Place struct {
 
 var hostPrefix = regexp.MustCompile(`^(?:(?i:rsync)://[^/]+/?|(?:[^/:]*@)?(?:\[[^/\]]+\]|[^/:\[]*)::?)`)
 
+// urlWithPassword has a colon that starts no port. rsync would take the whole for a path on a host named rsync.
+var urlWithPassword = regexp.MustCompile(`^(?i:rsync)://[^/\[]*:(?:[^/]*@|[0-9]*[^0-9/])`)
+
 // ParsePlace splits an operand. As for rsync, a colon before any slash makes it remote.
 func ParsePlace(operand string) Place {
 	n := len(hostPrefix.FindString(operand))
@@ -69,6 +72,8 @@ func (p Place) check() error {
 	switch {
 	case p.String() == "":
 		return errors.New("an operand is empty; write . for the current directory")
+	case urlWithPassword.MatchString(p.Host):
+		return errors.New("an rsync:// operand is rsync://[USER@]HOST[:PORT]/MODULE, and takes no password; set RSYNC_PASSWORD")
 	case strings.HasPrefix(p.Host, ":"), strings.HasPrefix(p.Host, "-"):
 		return fmt.Errorf("%s: no host before the colon; write ./%[1]s for a local path", p)
 	case p.Daemon() && strings.Trim(p.Path, "/") == "":
