@@ -26,8 +26,6 @@ var untested = []string{
 	// Commands that run the suite, or need a cluster's scheduler.
 	"README.md:install:2", "testing.md:the-fault-suite:1", "testing.md:the-comparison-with-rsync:1",
 	"scale.md:slurm:2",
-	// Tables.
-	"tables.md:tblhash:1", "tables.md:db-sync:1", "tables-keyless.md:tables-without-a-key:2",
 }
 
 func TestEveryExampleHasAScenario(t *testing.T) {
