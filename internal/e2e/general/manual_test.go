@@ -22,7 +22,7 @@ var untested = []string{
 	"records.md:the-stream:1", "records.md:row-and-table-records:1", "records.md:doc-and-index-records:1",
 	"records.md:object-records:1", "records.md:the-error-record:1", "records.md:rounds:1",
 	// Diagrams.
-	"README.md:syncpipe:1", "architecture.md:architecture:1",
+	"README.md:syncpipe:2", "architecture.md:architecture:1",
 	// Commands that run the suite, or need a cluster's scheduler.
 	"README.md:install:2", "testing.md:the-fault-suite:1", "testing.md:the-comparison-with-rsync:1",
 	"scale.md:slurm:2",
