@@ -53,9 +53,6 @@ type File struct {
 	With []string `json:"with"`
 }
 
-// File decodes a file record.
-func (r Record) File() (File, error) { return decodeKind[File](r, KindFile) }
-
 // BarePath is the record that an entry of the -0 framing stands for.
 func BarePath(entry []byte, line int64) Record {
 	f := File{Op: Update, Path: Bytes(entry)}

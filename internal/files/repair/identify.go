@@ -13,7 +13,7 @@ import (
 func (*Target) Identify(_ context.Context, records []wire.Record) ([]applier.Identity, error) {
 	identities := make([]applier.Identity, len(records))
 	for i, rec := range records {
-		f, err := decode(rec)
+		f, err := rec.File()
 		if err != nil {
 			continue
 		}

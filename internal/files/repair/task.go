@@ -51,7 +51,7 @@ func (t *task) hold(reason error) {
 func (r *round) readBatch(batch applier.Batch, outcomes []applier.Outcome) []*task {
 	tasks := make([]*task, 0, len(batch.Records))
 	for i, raw := range batch.Records {
-		record, err := decode(raw)
+		record, err := raw.File()
 		var paths []string
 		if err == nil {
 			paths, err = r.checkedPaths(record)

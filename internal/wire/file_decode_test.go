@@ -1,15 +1,15 @@
-package repair
+package wire
 
 import (
 	"reflect"
 	"testing"
-
-	"syncpipe/internal/wire"
 )
 
 const plainCreate = `{"kind":"file","op":"create","path":"photos/é.jpg","type":"file","size":4096}`
 
-func FuzzDecodeAgreesWithTheGeneralDecoder(f *testing.F) {
+func decodeInGeneral(r Record) (File, error) { return decodeKind[File](r, KindFile) }
+
+func FuzzFileAgreesWithTheGeneralDecoder(f *testing.F) {
 	f.Add(plainCreate)
 	for _, rest := range []string{
 		`"a","type":"file","size":1,"with":["acls","xattrs"]}`, `"a\"b","type":"file","size":1}`, `"a\u0062","type":"file","size":1}`,
@@ -19,21 +19,21 @@ func FuzzDecodeAgreesWithTheGeneralDecoder(f *testing.F) {
 		f.Add(`{"kind":"file","op":"create","path":` + rest)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		record, err := wire.Parse([]byte(line), 1)
+		record, err := Parse([]byte(line), 1)
 		if err != nil {
 			return
 		}
-		got, gotErr := decode(record)
-		want, wantErr := record.File()
+		got, gotErr := record.File()
+		want, wantErr := decodeInGeneral(record)
 		if !reflect.DeepEqual(got, want) || (gotErr == nil) != (wantErr == nil) {
 			t.Errorf("got %+v, %v; want %+v, %v", got, gotErr, want, wantErr)
 		}
 	})
 }
 
-func BenchmarkDecode(b *testing.B) {
-	record := wire.Record{Head: wire.Head{Kind: wire.KindFile, Op: wire.Create}, Raw: []byte(plainCreate)}
-	for name, read := range map[string]func(wire.Record) (wire.File, error){"short": decode, "general": wire.Record.File} {
+func BenchmarkFile(b *testing.B) {
+	record := Record{Head: Head{Kind: KindFile, Op: Create}, Raw: []byte(plainCreate)}
+	for name, read := range map[string]func(Record) (File, error){"short": Record.File, "general": decodeInGeneral} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				if _, err := read(record); err != nil {
