@@ -12,6 +12,7 @@ func (r *request) coverage(updates bool) finder.Coverage {
 	c := finder.Coverage{Compared: []string{"names"}, UnlessSeen: []string{"ACLs", "xattrs"}}
 	if updates {
 		r.noteAttributes(&c)
+		r.noteRewrittenAttributes(&c)
 	}
 	r.noteOmittedEntries(&c)
 	return c
@@ -58,6 +59,18 @@ func (r *request) noteAttributes(c *finder.Coverage) {
 	}
 }
 
+// noteRewrittenAttributes is for options that have the target compared with something else than the source has.
+func (r *request) noteRewrittenAttributes(c *finder.Coverage) {
+	options := r.asked.Options
+	c.Omit(options.Has("chmod"), "the source's own modes (--chmod)")
+	for _, name := range []string{"chown", "usermap", "groupmap"} {
+		c.Omit(options.Has(name), "the source's own owners or groups (--"+name+")")
+	}
+	for _, name := range []string{"copy-dirlinks", "copy-unsafe-links", "keep-dirlinks"} {
+		c.Omit(options.Has(name), "the symlinks that --"+name+" follows")
+	}
+}
+
 func (r *request) noteTimes(c *finder.Coverage) {
 	criteria, transfer := r.options.Criteria, r.options.Transfer
 	// Even without --times a file differs by its time, unless its contents decide.
@@ -98,4 +111,5 @@ func (r *request) noteOmittedEntries(c *finder.Coverage) {
 	c.Omit(options.Has("safe-links"), "symlinks that lead out of the tree")
 	c.Omit(options.Has("prune-empty-dirs"), "empty directories")
 	c.Omit(options.Has("compare-dest"), "files that --compare-dest has")
+	c.Omit(options.Has("remote-option"), "whatever --remote-option leaves out")
 }

@@ -56,6 +56,10 @@ func (s *Sink) coverage() Coverage {
 	c.Omit(!s.Wants(wire.Update) && !s.dump, "changes to what both sides have (--only)")
 	c.Omit(!s.Wants(wire.Delete) && !s.dump, "what only the target has (--only)")
 	c.Omit(!s.Part().Whole(), "the other parts")
+	if s.scope != nil {
+		c.Omit(s.scope.Rechecked != "", "what the list doesn't name (--recheck)")
+		c.Omit(s.scope.OnlyChanges, "what has not changed since the last run (--state)")
+	}
 	c.NotCompared = append(c.NotCompared, s.notCompared...)
 	c.Omit(s.moreNotCompared, "and more")
 	return c

@@ -144,7 +144,7 @@ func (d *Document) SetSummary(s Summary, secrets *Secrets) {
 		return
 	}
 	scan := s.Scan
-	s.Complete = s.Complete && !scan.Scope.leftWork()
+	s.Complete = s.comparedAll()
 	d.Scan = &scanFigures{
 		Result: wire.Bytes(secrets.Hide(s.scanResult())), Complete: s.Complete, Equal: s.equal(), Dump: scan.Dump,
 		Compared: secrets.hideEach(scan.Compared), NotCompared: secrets.hideEach(scan.NotCompared),

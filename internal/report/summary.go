@@ -70,8 +70,11 @@ func (s Summary) Text() string {
 	if s.Repair != nil {
 		return s.repairText()
 	}
-	return s.scanResult() + coverageText(s.Complete, s.Scan.Dump, s.Scan.Compared, s.Scan.NotCompared)
+	return s.scanResult() + coverageText(s.comparedAll(), s.Scan.Dump, s.Scan.Compared, s.Scan.NotCompared)
 }
+
+// comparedAll is Complete, but for a follower that was stopped, without an error, before it had seen everything.
+func (s Summary) comparedAll() bool { return s.Complete && !s.Scan.Scope.leftWork() }
 
 func coverageText(complete, dump bool, compared, notCompared []string) string {
 	label := "compared"
@@ -98,7 +101,7 @@ func (s Summary) scanResult() string {
 	if s.Scan.Dump {
 		result = Plural(s.Counts.Total(), "record", "records")
 	}
-	lookedForAll := !s.Scan.SomeOps && !s.Scan.Dump
+	lookedForAll := !s.Scan.SomeOps && !s.Scan.Dump && s.comparedAll()
 	if !s.Complete {
 		result += " so far (incomplete)"
 	} else if lookedForAll && s.Counts.Total() == 0 {

@@ -30,7 +30,8 @@ func TestAStateFileLimitsACheckToWhatHasChanged(t *testing.T) {
 				t.Fatalf("error %v, %d records, %d comparisons, %d looks", got.err, len(got.printed), m.compares, m.looks)
 			}
 		}
-		const want = "no differences; only what has changed was compared; last full comparison 2000-01-01 00:00:00 UTC"
+		const want = "no differences; only what has changed was compared; last full comparison 2000-01-01 00:00:00 UTC" +
+			"; not compared: what has not changed since the last run (--state)"
 		if got := m.check(t, options, never).summary.Text(); !strings.HasSuffix(got, want) {
 			t.Errorf("the summary is %q", got)
 		}
@@ -118,7 +119,7 @@ func TestARecheckComparesOnlyWhatIsListed(t *testing.T) {
 		"a plan":      {list: listed("u0", "0") + "\n" + listed("u0", "0") + listed("u0", "8"), records: 1, summary: "only what list names"},
 		"an object":   {list: `{"kind":"object","op":"create","type":"trigger","name":"audit"}` + "\n", records: 1},
 		"not this":    {list: `{"kind":"object","op":"create","type":"view","name":"v"}` + "\n"},
-		"some others": {list: listed("other", "1") + listed("u1", "1"), records: 1, summary: "not compared: 1 listed item outside this job"},
+		"some others": {list: listed("other", "1") + listed("u1", "1"), records: 1, summary: "(--recheck), 1 listed item outside this job"},
 		"all others":  {list: listed("other", "1"), err: "all that it names is outside"},
 		"incomplete":  {list: listed("u0", "0") + `{"kind":"error","message":"cut"}` + "\n", records: 1, err: "the list is incomplete: cut"},
 		"malformed":   {list: listed("u0", "0") + "nonsense\n", err: "--recheck list: line 2: not a record"},

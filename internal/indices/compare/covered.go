@@ -12,9 +12,12 @@ func (o Options) Cover(sink *finder.Sink, isDump bool) {
 	sink.Covers(func(indexCount int64) finder.Coverage {
 		var c finder.Coverage
 		indices := report.Plural(indexCount, "index", "indices")
-		if isDump || sink.Wants(wire.Update) {
+		switch {
+		case indexCount == 0: // as under --state, when nothing has changed
+			c.Note(true, "no documents")
+		case isDump || sink.Wants(wire.Update):
 			c.Note(true, "the _source of the documents of "+indices)
-		} else {
+		default:
 			c.Note(true, "the ids of the documents of "+indices)
 		}
 		if isDump && o.Definition && !o.Schema {

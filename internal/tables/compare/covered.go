@@ -13,9 +13,12 @@ import (
 func (o Options) covered(sink *finder.Sink, tableCount int64) finder.Coverage {
 	c := finder.Coverage{UnlessSeen: []string{"the schema"}}
 	tables := report.Plural(tableCount, "table", "tables")
-	if sink.Wants(wire.Update) {
+	switch {
+	case tableCount == 0: // as under --state, when nothing has changed
+		c.Note(true, "no rows")
+	case sink.Wants(wire.Update):
 		c.Note(true, fmt.Sprintf("the rows of %s by %s", tables, o.Hash))
-	} else {
+	default:
 		c.Note(true, "the keys of "+tables)
 	}
 	c.Note(o.Schema, "the schema")
