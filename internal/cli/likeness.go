@@ -8,8 +8,8 @@ import (
 // A wording is what is left of a message without the words that are plainly names or figures.
 type wording struct {
 	words []string
-	// flags are kept apart, since a message about another flag is never a repeat.
-	flags string
+	// pivots are its flags and pivotWords. A message that has others is never a repeat.
+	pivots string
 	// cause is the last two parts of a message such as "NAME: cannot write: disk full", or else "".
 	cause string
 	// hasPath says that there may be a name of many words, as a file has.
@@ -19,13 +19,18 @@ type wording struct {
 // maxWords bounds the work of comparing two messages. The middle of a longer one is left out.
 const maxWords = 60
 
+// pivotWords each turn the meaning of a message, however many other words stay.
+var pivotWords = strings.Fields("source target source's target's no not none never")
+
 func wordingOf(message string) wording {
 	w := wording{hasPath: strings.Contains(message, "/")}
 	for word := range strings.FieldsSeq(message) {
 		word = strings.Trim(word, ":;,()")
-		if strings.HasPrefix(word, "-") {
-			w.flags += word
-		} else if !strings.ContainsAny(word, "0123456789/._\"'`") {
+		isFlag := strings.HasPrefix(word, "-")
+		if isFlag || slices.Contains(pivotWords, word) {
+			w.pivots += " " + word
+		}
+		if !isFlag && !strings.ContainsAny(word, "0123456789/._\"'`") {
 			w.words = append(w.words, word)
 		}
 	}
@@ -41,7 +46,7 @@ func wordingOf(message string) wording {
 // like reports whether two messages seem to say the same of different things. A name may be plain
 // words, so they need only share three words in four, or their cause, or round a path their first and last words.
 func (w wording) like(other wording) bool {
-	if w.flags != other.flags || len(w.words) < 2 || len(other.words) < 2 {
+	if w.pivots != other.pivots || len(w.words) < 2 || len(other.words) < 2 {
 		return false
 	}
 	const edge = 2

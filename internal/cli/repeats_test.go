@@ -21,6 +21,9 @@ func TestLikeness(t *testing.T) {
 		{"cannot read a/b: permission denied", "cannot read a/b: no such file or directory", false},
 		{"--rsh has no effect: neither side is remote", "--timeout has no effect: neither side is remote", false},
 		{"index logs: field labels is left out", "index logs: runtime in the mapping is left out", false},
+		{"the source's logs was written to during the scan", "the target's logs was written to during the scan", false},
+		{"cannot read a/b in the source: permission denied", "cannot read a/b in the target: permission denied", false},
+		{"view a is replaced, and its definer is kept", "view b is replaced, and its definer is not kept", false},
 		{"shop.a is empty in the source", "shop.a is being written to", false},
 	} {
 		if got := wordingOf(c.a).like(wordingOf(c.b)); got != c.like {
