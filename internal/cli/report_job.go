@@ -32,6 +32,9 @@ var secretVariables = strings.Fields(`
 	SYNCPIPE_SOURCE_PASSWORD SYNCPIPE_TARGET_PASSWORD SYNCPIPE_SOURCE_API_KEY SYNCPIPE_TARGET_API_KEY
 	RSYNC_PASSWORD AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN`)
 
+// headerVariables have a header on each line.
+var headerVariables = strings.Fields("SYNCPIPE_SOURCE_HEADERS SYNCPIPE_TARGET_HEADERS")
+
 // These find user:password@ in an operand without a scheme. No command takes that, but people try.
 // In a path, where nas:backup@monday is fine, a second colon gives it away.
 var (
@@ -83,6 +86,11 @@ func (e *Env) describeJob(d *report.Document, ctx *kong.Context, operands []stri
 	secrets := e.Secrets()
 	for _, name := range secretVariables {
 		secrets.Add(os.Getenv(name))
+	}
+	for _, name := range headerVariables {
+		for header := range strings.Lines(os.Getenv(name)) {
+			secrets.AddPair(strings.TrimSpace(header))
+		}
 	}
 	secrets.AddCommand(os.Getenv("RSYNC_RSH"))
 	for _, operand := range operands {
