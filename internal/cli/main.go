@@ -63,6 +63,8 @@ type Env struct {
 	stop    context.CancelCauseFunc
 
 	reporter reporter
+	// interrupted says that the command has ended after a signal.
+	interrupted bool
 
 	uses     []use    // the flags on the command line
 	warnedOf []string // those that Check has warned of
@@ -116,7 +118,8 @@ func (e *Env) run(command Command) int {
 				slow, giveUp = nil, time.After(abortGrace)
 			}
 		case <-slow:
-			if e.console.terminal {
+			speaksForPipeline := e.Name == "apply" || !e.Given("hold-summary") // scripts/syncpipe has one voice
+			if e.console.terminal && speaksForPipeline {
 				go e.Log.Info("finishing the work under way; interrupt again to stop at once") // the terminal may be stalled
 			}
 		case <-giveUp: // it is stuck, as in a write to a stalled pipe
@@ -127,6 +130,7 @@ func (e *Env) run(command Command) int {
 
 // conclude returns the exit status of a command that has ended, perhaps after a signal.
 func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) int {
+	e.interrupted = first != nil
 	status := e.logEnding(err)
 	if first == nil && status == exitTrouble {
 		first = lateInterrupt(signals)
@@ -134,7 +138,10 @@ func (e *Env) conclude(err error, first *Interrupt, signals <-chan os.Signal) in
 	if first == nil || errors.Is(err, ErrFinished) {
 		return status
 	}
-	if status == exitTrouble && !strings.Contains(err.Error(), first.Error()) {
+	switch {
+	case status == exitDone: // the signal may have ended our input, which then looked whole
+		e.logEnding(first)
+	case status == exitTrouble && !strings.Contains(err.Error(), first.Error()):
 		e.logLast(first, ending{})
 	}
 	return first.status()

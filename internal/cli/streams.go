@@ -18,7 +18,10 @@ import (
 type Input struct {
 	Scanner *wire.Scanner
 	// Size is the length of stdin if it is a file, and else 0.
-	Size  int64
+	Size int64
+	// EndsPipeline is set by the stage that carries the records out.
+	EndsPipeline bool
+
 	read  atomic.Int64
 	begun atomic.Bool
 	file  *os.File

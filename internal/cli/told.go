@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,11 @@ import (
 
 // awaitFinder is how long a stage that can't start waits to hear if the finder has met the same fault.
 const awaitFinder = 2 * time.Second
+
+// startsTogether is how long before us another stage of our pipeline may have started.
+const startsTogether = 5 * time.Second
+
+var started = time.Now()
 
 // stderrMark stands for this pipeline's stderr, and gives nothing else away. Stages have the same
 // mark if they share the machine, the process group and the file. It is "" if there is no stderr.
@@ -33,12 +39,20 @@ func (e *Env) ToldMark() string {
 	if info, err := e.stdout.Stat(); err != nil || info.Mode().IsRegular() {
 		return ""
 	}
-	return stderrMark()
+	return fmt.Sprintf("%s-%d", stderrMark(), started.Unix())
+}
+
+// isOfThisPipeline reports whether a mark is that of a stage which has our stderr and has started with us. A script
+// keeps its process group, and a container's may come again, so without the time a saved stream could pass for a live one.
+func isOfThisPipeline(mark string) bool {
+	stderr, start, _ := strings.Cut(mark, "-")
+	seconds, err := strconv.ParseInt(start, 10, 64)
+	return err == nil && stderr != "" && stderr == stderrMark() && started.Sub(time.Unix(seconds, 0)) <= startsTogether
 }
 
 // toldHere reports whether an error record's cause stands on our own stderr.
 func (e *Env) toldHere(record *wire.Incomplete) bool {
-	if record == nil || record.Told == "" || record.Told != stderrMark() {
+	if record == nil || !isOfThisPipeline(record.Told) {
 		return false
 	}
 	info, err := e.console.file.Stat()
@@ -57,6 +71,9 @@ func (e *Env) toldByEarlierStage(err error) bool {
 	if in == nil || in.Size > 0 || e.LogsJSON() || e.Verbose {
 		return false
 	}
+	if e.interrupted && e.mustTellInterrupt(in) {
+		return false
+	}
 	if record, ok := errors.AsType[*wire.Incomplete](err); ok {
 		return err.Error() == record.Error() && e.toldHere(record)
 	}
@@ -64,25 +81,36 @@ func (e *Env) toldByEarlierStage(err error) bool {
 		// Ctrl-C reaches every stage, and the first one speaks for all.
 		return interrupt.signal == unix.SIGINT && isTerminal(e.console.file) && err.Error() == interrupt.Error()
 	}
-	record := in.errorRecord()
+	in.awaitFirstEntry()
+	record := in.Scanner.ErrorRecord()
 	return e.toldHere(record) && sameFault(record.Message, err.Error())
+}
+
+// mustTellInterrupt reports whether we are the last stage, and have had work. What has fed us may be cat, or a finder that
+// has ended well, and our summary would then read as that of the whole job. The summary of scripts/syncpipe says so itself.
+func (e *Env) mustTellInterrupt(in *Input) bool {
+	if !in.EndsPipeline || e.Given("hold-summary") {
+		return false
+	}
+	in.awaitFirstEntry()
+	return in.Scanner.HadRecords()
 }
 
 // sameFault compares an error record's message, which opens with its program's name, with an error of our own.
 func sameFault(message, own string) bool { return strings.HasSuffix(message, ": "+own) }
 
-// errorRecord returns the error record that has come, or nil. If nothing has been read yet, it waits a little for the first entry.
-func (in *Input) errorRecord() *wire.Incomplete {
-	if !in.begun.Load() {
-		read := make(chan struct{})
-		go func() { // it can't be interrupted, and the process is about to end
-			defer close(read)
-			_, _ = in.Scanner.Next()
-		}()
-		select {
-		case <-read:
-		case <-time.After(awaitFinder):
-		}
+// awaitFirstEntry waits a little for the first entry, if nothing has been read yet.
+func (in *Input) awaitFirstEntry() {
+	if in.begun.Load() {
+		return
 	}
-	return in.Scanner.ErrorRecord()
+	read := make(chan struct{})
+	go func() { // it can't be interrupted, and the process is about to end
+		defer close(read)
+		_, _ = in.Scanner.Next()
+	}()
+	select {
+	case <-read:
+	case <-time.After(awaitFinder):
+	}
 }

@@ -40,13 +40,14 @@ const (
 
 // A Scanner splits a stream, plain or compressed, into its entries.
 type Scanner struct {
-	source  io.Reader
-	in      *bufio.Reader // nil until the first read, which may block
-	framing Framing
-	limit   int
-	line    int64
-	watch   func(entry []byte, err error)
-	failure atomic.Pointer[Incomplete]
+	source     io.Reader
+	in         *bufio.Reader // nil until the first read, which may block
+	framing    Framing
+	limit      int
+	line       int64
+	watch      func(entry []byte, err error)
+	failure    atomic.Pointer[Incomplete]
+	hadRecords atomic.Bool
 }
 
 // NewScanner returns a Scanner that refuses entries longer than limit bytes.
@@ -66,6 +67,9 @@ func (s *Scanner) Watch(f func(entry []byte, err error)) { s.watch = f }
 // ErrorRecord returns the latest that a stage has written into the stream, or nil. It may be called during Next.
 func (s *Scanner) ErrorRecord() *Incomplete { return s.failure.Load() }
 
+// HadRecords reports whether anything but error records has come. It may be called during Next.
+func (s *Scanner) HadRecords() bool { return s.hadRecords.Load() }
+
 // Next returns the next entry without its terminator, valid until the next
 // call. An empty entry ends a batch, and io.EOF the stream.
 func (s *Scanner) Next() ([]byte, error) {
@@ -76,6 +80,8 @@ func (s *Scanner) Next() ([]byte, error) {
 		}
 	} else if s.framing == Lines && hasPrefix(entry, `{"kind":"error"`) {
 		s.failure.Store(AsIncomplete(entry))
+	} else if len(entry) > 0 && !s.hadRecords.Load() {
+		s.hadRecords.Store(true)
 	}
 	if s.watch != nil {
 		s.watch(entry, err)

@@ -60,6 +60,7 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	if err != nil {
 		return err
 	}
+	in.EndsPipeline = true
 	out, err := env.OpenOutput(wire.Style{Framing: wire.Lines})
 	if err != nil {
 		return err
