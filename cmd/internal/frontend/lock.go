@@ -17,7 +17,7 @@ import (
 
 // lockDescriptor is where the script has opened the lock file. The stages inherit it, and flock(2) belongs
 // to the open file, so the lock holds until the last process of the run has ended, however that ends.
-const lockDescriptor = 9
+const lockDescriptor = 217
 
 // lockFile returns the path of the job's lock, or "" if it runs without one.
 func (p *plan) lockFile(log *slog.Logger) string {
