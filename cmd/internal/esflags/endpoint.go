@@ -61,6 +61,10 @@ func (e *Endpoint) Rules(prefix string) []cli.Rule {
 
 // Connect asks for the password first, if the flags say so.
 func (e *Endpoint) Connect(ctx context.Context, env *cli.Env) (*indices.Cluster, error) {
+	if len(e.Access.Header) == 0 {
+		lines := os.Getenv("SYNCPIPE_" + strings.ToUpper(e.Role) + "_HEADERS")
+		e.Access.Header = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' || r == '\r' })
+	}
 	signing, err := e.signing()
 	if err != nil {
 		return nil, err

@@ -47,8 +47,6 @@ func (j *esJob) sort() error {
 		return errors.New("give SOURCE and TARGET, or --config and --task; to write a dump, run esdump")
 	case slices.Contains(p.operands, ""):
 		return errors.New("SOURCE or TARGET is empty")
-	case j.sourceIsFile() && p.given("schema"):
-		return errors.New("--schema is refused, since a dump's objects can't be compared with a cluster; to restore them too, run apply es --schema TARGET < FILE")
 	}
 	j.source, j.target = cluster{role: "source"}, cluster{role: "target", prefix: "target."}
 	for name := range strings.FieldsSeq(esflags.AccessNames("")) {
@@ -66,9 +64,33 @@ func (j *esJob) sort() error {
 				return err
 			}
 		}
-		if err := side.takeSecrets(p); err != nil {
+		if err := cmp.Or(side.takeSecrets(p), side.takeHeaders(p)); err != nil {
 			return err
 		}
+	}
+	if j.restoresWhole() {
+		return j.sortWholeRestore()
+	}
+	return nil
+}
+
+// restoresWhole reports whether a dump is written without a comparison: esdump can't compare a file's objects with a cluster.
+func (j *esJob) restoresWhole() bool { return j.sourceIsFile() && j.plan.given("schema") }
+
+// sortWholeRestore leaves the target to apply, and refuses what needs a finder that sees it.
+func (j *esJob) sortWholeRestore() error {
+	const why = "with --schema a dump is restored whole, and not compared with the target"
+	p := j.plan
+	for _, name := range []string{"delete", "delete-after", "exit-code", "ignore-comparison", "config"} {
+		if p.given(name) {
+			return fmt.Errorf("--%s is refused: %s; restore first, and then run again without --schema", name, why)
+		}
+	}
+	if j.target.operand.Index != "" {
+		return errors.New("an index in TARGET is refused: " + why + "; to rename, give --create instead")
+	}
+	for name := range strings.FieldsSeq(esflags.AccessNames("target.") + " jobs compress timeout") {
+		p.keepFrom(toFinder, name)
 	}
 	return nil
 }
@@ -108,6 +130,21 @@ func (c *cluster) takeSecrets(p *plan) error {
 		return fmt.Errorf("--%sapi-key is refused beside an account or an AWS signature for the %s, since only one can be sent", c.prefix, c.role)
 	}
 	p.secrets[secretName(c.role, "API_KEY")] = keys[0].value
+	return nil
+}
+
+// takeHeaders moves the headers to the secrets, since any of them may carry a token.
+func (c *cluster) takeHeaders(p *plan) error {
+	var headers []string
+	for _, u := range p.remove(c.prefix + "header") {
+		if !strings.Contains(u.value, ":") || strings.ContainsAny(u.value, "\r\n") {
+			return fmt.Errorf("--%s needs NAME: VALUE, on one line", u.Long)
+		}
+		headers = append(headers, u.value)
+	}
+	if len(headers) > 0 {
+		p.secrets[secretName(c.role, "HEADERS")] = strings.Join(headers, "\n")
+	}
 	return nil
 }
 
@@ -206,6 +243,9 @@ func (j *esJob) tails() (finder, apply []string) {
 	}
 	if len(operands) < 2 {
 		return finder, nil
+	}
+	if j.restoresWhole() {
+		return finder, []string{j.target.spell("")}
 	}
 	// Each record names its index in the target. Given one, apply would write all of them there.
 	return append(finder, j.target.spell(j.target.operand.Index)), []string{j.target.spell("")}

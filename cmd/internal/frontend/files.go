@@ -22,6 +22,10 @@ type filesJob struct {
 	places  *files.Job
 }
 
+// cannotBeNegated matches the options that are translated here and that rsync has no --no- form of.
+// No rsync would get to see such a form and refuse it, so --no-dry-run would cancel -n.
+var cannotBeNegated = regexp.MustCompile(`^(delete.*|max-delete|dry-run|quiet|stats|P)$`)
+
 func (j *filesJob) readOption(word string, rest *words) error {
 	name, value, hasValue := strings.Cut(strings.TrimPrefix(word, "--"), "=")
 	if !hasValue && len(*rest) > 0 {
@@ -38,6 +42,9 @@ func (j *filesJob) readOption(word string, rest *words) error {
 		return err
 	}
 	*rest = (*rest)[used-1:]
+	if name, isNegation := strings.CutPrefix(options[0].Name, "no-"); isNegation && cannotBeNegated.MatchString(name) {
+		return errors.New("unknown rsync option " + word)
+	}
 	j.plan.shortHelp = word == "-h" && len(j.options)+len(j.plan.operands)+len(*rest) == 0 // as for rsync
 	j.options = append(j.options, options...)
 	return nil
@@ -90,11 +97,6 @@ func (j *filesJob) translateDeletes() error {
 	p := j.plan
 	deletes := j.pull("delete", "delete-before", "delete-during", "delete-delay", "delete-after")
 	limits := j.pull("max-delete")
-	for _, o := range slices.Concat(deletes, limits, j.options.Named("delete-excluded")) {
-		if strings.HasPrefix(o.Name, "no-") {
-			return fmt.Errorf("unknown rsync option %s", o)
-		}
-	}
 	switch {
 	case deletes.Has("delete-after") || deletes.Has("delete-delay"):
 		p.set("delete-after")
@@ -171,7 +173,6 @@ func (j *filesJob) identity() []string {
 var mergeRule = regexp.MustCompile(`^((?:\.|merge)[^ _]*[ _])(.*)$`)
 
 func (j *filesJob) readFiles(copies *pipeCopies) error {
-	copies.readStdin = j.plan.value("recheck") == "-"
 	for i := range j.options {
 		o := &j.options[i]
 		var start, name string

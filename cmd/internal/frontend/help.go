@@ -63,7 +63,7 @@ host:port or a socket's path. A TABLE is db.table, with * and ? as wildcards.
 const esHelp = `Examples:
   syncpipe es -n http://old:9200/logs http://new:9200
   syncpipe es --schema --delete http://old:9200/logs http://new:9200
-  syncpipe es --create logs.ndjson.zst http://new:9200
+  syncpipe es --schema logs.ndjson.zst http://new:9200
   syncpipe es --delete --config config.yaml --task mend
 
 Usage: syncpipe es [flags] SOURCE TARGET

@@ -20,9 +20,11 @@ type pipeCopies struct {
 	readStdin bool
 }
 
+func namesStdin(name string) bool { return name == "-" || name == "/dev/stdin" || name == "/dev/fd/0" }
+
 // replace changes name to that of a copy, if it names a pipe or is "-".
 func (c *pipeCopies) replace(option string, name *string) error {
-	isStdin := *name == "-" || *name == "/dev/stdin"
+	isStdin := namesStdin(*name)
 	if !isStdin {
 		info, err := os.Stat(*name)
 		// On macOS, all who open /dev/fd/N share one position, even in a plain file.
@@ -34,7 +36,7 @@ func (c *pipeCopies) replace(option string, name *string) error {
 	case c.dir == "":
 		return fmt.Errorf("%s reads a pipe, which only one stage of a pasted pipeline would get; for --explain, name a file", option)
 	case isStdin && c.readStdin:
-		return fmt.Errorf("%s can't read stdin, since another option does", option)
+		return fmt.Errorf("%s can't read stdin, since another argument does", option)
 	}
 	c.readStdin = c.readStdin || isStdin
 	saved, err := c.save(*name, isStdin)

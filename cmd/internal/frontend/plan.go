@@ -188,6 +188,9 @@ func (p *plan) withHint(err error) error {
 
 // ready takes a sorted plan to the point where its command lines are known to be good.
 func (p *plan) ready(ctx context.Context, env *cli.Env, copies *pipeCopies) error {
+	// A finder whose input had been used up would compare nothing, and find no differences.
+	readsDump := p.store.name == "es" && len(p.operands) > 0 && namesStdin(p.operands[0])
+	copies.readStdin = readsDump || namesStdin(p.value("recheck"))
 	for i, u := range p.uses {
 		if u.Value == "FILE" && u.to&toBoth == toBoth {
 			if err := copies.replace("--"+u.Long, &p.uses[i].value); err != nil {
@@ -245,13 +248,6 @@ func (p *plan) explanation(ctx context.Context, env *cli.Env) (string, error) {
 	p.splitReport()
 	if err := p.ready(ctx, env, &pipeCopies{}); err != nil {
 		return "", err
-	}
-	for i, u := range p.uses {
-		if strings.HasSuffix(u.Long, "header") { // any header may carry a token
-			name, _, _ := strings.Cut(u.value, ":")
-			p.uses[i].value = name + ": ..."
-			env.Log.Warn("the value of --" + u.Long + " is left out; write it in place of the dots")
-		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.secrets)) {
 		env.Log.Warn("a secret is left out; export it as " + name + " before you run this")
