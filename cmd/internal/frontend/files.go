@@ -78,6 +78,10 @@ func (j *filesJob) sort() error {
 			p.warnings = append(p.warnings, "the report lies inside "+operand+", so it is part of the job unless a rule excludes it")
 		}
 	}
+	// Between local trees only the finder has a use for it, and apply would warn that it has no effect.
+	if p.given("until-quiet") && !j.places.Target.Remote() && !j.places.Sources[0].Remote() {
+		p.keepFrom(toApply, "timeout")
+	}
 	// rsync's limit is for the whole transfer, and each rsync that apply runs would have it for itself.
 	if limit, _ := j.options.Last("bwlimit"); limit != "" && limit != "0" && !p.given("jobs") {
 		p.setTo(toApply, "jobs", "1")
