@@ -39,12 +39,12 @@ func liveIndexOf(ctx context.Context, w *workspace, divisor int, definition stri
 	w.onClose(func() error { return n.remove(ctx, liveSource+","+liveTarget) })
 	size := w.liveSize(indexSize, divisor)
 	return liveSet{
-		store: liveIndices{n}, size: size, things: "documents",
-		finder: command{w.program("esdump"), n.url(liveSource), n.url(liveTarget)}, apply: command{w.program("apply"), "es", "--delete", n.server.URL},
-		state: &stateTarget{speedup: 5, aim: 15, reportsExactly: reportsDocuments},
-	}, errors.Join(
-		n.fill(ctx, liveSource, definition, bulkBodies(numbers(size), document)),
-		n.fill(ctx, liveTarget, definition, bulkBodies(shuffled(numbers(size)), document)))
+			store: liveIndices{n}, size: size, things: "documents",
+			finder: command{w.program("esdump"), n.url(liveSource), n.url(liveTarget)}, apply: command{w.program("apply"), "es", "--delete", n.server.URL},
+			state: &stateTarget{speedup: 5, aim: 15, reportsExactly: reportsDocuments},
+		}, errors.Join(
+			n.fill(ctx, liveSource, definition, bulkBodies(numbers(size), document)),
+			n.fill(ctx, liveTarget, definition, bulkBodies(shuffled(numbers(size)), document)))
 }
 
 // write doesn't refresh, as an application wouldn't.
