@@ -39,6 +39,10 @@ linters:
       # Nothing is lost when a deferred Close of something only read fails. Writers check theirs.
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(\)'
+      # staticcheck knows the tags of encoding/json, and this one is go-json-experiment's.
+      - linters: [staticcheck]
+        path: internal/report/document\.go
+        text: 'unknown `embed` tag option'
 
   settings:
     nolintlint:

@@ -74,13 +74,14 @@ func (s *Scanner) HadRecords() bool { return s.hadRecords.Load() }
 // call. An empty entry ends a batch, and io.EOF the stream.
 func (s *Scanner) Next() ([]byte, error) {
 	entry, err := s.next()
-	if err != nil {
+	switch {
+	case err != nil:
 		if record, ok := errors.AsType[*Incomplete](err); ok {
 			s.failure.Store(record)
 		}
-	} else if s.framing == Lines && hasPrefix(entry, `{"kind":"error"`) {
+	case s.framing == Lines && hasPrefix(entry, `{"kind":"error"`):
 		s.failure.Store(AsIncomplete(entry))
-	} else if len(entry) > 0 && !s.hadRecords.Load() {
+	case len(entry) > 0 && !s.hadRecords.Load():
 		s.hadRecords.Store(true)
 	}
 	if s.watch != nil {

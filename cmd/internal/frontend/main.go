@@ -14,7 +14,7 @@ import (
 	"syncpipe/internal/cli"
 )
 
-// Arg, as apply's first argument, selects this package. The script follows it with a step,
+// Arg selects this package when it is apply's first argument. The script follows it with a step,
 // a scratch folder, and a file of the user's arguments, each ended by a NUL. A file keeps them out of ps.
 const Arg = "--front-end"
 
