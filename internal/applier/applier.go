@@ -25,6 +25,8 @@ type Options struct {
 	Deletes Deletes
 	// DryRun says that the target only prints what it would do, so failed records must keep off stdout.
 	DryRun bool
+	// NamesItems has a failure told by its item, and not by its line in the input, even off a terminal.
+	NamesItems bool
 	// Retries is how often a transient fault is tried again.
 	Retries int
 	// Patience is how long, beyond Retries, a store that is out of reach is waited for while a finder follows.
@@ -50,7 +52,7 @@ func New(target Target, out *wire.Writer, log *slog.Logger, options Options) *Ap
 	return &Applier{
 		options: options,
 		target:  retrying{inner: target, retries: options.Retries, patience: options.Patience, log: log},
-		ledger:  &ledger{log: log, out: out, dryRun: options.DryRun, units: options.Units, skipped: map[string]int64{}},
+		ledger:  &ledger{log: log, out: out, dryRun: options.DryRun, namesItems: options.NamesItems, units: options.Units, skipped: map[string]int64{}},
 		start:   time.Now(),
 	}
 }
@@ -69,6 +71,7 @@ func (a *Applier) Run(ctx, abort context.Context, scanner *wire.Scanner) error {
 	a.target.worthWaiting = func() bool { return in.batches.Following() && interrupted() == nil }
 	ctx, stop := in.batches.WindDown(ctx)
 	defer stop(nil)
+	a.ledger.stopped = func() error { return context.Cause(ctx) }
 
 	for gate := (&gate{deletes: a.options.Deletes}); ; gate = gate.next() {
 		if err := a.round(ctx, abort, stop, gate, in); err != nil {

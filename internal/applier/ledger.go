@@ -30,6 +30,10 @@ type ledger struct {
 	framing wire.Framing
 	units   *report.Units // nil unless a report is written
 	dryRun  bool          // stdout is then taken by what would be done
+	// namesItems says that nobody sees the input, so that the number of a line would lead nowhere.
+	namesItems bool
+	// stopped returns the fault that is ending the run, or nil.
+	stopped func() error
 
 	mu        sync.Mutex
 	applied   report.Tally
@@ -79,13 +83,15 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	l.failed++
 	_, interrupted := errors.AsType[batcher.Interruption](cause) // which is said once, at the end
 	switch {
-	case notRecord != nil || l.dryRun:
+	case notRecord != nil:
 		l.log.Error(placed.Error())
 	case interrupted:
-	case l.out.OnTerminal():
-		l.log.Error(l.forPeople(rec, cause))
+	case l.endsRun(cause):
+		l.log.Debug(l.describe(rec, cause))
+	case l.dryRun || l.out.OnTerminal():
+		l.log.Error(l.describe(rec, cause))
 	case l.failed <= loggedFailures:
-		l.log.Error(placed.Error(), wire.OnStdout)
+		l.log.Error(l.describe(rec, cause), wire.OnStdout)
 	}
 	if notRecord != nil {
 		l.firstBad = cmp.Or(l.firstBad, placed)
@@ -102,10 +108,28 @@ func (l *ledger) fail(rec wire.Record, cause error) error {
 	return err
 }
 
-// forPeople names the item that failed, since the number of a line in a pipe leads nowhere.
-func (l *ledger) forPeople(rec wire.Record, cause error) string {
-	subject := cmp.Or(wire.Subject(rec), l.framing.Place(rec.Line)) + ": "
-	return subject + strings.TrimPrefix(cause.Error(), subject)
+// endsRun reports whether a record has only shared the fate of the whole run, which is told once, at the end.
+// Batches that run side by side each meet the fault themselves, so it is known by its text.
+func (l *ledger) endsRun(cause error) bool {
+	fault := l.stopped()
+	return fault != nil && strings.HasSuffix(cause.Error(), fault.Error())
+}
+
+// describe says which record has failed, and why. For people it names the item, and only once.
+func (l *ledger) describe(rec wire.Record, cause error) string {
+	text, subject := cause.Error(), ""
+	if l.namesItems || l.out.OnTerminal() {
+		subject = wire.Subject(rec)
+	}
+	if subject == "" {
+		return l.framing.Place(rec.Line) + ": " + text
+	}
+	// A store may open with a noun and the id, as in `document "1": `.
+	_, id, _ := strings.Cut(subject, " ")
+	if noun, rest, found := strings.Cut(text, " "+id+": "); found && !strings.Contains(noun, " ") {
+		text = rest
+	}
+	return subject + ": " + strings.TrimPrefix(text, subject+": ")
 }
 
 func (l *ledger) countInUnit(rec wire.Record, outcome Outcome) {

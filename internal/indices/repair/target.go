@@ -179,7 +179,7 @@ func (t *Target) applyTo(ctx context.Context, name string, changes []*change, ba
 }
 
 func (t *Target) noIndexError(name string) error {
-	hint := "--create makes it from an index record"
+	hint := "--create makes it"
 	if t.options.Create {
 		hint = "--create needs its index record first, which a dump has with --definition"
 	}

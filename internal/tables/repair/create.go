@@ -58,6 +58,9 @@ func (t *Target) createTable(ctx context.Context, rec wire.Record) error {
 	for _, note := range notes {
 		t.log.Warn(name.String() + ": " + note)
 	}
+	if errors.Is(err, tables.ErrNoDatabase) && !t.options.Schema {
+		return fmt.Errorf("%w, or run the whole job with --schema", err)
+	}
 	if err == nil && t.options.Schema {
 		t.indexes.watch(t.store.FoldName(name))
 	}

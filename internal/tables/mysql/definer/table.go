@@ -50,7 +50,7 @@ func (d *Definer) checkDatabase(ctx context.Context, database string) error {
 	}
 	_, err := d.server.Strings(ctx, mysql.SQL("SHOW TABLES FROM ", tables.Quote(database), " LIKE ''"))
 	if mysql.ErrorNumber(err) == mysql.UnknownDatabase {
-		return fmt.Errorf("%w; create the database first, or pass --schema to tblhash and to apply", err)
+		return fmt.Errorf("%w; %w", err, tables.ErrNoDatabase)
 	}
 	return err
 }
