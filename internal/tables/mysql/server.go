@@ -42,6 +42,8 @@ type Config struct {
 	Driver *mysqldriver.Config
 	// MayNeedNoPassword says that the password may be meant for another account, so a login without it is tried too.
 	MayNeedNoPassword bool
+	// PasswordFrom names the place of a password that the user may not know is in use, or is "".
+	PasswordFrom string
 	// Warn is told how connecting falls short of what was asked.
 	Warn func(message string)
 	// Unlogged keeps all that is written out of the binary log.
@@ -86,6 +88,7 @@ func Connect(ctx context.Context, role string, config Config, idle int) (*Server
 	s := &Server{Role: role, Label: role + " " + driver.Addr, Timeout: driver.ReadTimeout}
 	warn := func(message string) { config.Warn(s.Label + " " + message) }
 	s.login = login.New(driver, config.MayNeedNoPassword, warn)
+	s.login.PasswordFrom = config.PasswordFrom
 	connections := pool.New(pool.Options{
 		Connect: s.login.Connect, IsOverLimit: isOverLimit, Patience: driver.ReadTimeout, Warn: warn,
 	})

@@ -19,6 +19,9 @@ import (
 // A Login opens connections to one server. The first finds out what TLS and
 // authentication the server needs, and the later ones settle for no less.
 type Login struct {
+	// PasswordFrom, if not "", is named when the password is refused.
+	PasswordFrom string
+
 	asked             *mysql.Config
 	mayNeedNoPassword bool
 	// working is the config of the first connection that has succeeded.
@@ -52,6 +55,9 @@ func (l *Login) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	if l.mayNeedNoPassword && config.Passwd != "" && isDenied(err) {
 		conn, err = dialWithoutPassword(ctx, config, err)
+	}
+	if isDenied(err) && l.PasswordFrom != "" {
+		return nil, fmt.Errorf("%w; the password is from %s", err, l.PasswordFrom)
 	}
 	if errors.Is(err, mysql.ErrUnknownPlugin) && strings.Contains(err.Error(), `"dialog"`) {
 		return nil, fmt.Errorf("%w; for a PAM account, start the server with pam_use_cleartext_plugin", err)

@@ -159,11 +159,19 @@ func (s *Settings) config(ctx context.Context, of side, address, account string,
 	if isGuess {
 		password.Text = os.Getenv("MYSQL_PWD")
 	}
+	from := ""
+	switch {
+	case password.Text == "":
+	case isGuess:
+		from = "MYSQL_PWD"
+	case password == of.client.password():
+		from = of.client["password"].Place
+	}
 	config.User, config.Passwd = account, password.Text
 	if password.Ask {
 		config.Passwd, err = s.askPassword(ctx, account, address)
 	}
-	return mysql.Config{Driver: config, MayNeedNoPassword: isGuess, Warn: s.terminal.Warn}, err
+	return mysql.Config{Driver: config, MayNeedNoPassword: isGuess, PasswordFrom: from, Warn: s.terminal.Warn}, err
 }
 
 func (s *Settings) askPassword(ctx context.Context, account, address string) (string, error) {
