@@ -151,8 +151,12 @@ func failReport(program, path string, otherWords []string, message string) error
 }
 
 // JoinReports prints the one summary of a pipeline that has ended with status, and writes its report unless path is "".
-func (e *Env) JoinReports(finderFile, applyFile string, status int, path string) error {
+// warnings are those that the front end has told itself.
+func (e *Env) JoinReports(finderFile, applyFile string, status int, path string, warnings []string) error {
 	document := report.Begin(e.Name, versionString())
+	for _, warning := range warnings {
+		document.AddWarning(e.Secrets().Hide(warning))
+	}
 	document.Join(finderFile, applyFile, status)
 	document.LogSummary(e.Log)
 	return withReportFile(path, nil, func(file *report.File) error { return file.Write(document) })

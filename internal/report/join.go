@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -91,12 +92,23 @@ func (d *Document) LogSummary(log *slog.Logger) {
 	if scan := d.Scan; scan != nil {
 		attrs = append(attrs, slog.Int64("scanned", scan.Scanned), scan.Totals.attr("found"), slog.Int64("errors", scan.Errors),
 			slog.Any("compared", texts(scan.Compared)), slog.Any("not_compared", texts(scan.NotCompared)))
+		if scan.Live != nil {
+			attrs = append(attrs, scan.Live.scope().attrs()...)
+		}
 	}
 	if repair := d.Repair; repair != nil {
 		attrs = append(attrs, repair.Totals.attr("applied"), slog.Any("skipped", repair.Skipped),
 			slog.Int64("failed", repair.Failed), slog.Bool("dry_run", repair.DryRun))
 	}
 	log.LogAttrs(context.Background(), slog.LevelInfo, string(d.Summary), attrs...)
+}
+
+// scope is the Scope that the figures were made from.
+func (l *liveFigures) scope() *Scope {
+	return &Scope{
+		Rechecked: string(l.Rechecked), LastFull: l.LastFull, OnlyChanges: l.OnlyChanges, Followed: l.Followed,
+		Rounds: l.Rounds, Outstanding: l.Outstanding, Unseen: l.Unseen, Quiet: time.Duration(l.QuietSeconds * float64(time.Second)),
+	}
 }
 
 func (t totals) attr(key string) slog.Attr {

@@ -21,13 +21,11 @@ const lockDescriptor = 217
 
 // lockFile returns the path of the job's lock, or "" if it runs without one.
 func (p *plan) lockFile(log *slog.Logger) string {
-	if p.given("dry-run") {
-		return ""
+	dir, err := p.lockDir()
+	if err != nil {
+		log.Warn(err.Error())
 	}
-	// Not in TMPDIR, which differs between cron and a login.
-	dir := "/tmp/syncpipe-locks-" + strconv.Itoa(os.Geteuid())
-	if err := makePrivate(dir); err != nil {
-		log.Warn("a second run of this job would not be noticed: " + err.Error())
+	if dir == "" {
 		return ""
 	}
 	// Runs that take different parts of the data may go side by side.
@@ -40,6 +38,19 @@ func (p *plan) lockFile(log *slog.Logger) string {
 	slices.Sort(narrowing)
 	name := sha256.Sum256(fmt.Appendf(nil, "%s %q %q", p.store.name, p.job.identity(), narrowing))
 	return fmt.Sprintf("%s/%x", dir, name[:16])
+}
+
+// lockDir returns the folder of the locks, or "" if the job runs without one. Its error is a warning.
+func (p *plan) lockDir() (string, error) {
+	if p.given("dry-run") {
+		return "", nil
+	}
+	// Not in TMPDIR, which differs between cron and a login.
+	dir := "/tmp/syncpipe-locks-" + strconv.Itoa(os.Geteuid())
+	if err := makePrivate(dir); err != nil {
+		return "", fmt.Errorf("a second run of this job would not be noticed: %w", err)
+	}
+	return dir, nil
 }
 
 // makePrivate makes sure of a folder in which no other user can put a link, or hold a lock.

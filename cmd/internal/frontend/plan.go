@@ -227,7 +227,7 @@ func (p *plan) prepare(ctx context.Context, env *cli.Env, scratch string) (strin
 	}
 	finder, batch, apply := p.commands()
 	code := assignArray("finder_command", finder) + assignArray("batch_command", batch) + assignArray("apply_command", apply)
-	code += assignArray("conclusion", append([]string{p.report}, p.messageFlags()...))
+	code += assignArray("conclusion", p.conclusionArgs())
 	if p.login != nil {
 		code += assignArray("log_out", p.login.LogOut) + "login_dir=" + quote(p.login.Dir) + "\n"
 	}

@@ -79,10 +79,27 @@ func (p *plan) splitReport() {
 	p.setTo(toApply, "report", apply)
 }
 
-// A conclusion is the last step's arguments: STATUS REPORT, and then the flags for messages.
+// A conclusion is the last step's arguments: STATUS REPORT, our own warnings, and then the flags for messages.
 type conclusion struct {
 	status int
 	report string
+	// warnings have been told already. They are for the report.
+	warnings []string
+}
+
+const warningPrefix = "warning="
+
+// conclusionArgs returns all but the status.
+func (p *plan) conclusionArgs() []string {
+	args := []string{p.report}
+	warnings := p.warnings
+	if _, err := p.lockDir(); err != nil {
+		warnings = append([]string{err.Error()}, warnings...)
+	}
+	for _, warning := range warnings {
+		args = append(args, warningPrefix+warning)
+	}
+	return append(args, p.messageFlags()...)
 }
 
 func readConclusion(args []string) (c conclusion, messageFlags []string, err error) {
@@ -91,9 +108,16 @@ func readConclusion(args []string) (c conclusion, messageFlags []string, err err
 	}
 	c.report = args[1]
 	c.status, err = strconv.Atoi(args[0])
-	return c, args[2:], err
+	for _, arg := range args[2:] {
+		if warning, found := strings.CutPrefix(arg, warningPrefix); found {
+			c.warnings = append(c.warnings, warning)
+		} else {
+			messageFlags = append(messageFlags, arg)
+		}
+	}
+	return c, messageFlags, err
 }
 
 func (c conclusion) tell(env *cli.Env, scratch string) error {
-	return env.JoinReports(filepath.Join(scratch, finderReport), filepath.Join(scratch, applyReport), c.status, c.report)
+	return env.JoinReports(filepath.Join(scratch, finderReport), filepath.Join(scratch, applyReport), c.status, c.report, c.warnings)
 }
