@@ -97,9 +97,17 @@ func shorten(line string, columns int) string {
 			continue
 		}
 		if space := strings.LastIndexByte(line[:i+1], ' '); space > 0 && !strings.HasSuffix(line[:space], ":") {
-			return strings.TrimRight(line[:space], ",;")
+			return strings.TrimRight(beforeOpenBracket(line[:space]), ",;")
 		}
-		return line[:i]
+		return beforeOpenBracket(line[:i])
+	}
+	return line
+}
+
+// beforeOpenBracket drops a remark whose end has been cut off.
+func beforeOpenBracket(line string) string {
+	if open := strings.LastIndex(line, " ("); open > strings.LastIndexByte(line, ')') {
+		return line[:open]
 	}
 	return line
 }

@@ -50,6 +50,8 @@ func TestWrapKeepsEveryWordAndFits(t *testing.T) {
 func TestShorten(t *testing.T) {
 	for line, want := range map[string]string{
 		"apply: 12 done, 0 f":         "apply: 12 done, 0 f",
+		`es: 1 stuck (a "1234")`:      "es: 1 stuck",
+		"es: 1 stuck (a), 100/s":      "es: 1 stuck (a)",
 		"apply: 12 done, 1,000 faile": "apply: 12 done",
 		"esdump: 写真写真写真写真":            "esdump: 写真写真写真",
 	} {

@@ -22,7 +22,7 @@ func (c Counts) Total() int64 { return c.Create + c.Update + c.Delete }
 
 // String spells them as differences.
 func (c Counts) String() string {
-	return strings.Join(c.phrases("to create", "to update", "to delete"), ", ")
+	return strings.Join(c.phrases("%s to create", "%s to update", "%s to delete"), ", ")
 }
 
 // Attrs are the counts for the JSON log.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"log/slog"
 
 	"github.com/dustin/go-humanize"
@@ -15,24 +16,31 @@ type Definitions struct {
 	Objects [len(wire.Ops)]int64
 }
 
-// phrases spells counts with a word for each of wire.Ops, as "2 tables and 30 rows created", "0 updated".
-func (c Counts) phrases(words ...string) []string {
+// phrases spells counts with a format for each of wire.Ops, as "2 tables and 30 rows created", "0 updated".
+func (c Counts) phrases(formats ...string) []string {
 	var phrases, objects []string
 	for i, all := range []int64{c.Create, c.Update, c.Delete} {
 		items := all - c.Definitions.Objects[i]
 		number := humanize.Comma(items)
 		if tables := c.Definitions.Tables; wire.Ops[i] == wire.Create && tables > 0 {
-			number = Plural(tables, "table", "tables") + " and " + Plural(items-tables, "row", "rows")
+			number = Plural(tables, "table", "tables") + andAny(items-tables, "row", "rows")
 		}
 		if indices := c.Definitions.Indices; wire.Ops[i] == wire.Create && indices > 0 {
-			number = Plural(indices, "index", "indices") + " and " + Plural(items-indices, "document", "documents")
+			number = Plural(indices, "index", "indices") + andAny(items-indices, "document", "documents")
 		}
-		phrases = append(phrases, number+" "+words[i])
+		phrases = append(phrases, fmt.Sprintf(formats[i], number))
 		if n := c.Definitions.Objects[i]; n > 0 {
-			objects = append(objects, Plural(n, "object", "objects")+" "+words[i])
+			objects = append(objects, fmt.Sprintf(formats[i], Plural(n, "object", "objects")))
 		}
 	}
 	return append(phrases, objects...)
+}
+
+func andAny(n int64, one, many string) string {
+	if n == 0 {
+		return ""
+	}
+	return " and " + Plural(n, one, many)
 }
 
 func (d Definitions) attrs() []slog.Attr {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -59,5 +60,18 @@ func TestAFileThatIsPassedOverIsNotLeftToCopy(t *testing.T) {
 	b.Settle(50)
 	if b.Left() != 0 || b.Copied() != 100 {
 		t.Errorf("%d bytes are left and %d copied, want 0 and 100", b.Left(), b.Copied())
+	}
+}
+
+func TestSummariesReadAsSentences(t *testing.T) {
+	tables := Counts{Create: 4, Delete: 1, Definitions: Definitions{Tables: 4}}
+	for want, summary := range map[string]Summary{
+		"4 tables created, 0 updated, 1 deleted in 1ms":                                         {Counts: tables, Repair: &Repair{}},
+		"dry run, nothing was changed: would create 4 tables, update 0, delete 1, 2 would fail": {Counts: tables, Repair: &Repair{DryRun: true, Failed: 2}},
+		"1 to delete in 11 rounds so far (incomplete); stopped":                                 {Counts: tables, Scan: &Scan{Scope: &Scope{Followed: true, Rounds: 11}}},
+	} {
+		if got := summary.Text(); !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q in it", got, want)
+		}
 	}
 }

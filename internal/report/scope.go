@@ -36,7 +36,6 @@ func (s *Scope) text() string {
 	}
 	text := ""
 	if s.Followed {
-		text = " in " + Plural(s.Rounds, "round", "rounds")
 		if s.Quiet > 0 {
 			text += fmt.Sprintf("; equal after %s of quiet", s.Quiet)
 		} else {

@@ -102,13 +102,17 @@ func (s Summary) scanResult() string {
 		result = Plural(s.Counts.Total(), "record", "records")
 	}
 	lookedForAll := !s.Scan.SomeOps && !s.Scan.Dump && s.comparedAll()
-	if !s.Complete {
-		result += " so far (incomplete)"
-	} else if lookedForAll && s.Counts.Total() == 0 {
+	if lookedForAll && s.Counts.Total() == 0 {
 		result = "no differences"
 	}
 	if s.Scan.Part != "" {
 		result += " in part " + s.Scan.Part
+	}
+	if scope := s.Scan.Scope; scope != nil && scope.Followed {
+		result += " in " + Plural(scope.Rounds, "round", "rounds")
+	}
+	if !s.Complete {
+		result += " so far (incomplete)"
 	}
 	if s.Scan.Scope != nil {
 		result += s.Scan.Scope.text()
@@ -117,22 +121,24 @@ func (s Summary) scanResult() string {
 }
 
 func (s Summary) repairText() string {
-	counts := s.Counts.phrases("created", "updated", "deleted")
+	opening, counts, failed := "", s.Counts.phrases("%s created", "%s updated", "%s deleted"), " failed"
+	if s.Repair.DryRun {
+		opening, counts, failed = "dry run, nothing was changed: would ", s.Counts.phrases("create %s", "update %s", "delete %s"), " would fail"
+	}
 	for _, reason := range slices.Sorted(maps.Keys(s.Repair.Skipped)) {
 		counts = append(counts, humanize.Comma(s.Repair.Skipped[reason])+" "+reason)
 	}
 	if s.Repair.Failed > 0 {
-		counts = append(counts, humanize.Comma(s.Repair.Failed)+" failed")
+		counts = append(counts, humanize.Comma(s.Repair.Failed)+failed)
 	}
 	if s.Repair.Mended > 0 {
 		counts = append(counts, humanize.Comma(s.Repair.Mended)+" failed and made good in a later round")
 	}
-	text := fmt.Sprintf("%s in %s", strings.Join(counts, ", "), rounded(s.Elapsed)) + copiedText(s.Bytes.Copied(), s.Elapsed)
-	text = strings.Join(append([]string{text}, s.Repair.Caveats...), "; ")
-	if s.Repair.DryRun {
-		return "dry run, nothing was changed: " + text
+	text := opening + strings.Join(counts, ", ")
+	if !s.Repair.DryRun { // whose time would read as a forecast
+		text += " in " + rounded(s.Elapsed).String() + copiedText(s.Bytes.Copied(), s.Elapsed)
 	}
-	return text
+	return strings.Join(append([]string{text}, s.Repair.Caveats...), "; ")
 }
 
 func (s Summary) attrs() []slog.Attr {

@@ -119,8 +119,11 @@ func (c *coverage) noteDefinitions(ctx context.Context, source *mysql.Server, da
 	note(counts.Partitions, "partition", "partitions")
 	note(counts.Counters, "counter", "counters")
 	note(counts.Triggers, "trigger", "triggers")
-	parts = append(parts, "see --schema")
-	c.sink.NotCompared(fmt.Sprintf("the schema of %s (%s)", report.Plural(tableCount, "table", "tables"), strings.Join(parts, ", ")))
+	hint := "see --schema"
+	if len(parts) > 0 {
+		hint = strings.Join(parts, ", ") + "; " + hint
+	}
+	c.sink.NotCompared(fmt.Sprintf("the schema of %s (%s)", report.Plural(tableCount, "table", "tables"), hint))
 	return nil
 }
 
