@@ -27,7 +27,8 @@ func (r *request) noteAttributes(c *finder.Coverage) {
 	c.Note(transfer.Perms, "modes")
 
 	// Both engines pass over an owner that a copy could not be given.
-	setsAnyOwner := !r.options.Job.Target.Remote() && os.Geteuid() == 0 && !r.asked.Options.Has("no-super")
+	isRoot := r.rootReadsTarget.Load() || !r.options.Job.Target.Remote() && os.Geteuid() == 0
+	setsAnyOwner := isRoot && !r.asked.Options.Has("no-super")
 	limit := " where they can be set"
 	if setsAnyOwner {
 		limit = ""

@@ -92,6 +92,7 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
+		r.options.OnTargetAccount = r.rootReadsTarget.Store
 		sink.Units().SetTrees(env.TreeNames(c.Operands))
 		sink.Covers(func(int64) finder.Coverage { return r.coverage(sink.Wants(wire.Update)) })
 		for _, warning := range r.warnings(c.printsBarePaths()) {

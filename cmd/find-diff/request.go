@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files"
@@ -66,6 +67,8 @@ type request struct {
 	asked    *rsyncopts.Parsed
 	// whyRsync is empty if the walker is to scan.
 	whyRsync string
+	// rootReadsTarget is set by the walker, which knows the account on another machine too.
+	rootReadsTarget atomic.Bool
 }
 
 func (c *command) readRequest(env *cli.Env, job *files.Job) (*request, error) {

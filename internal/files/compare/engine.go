@@ -128,6 +128,9 @@ func (e *Engine) openSession(ctx context.Context, wantsUpdates bool) (*session, 
 		s.close()
 		return nil, err
 	}
+	if e.options.OnTargetAccount != nil {
+		e.options.OnTargetAccount(s.lister.User.IsRoot())
+	}
 	e.session.Store(s)
 	return s, nil
 }

@@ -56,6 +56,8 @@ type Options struct {
 	Log     *slog.Logger
 	// AtExit takes clean-up that must happen even if the scan never returns.
 	AtExit func(func())
+	// OnTargetAccount, if not nil, is told whether root reads the target, by an engine that can tell.
+	OnTargetAccount func(isRoot bool)
 }
 
 // ErrLinksInParts refuses to compare hard links in a job that is split.
