@@ -39,6 +39,14 @@ func (p *replicaPair) targetReceives() bool {
 	return err == nil && found != ""
 }
 
+// targetHasReceived reports whether the target has read the source's log to its end, applied or not.
+func (p *replicaPair) targetHasReceived() bool {
+	end, sourceErr := querySQL(p.source, "", p.source.Flavour.Spell("SHOW BINARY LOG STATUS"))
+	status, targetErr := querySQL(p.target, "", p.target.Flavour.Spell("SHOW REPLICA STATUS"))
+	fileAndOffset := regexp.MustCompile(`^\S+ \d+ `).FindString(end)
+	return sourceErr == nil && targetErr == nil && fileAndOffset != "" && strings.Contains(status, fileAndOffset)
+}
+
 // mark writes to the source, and returns a test of whether that has reached the target.
 func (p *replicaPair) mark() (hasArrived func() bool, err error) {
 	p.marks++
@@ -75,6 +83,8 @@ func cmdReplica(ts *testscript.TestScript, args []string) {
 		scenario.Eventually(ts, p.targetReceives)
 	case "stop", "start":
 		ts.Check(p.onTarget(args[0] + " REPLICA"))
+	case "received":
+		scenario.Eventually(ts, p.targetHasReceived)
 	case "caught-up":
 		p.awaitTarget(ts)
 	case "clean":
