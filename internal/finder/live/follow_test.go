@@ -154,6 +154,30 @@ func TestAnInterruptLeavesWhatWouldActOnTheCopy(t *testing.T) {
 	}
 }
 
+// Ctrl-C ends a remote shell too, and a look may fail of that before the signal is seen.
+func TestOnlyAFailureWellBeforeAnInterruptSpoilsTheEnding(t *testing.T) {
+	for lead, endsWell := range map[time.Duration]bool{10 * time.Millisecond: true, 5 * time.Second: false} {
+		synctest.Test(t, func(t *testing.T) {
+			m := newModel()
+			ctx, cancel := context.WithCancelCause(t.Context())
+			defer cancel(nil)
+			time.AfterFunc(time.Minute, func() {
+				m.locked(func() { m.unreadable[key(1)] = true })
+				m.write(finder.Source, key(1), "second")
+				for looked := false; !looked; time.Sleep(time.Millisecond) {
+					m.locked(func() { looked = m.looks > 0 })
+				}
+				time.Sleep(lead)
+				cancel(interrupt{})
+			})
+			got := m.follow(ctx, t, Options{Timeout: time.Hour}, always)
+			if errors.Is(got.err, ErrStopped) != endsWell {
+				t.Errorf("failing %s before the signal: %v", lead, got.err)
+			}
+		})
+	}
+}
+
 func TestWhatDoesNotGoAwayIsNamed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newModel()

@@ -112,6 +112,9 @@ func (f *follower) tryPass(ctx, abort context.Context) error {
 		return nil
 	}
 	err := f.pass(ctx, abort)
+	if firstToFail := f.failure == nil && cmp.Or(err, f.run.failure()) != nil; firstToFail && f.started {
+		awaitLateSignal(ctx)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -130,6 +133,14 @@ func (f *follower) tryPass(ctx, abort context.Context) error {
 		return f.tracker.closeRound(wire.RoundEnd{Incomplete: f.failure != nil})
 	}
 	return nil
+}
+
+// awaitLateSignal waits a moment for a signal that would explain a failure. Ctrl-C ends ssh too, and that may be noticed first.
+func awaitLateSignal(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(200 * time.Millisecond):
+	}
 }
 
 func (f *follower) noteTrouble(err error) {
