@@ -38,21 +38,43 @@ type layouts struct {
 	selections uint64
 	// changed has the units that have become other indices, or been redefined.
 	changed map[string]bool
-	// used has, by unit, the target that a comparison has found since the target's feed last looked.
-	used map[string]*sideIndex
+	// seenTargets has, by unit, what the target's feed found at its last look, and what comparisons have found since.
+	seenTargets map[string][]identity
+}
+
+// An identity is the UUID of an index, or those of a data stream's backing indices.
+type identity []string
+
+// identityOf takes nil for an index that doesn't exist.
+func identityOf(index *indices.Index) (uuids identity) {
+	if index == nil {
+		return nil
+	}
+	for _, concrete := range index.Concrete() {
+		uuids = append(uuids, concrete.UUID())
+	}
+	return uuids
+}
+
+// continues allows for a data stream that has rolled over.
+func (now identity) continues(before identity) bool {
+	return slices.ContainsFunc(before, func(uuid string) bool { return slices.Contains(now, uuid) })
 }
 
 // noteTarget keeps an index that comes and goes between two looks of the feed from doing so unnoticed.
-func (l *layouts) noteTarget(unit string, target *sideIndex) {
+func (l *layouts) noteTarget(unit string, target *indices.Index) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.used[unit] = target
+	found := identityOf(target)
+	if !slices.ContainsFunc(l.seenTargets[unit], found.continues) {
+		l.seenTargets[unit] = append(l.seenTargets[unit], found)
+	}
 }
 
-// ofTarget returns the target's units, and tells of those that are no longer what a comparison has found.
+// ofTarget returns the target's units, and tells of those that are no longer what has been seen of them.
 func (l *layouts) ofTarget(ctx context.Context, changes finder.Changes) ([]seqno.Unit, error) {
 	l.mu.Lock()
-	used := maps.Clone(l.used)
+	seenBefore := maps.Clone(l.seenTargets) // what is noted during the look may be newer than its result
 	l.mu.Unlock()
 	units, err := l.readTarget(ctx, changes)
 	if err != nil {
@@ -61,26 +83,18 @@ func (l *layouts) ofTarget(ctx context.Context, changes finder.Changes) ([]seqno
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, unit := range units {
-		found := used[unit.Name]
-		if found == nil {
-			continue
-		}
-		if l.used[unit.Name] == found {
-			delete(l.used, unit.Name)
-		}
-		if unit.Unfit == nil && !sharesIndex(found.index, unit.Index) {
+		now, before := identityOf(unit.Index), seenBefore[unit.Name]
+		if unit.Unfit == nil && slices.ContainsFunc(before, func(seen identity) bool { return !now.continues(seen) }) {
 			l.changed[unit.Name] = true
-			changes.Gap(unit.Name, fmt.Sprintf("%s: %s was deleted, made anew or pointed at another index, so all its documents are compared", found.cluster.Label, unit.Path))
+			changes.Gap(unit.Name, fmt.Sprintf("%s: %s was deleted, made anew or pointed at another index, so all its documents are compared", l.scan.clusters.Target.Label, unit.Path))
 		}
+		since := slices.Clone(l.seenTargets[unit.Name][len(before):])
+		if now != nil {
+			since = append(since, now)
+		}
+		l.seenTargets[unit.Name] = since
 	}
 	return units, nil
-}
-
-// sharesIndex allows for a data stream that has rolled over. now may be nil.
-func sharesIndex(before, now *indices.Index) bool {
-	return now != nil && slices.ContainsFunc(before.Concrete(), func(earlier *indices.Index) bool {
-		return slices.ContainsFunc(now.Concrete(), func(later *indices.Index) bool { return later.UUID() == earlier.UUID() })
-	})
 }
 
 // takeChanged returns the units whose earlier descriptions are out of date.

@@ -34,7 +34,7 @@ type watcher struct {
 
 func newWatcher(s scan, stateFile string) *watcher {
 	w := &watcher{scan: s, stateFile: stateFile}
-	w.layouts = &layouts{scan: &w.scan, changed: map[string]bool{}, used: map[string]*sideIndex{}}
+	w.layouts = &layouts{scan: &w.scan, changed: map[string]bool{}, seenTargets: map[string][]identity{}}
 	return w
 }
 

@@ -166,7 +166,7 @@ func (j *job) findTarget(ctx context.Context) error {
 	}
 	j.target = target
 	if j.scan.watcher != nil {
-		j.scan.watcher.layouts.noteTarget(j.unit, target)
+		j.scan.watcher.layouts.noteTarget(j.unit, target.index)
 	}
 	j.byType = target.hasSeveralTypes() || (source.hasSeveralTypes() && targetCluster.Dialect.ManyTypes())
 	return nil
