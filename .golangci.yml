@@ -54,7 +54,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["**/internal/{wire,spill,parts,child,certs,decimal,canonjson}/**", "!$test"]
+          files: ["**/internal/{wire,spill,parts,child,certs,localpath,decimal,canonjson}/**", "!$test"]
           allow: [syncpipe/internal/decimal]
           deny:
             - { pkg: syncpipe/, desc: these lie below everything else }

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"syncpipe/internal/localpath"
 )
 
 var opening = regexp.MustCompile(`^\s*\{\s*"format":\s*"` + formatName + `"`)
@@ -48,10 +50,10 @@ func Locate(path string, otherWords []string) (*File, error) {
 	case exists && (isOpenAs(info, os.Stdout) || isOpenAs(info, os.Stdin)):
 		return nil, errors.New("it is this command's stdin or stdout, which are for records; name another file, or /dev/stderr")
 	}
-	place := resolve(path)
+	place := localpath.Resolve(path)
 	for _, word := range otherWords {
 		other, err := os.Stat(word)
-		if word != "" && resolve(word) == place || exists && err == nil && os.SameFile(info, other) {
+		if word != "" && localpath.Resolve(word) == place || exists && err == nil && os.SameFile(info, other) {
 			return nil, errors.New("the command line names that file for something else too")
 		}
 	}
@@ -88,24 +90,9 @@ func isOpenAs(info fs.FileInfo, file *os.File) bool {
 	return err == nil && os.SameFile(info, open)
 }
 
-// resolve returns the one spelling of a path, whose last name need not exist.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	} else if dir, name := filepath.Split(path); dir != "" {
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			path = filepath.Join(resolved, name)
-		}
-	}
-	if wd, err := unix.Getwd(); err == nil && !filepath.IsAbs(path) { // os.Getwd may give $PWD, with its links
-		return filepath.Join(wd, path)
-	}
-	return path
-}
-
 // LiesIn reports whether the report is a file somewhere below a directory.
 func (f *File) LiesIn(dir string) bool {
-	return !f.isStream && strings.HasPrefix(f.path, strings.TrimSuffix(resolve(dir), "/")+"/")
+	return !f.isStream && localpath.LiesIn(f.path, dir)
 }
 
 // Open opens a stream, so that a fault shows before the work is done. For a pipe it waits for a reader.

@@ -13,6 +13,7 @@ import (
 	"syncpipe/internal/cli"
 	"syncpipe/internal/indices"
 	"syncpipe/internal/indices/config"
+	"syncpipe/internal/localpath"
 )
 
 // An esJob reads flags as esdump does: those without "target." are for the source alone.
@@ -166,10 +167,10 @@ func (j *esJob) identity() []string {
 	p := j.plan
 	var names []string
 	if p.given("config") {
-		names = append(names, resolve(p.value("config")), p.value("task"))
+		names = append(names, localpath.Resolve(p.value("config")), p.value("task"))
 	}
 	if j.sourceIsFile() {
-		names = append(names, resolve(p.operands[0]))
+		names = append(names, localpath.Resolve(p.operands[0]))
 	}
 	for _, side := range []cluster{j.source, j.target} {
 		var nodes []string

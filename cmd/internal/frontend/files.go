@@ -12,6 +12,7 @@ import (
 
 	"syncpipe/internal/files"
 	"syncpipe/internal/files/rsyncopts"
+	"syncpipe/internal/localpath"
 )
 
 // A filesJob reads rsync's command line. Where rsync and a stage have a flag of the same name, it is rsync's.
@@ -74,12 +75,12 @@ func (j *filesJob) sort() error {
 		return err
 	}
 	for _, operand := range p.operands {
-		if p.report != "" && strings.HasPrefix(resolve(p.report), resolve(operand)+"/") {
+		if p.report != "" && localpath.LiesIn(p.report, operand) {
 			p.warnings = append(p.warnings, "the report lies inside "+operand+", so it is part of the job unless a rule excludes it")
 		}
 	}
 	// Between local trees only the finder has a use for it, and apply would warn that it has no effect.
-	if p.given("until-quiet") && !j.places.Target.Remote() && !j.places.Sources[0].Remote() {
+	if p.given("until-quiet") && !j.places.Remote() {
 		p.keepFrom(toApply, "timeout")
 	}
 	// rsync's limit is for the whole transfer, and each rsync that apply runs would have it for itself.
@@ -164,7 +165,7 @@ func (j *filesJob) identity() []string {
 		if place.Remote() {
 			return strings.ToLower(place.Host) + path.Clean(strings.TrimPrefix(place.Path, "~/"))
 		}
-		return resolve(cmp.Or(place.Path, "."))
+		return localpath.Resolve(cmp.Or(place.Path, "."))
 	}
 	var names []string
 	for _, source := range j.places.Sources {

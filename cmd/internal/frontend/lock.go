@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,20 +94,4 @@ func takeLock() error {
 	}
 	_, err = file.WriteAt(fmt.Appendf(nil, "%-20s", owner), 0)
 	return err
-}
-
-// resolve returns a local path without links or dots. Its end need not exist yet.
-func resolve(path string) string {
-	if !filepath.IsAbs(path) {
-		here, _ := os.Getwd()
-		path = here + "/" + path
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent, name := filepath.Split(strings.TrimRight(path, "/"))
-	if parent == "" {
-		return path
-	}
-	return filepath.Join(resolve(parent), name)
 }

@@ -10,6 +10,7 @@ import (
 
 	"syncpipe/cmd/internal/mysqlflags"
 	"syncpipe/internal/cli"
+	"syncpipe/internal/localpath"
 	"syncpipe/internal/tables/mysql/settings"
 )
 
@@ -57,7 +58,7 @@ func (j *mysqlJob) identity() []string {
 	names := slices.Clone(j.plan.operands)
 	for i, server := range names[:2] {
 		if strings.Contains(server, "/") {
-			names[i] = resolve(server)
+			names[i] = localpath.Resolve(server)
 		} else {
 			names[i] = strings.TrimSuffix(strings.ToLower(server), ":3306")
 		}

@@ -17,6 +17,7 @@ import (
 
 	"syncpipe/internal/cli"
 	"syncpipe/internal/files/rsync"
+	"syncpipe/internal/localpath"
 )
 
 // A store is a subcommand of syncpipe, and of apply.
@@ -265,7 +266,7 @@ func (p *plan) explanation(ctx context.Context, env *cli.Env) (string, error) {
 func (p *plan) nameToType(stage string) string {
 	path := filepath.Join(p.bin, stage)
 	for _, name := range []string{stage, "syncpipe-" + stage} {
-		if found, err := exec.LookPath(name); err == nil && resolve(found) == resolve(path) {
+		if found, err := exec.LookPath(name); err == nil && localpath.Resolve(found) == localpath.Resolve(path) {
 			return name
 		}
 	}
