@@ -59,10 +59,10 @@ func (r farRun) expectNothingLeft() {
 func TestStalledReaderStallsBothSidesPastTheTimeout(t *testing.T) {
 	t.Parallel()
 	w, mount, entries := farTree(t, 24000)
-	const timeout = 4 * time.Second
+	const timeout = 8 * time.Second // the login must fit in it
 	r := startFarRun(t, w, "--timeout "+timeout.String())
 	mount.awaitStandstill()
-	time.Sleep(timeout * 3 / 2)
+	time.Sleep(timeout + 3*time.Second)
 	if seen := mount.awaitStandstill(); seen >= entries-2 {
 		t.Errorf("with nobody reading, the far side went through all %d entries", seen)
 	}
@@ -86,7 +86,7 @@ func TestRemoteWalkLeavesNothingRunning(t *testing.T) {
 		{"Ctrl-C", "", func(r farRun) error { return r.Signal(syscall.SIGINT) }, 130, "interrupted"},
 		{"far side killed", "", func(r farRun) error { return syscall.Kill(r.far, syscall.SIGKILL) }, 2, "cut off"},
 		{"ssh killed", "", func(r farRun) error { return syscall.Kill(r.ssh, syscall.SIGKILL) }, 2, "cut off"},
-		{"far side frozen", "--timeout 3s", func(r farRun) error { return syscall.Kill(r.far, syscall.SIGSTOP) }, 2, "silent for 3s"},
+		{"far side frozen", "--timeout 8s", func(r farRun) error { return syscall.Kill(r.far, syscall.SIGSTOP) }, 2, "silent for 8s"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			r := startFarRun(t, w, test.flags)

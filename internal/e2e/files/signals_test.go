@@ -57,7 +57,8 @@ func TestSecondSignalStopsApplyAndItsRsync(t *testing.T) {
 		harness.Must(t, err)
 		pid, err := strconv.Atoi(strings.TrimSpace(string(held)))
 		harness.Must(t, err)
-		if syscall.Kill(pid, 0) == nil {
+		// apply waits only a moment for its children, and a busy machine may take longer to end them.
+		if !harness.Await(func() bool { return harness.HasEnded(pid) }) {
 			t.Fatal("apply left its rsync running")
 		}
 	})

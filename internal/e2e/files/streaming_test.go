@@ -36,10 +36,10 @@ func TestClosedStdoutEndsQuietlyWith141(t *testing.T) {
 			t.Parallel()
 			w := harness.NewWorkspace(t, lab.Self())
 			w.Run(t, "mkdir src && touch src/a")
-			// The read keeps the command from starting until its stdout has no reader.
-			p := w.Start(t, "read -r; exec "+line)
+			// The command starts only when its stdout has no reader. A child that another test has just forked may still be one.
+			p := w.Start(t, "(trap '' PIPE; while echo 2>/dev/null; do sleep 0.01; done); exec "+line)
+			p.Send(createA + "\n")
 			harness.Must(t, p.Stdout.Close())
-			p.Send("go\n" + createA + "\n")
 			if got := p.Wait(); got.Status != 141 || got.Stderr != "" {
 				t.Fatal(got)
 			}

@@ -35,7 +35,15 @@ func watch(t *testing.T, backing, mountpoint string, delay time.Duration) *watch
 	server, err := fuse.NewServer(m, mountpoint, &options.MountOptions)
 	harness.SkipOn(t, err)
 	go server.Serve() // Unmount waits for it
-	t.Cleanup(func() { harness.Must(t, server.Unmount()) })
+	t.Cleanup(func() {
+		// A process that has been killed may take a while to close its files.
+		var err error
+		harness.Await(func() bool {
+			err = server.Unmount()
+			return err == nil
+		})
+		harness.Must(t, err)
+	})
 	harness.Must(t, server.WaitMount())
 	return m
 }

@@ -26,5 +26,5 @@ func TestTheDemoEndsWithALiveCutOver(t *testing.T) {
 		t.Fatalf("there is no cut-over in:\n%s", before)
 	}
 	harness.ExpectText(t, before, "The trees are equal.\n")
-	harness.ExpectText(t, cutOver, "equal after 3s of quiet", "\norder 40 is done\n", "the application can start on new/.\nThe programs are in ")
+	harness.ExpectText(t, cutOver, "equal after 5s of quiet", "\norder 40 is done\n", "the application can start on new/.\nThe programs are in ")
 }

@@ -47,6 +47,12 @@
 //	expand FILE...
 //		Replace the variables in the files.
 //
+// # Keeping --until-quiet from ending
+//
+// A writer can't be relied on for that, since a busy machine may stall it for the
+// whole quiet time. So scenarios put a file named anchor in the source, and drop its
+// records with `grep --line-buffered -v anchor`. The sides then differ until it is removed.
+//
 // # Walking a grammar
 //
 // The scenarios named every-flag show that each flag of a command does something.

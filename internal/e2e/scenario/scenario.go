@@ -100,7 +100,8 @@ func makeScriptExecutable(path string, entry fs.DirEntry, err error) error {
 	if err != nil || !bytes.HasPrefix(text, []byte("#!")) {
 		return err
 	}
-	return os.Chmod(path, 0o755)
+	// It is made anew: a child of another test, forked while testscript wrote it, would keep it from being run.
+	return errors.Join(os.Remove(path), lab.WriteProgram(path, string(text)))
 }
 
 // Positive adapts a command for which "!" would have no meaning.

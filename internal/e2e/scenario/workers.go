@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -107,11 +108,10 @@ func cmdKillHalfWay(ts *testscript.TestScript, args []string) {
 	if args[0] == "SIGKILL" {
 		return // parallel had no chance to stop its workers
 	}
-	for _, pid := range linesOf(ts, "held") {
-		Eventually(ts, func() bool {
-			state, _ := exec.CommandContext(context.Background(), "ps", "-o", "stat=", "-p", strings.TrimSpace(pid)).Output()
-			return len(state) == 0 || state[0] == 'Z'
-		})
+	for _, line := range linesOf(ts, "held") {
+		pid, err := strconv.Atoi(strings.TrimSpace(line))
+		ts.Check(err)
+		Eventually(ts, func() bool { return harness.HasEnded(pid) })
 	}
 }
 
