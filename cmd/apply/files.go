@@ -95,7 +95,7 @@ func (c *filesCommand) Run(ctx context.Context, env *cli.Env) error {
 			Job: job, Asked: *asked, Rules: rules, Changes: env.Stderr(), AllowEmptySource: c.Rsync.AllowEmptySource, Workers: int(c.Jobs), Log: env.Log,
 		})
 		if c.Apply.DryRun {
-			return repair.Preview{Target: target, Out: out}, nil
+			return repair.Preview{Target: target, Out: env.WrapLines(out)}, nil
 		}
 		return target, nil
 	}

@@ -82,6 +82,9 @@ func (e *Env) Stdout() io.Writer {
 // StdoutIsTerminal reports whether a person reads the output.
 func (e *Env) StdoutIsTerminal() bool { return isTerminal(e.stdout) }
 
+// TerminalShowsAll reports whether a person reads both the output and the messages.
+func (e *Env) TerminalShowsAll() bool { return isTerminal(e.stdout) && isTerminal(e.console.file) }
+
 // Stderr returns the standard error, for the output of a child process.
 func (e *Env) Stderr() io.Writer { return e.console }
 
@@ -91,7 +94,18 @@ func (e *Env) OpenOutput(style wire.Style) (*wire.Writer, error) {
 		return nil, errors.New("-z writes binary data; redirect stdout to a file or a pipe")
 	}
 	style.Terminal = isTerminal(e.stdout)
+	if style.Text {
+		return wire.NewWriter(e.WrapLines(e.Stdout()), style), nil
+	}
 	return wire.NewWriter(e.Stdout(), style), nil
+}
+
+// WrapLines is for lines that go through out to stdout, and that are for people. On a terminal, it breaks them between words.
+func (e *Env) WrapLines(out io.Writer) io.Writer {
+	if !isTerminal(e.stdout) {
+		return out
+	}
+	return &lineWrapper{out: out, columns: func() int { return columnsOf(e.stdout) }}
 }
 
 // WatchStdout ends the command's context with wire.ErrClosed when the next stage

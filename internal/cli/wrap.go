@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"golang.org/x/term"
@@ -25,8 +27,14 @@ func columnsOf(file *os.File) int {
 	return columns
 }
 
-// displayWidth is how many columns a terminal takes for text that has no control characters.
+// colourCode matches an escape sequence that sets the colour.
+var colourCode = regexp.MustCompile(`\x1b\[\d*m`)
+
+// displayWidth is how many columns a terminal takes for text that has no control characters but those of colours.
 func displayWidth(text string) int {
+	if strings.Contains(text, "\x1b") {
+		text = colourCode.ReplaceAllString(text, "")
+	}
 	total := 0
 	for _, r := range text {
 		total += runeWidth(r)
@@ -86,6 +94,31 @@ func nextPiece(text string, room int) string {
 	}
 	word, _, _ := strings.Cut(trimmed, " ")
 	return piece[:len(piece)-len(trimmed)+len(word)]
+}
+
+// A lineWrapper wraps each line that is written to it. It holds back a line until that has its newline.
+type lineWrapper struct {
+	out     io.Writer
+	columns func() int
+
+	mu      sync.Mutex
+	unended string
+}
+
+func (w *lineWrapper) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	lines := strings.Split(w.unended+string(p), "\n")
+	last := len(lines) - 1
+	w.unended, lines[last] = lines[last], ""
+	columns := w.columns()
+	for i, line := range lines {
+		lines[i] = wrap(line, columns)
+	}
+	if _, err := io.WriteString(w.out, strings.Join(lines, "\n")); err != nil {
+		return 0, err
+	}
+	return len(p), nil
 }
 
 // shorten cuts a line down to so many columns, at a space if it has one.

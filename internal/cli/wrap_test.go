@@ -47,6 +47,25 @@ func TestWrapKeepsEveryWordAndFits(t *testing.T) {
 	}
 }
 
+func TestLinesAreWrappedHoweverTheyAreWritten(t *testing.T) {
+	const (
+		text = "\x1b[32m+ exactly 20 columns\x1b[0m\n\none two three four five six\n"
+		want = "\x1b[32m+ exactly 20 columns\x1b[0m\n\none two three four\n  five six\n"
+	)
+	for size := 1; size <= len(text); size++ {
+		var got strings.Builder
+		w := &lineWrapper{out: &got, columns: func() int { return 20 }}
+		for piece := range slices.Chunk([]byte(text), size) {
+			if n, err := w.Write(piece); n != len(piece) || err != nil {
+				t.Fatal(n, err)
+			}
+		}
+		if got.String() != want {
+			t.Errorf("in pieces of %d, got %q", size, got.String())
+		}
+	}
+}
+
 func TestShorten(t *testing.T) {
 	for line, want := range map[string]string{
 		"apply: 12 done, 0 f":         "apply: 12 done, 0 f",
