@@ -87,7 +87,10 @@ func (c *command) Run(ctx context.Context, env *cli.Env) error {
 	}}
 	start := time.Now()
 	if len(c.program) > 0 {
-		run := &batcher.Command{Args: c.program, Input: style, Stdout: env.Stdout(), Stderr: env.Stderr()}
+		run := &batcher.Command{
+			Args: c.program, Input: style, Stdout: env.Stdout(), Stderr: env.Stderr(),
+			Told: cli.ToldMarkFor, OnTerminal: env.TerminalShowsAll(),
+		}
 		err = stage.Exec(ctx, env.Abort, in.Scanner, run, int(c.Jobs))
 	} else {
 		err = pipe(ctx, env, stage, in, style)

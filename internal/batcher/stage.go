@@ -66,8 +66,9 @@ func (s *Stage) Exec(ctx, abort context.Context, in *wire.Scanner, command *Comm
 		number := s.Batches + 1
 		kept := *batch
 		kept.Data = bytes.Clone(batch.Data)
+		told := batch.Incomplete != nil && s.Passed == nil
 		group.Go(func() error {
-			failure, err := command.Run(abort, &kept)
+			failure, err := command.Run(abort, &kept, told)
 			if failure != nil {
 				failed.Add(1)
 				s.Log.Error(fmt.Sprintf("batch %d, from %s: %s: %v", number, batch.framing.Place(batch.firstLine), command.Args[0], failure))

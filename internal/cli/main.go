@@ -187,8 +187,7 @@ func (e *Env) cleanUp() {
 // if there was no error. One from an earlier stage passes on unchanged.
 // A terminal gets none where it shows the message itself.
 func (e *Env) Incomplete(err error) *wire.Incomplete {
-	terminalShowsMessage := isTerminal(e.stdout) && isTerminal(e.console.file)
-	if err == nil || terminalShowsMessage {
+	if err == nil || e.TerminalShowsAll() {
 		return nil
 	}
 	if earlier, ok := errors.AsType[*wire.Incomplete](err); ok {

@@ -24,14 +24,21 @@ var started = time.Now()
 
 // stderrMark stands for this pipeline's stderr, and gives nothing else away. Stages have the same
 // mark if they share the machine, the process group and the file. It is "" if there is no stderr.
-func stderrMark() string {
+func stderrMark() string { return markOf(unix.Getpgrp(), unix.Stderr) }
+
+func markOf(processGroup, fd int) string {
 	var stat unix.Stat_t
 	host, err := os.Hostname()
-	if err != nil || unix.Fstat(unix.Stderr, &stat) != nil {
+	if err != nil || unix.Fstat(fd, &stat) != nil {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendln(nil, host, unix.Getpgrp(), stat.Dev, stat.Ino))
+	sum := sha256.Sum256(fmt.Appendln(nil, host, processGroup, stat.Dev, stat.Ino))
 	return fmt.Sprintf("%x", sum[:8])
+}
+
+// ToldMarkFor is ToldMark for the input of a child that has just started, and whose stderr we copy to ours.
+func ToldMarkFor(processGroup int, stderr *os.File) string {
+	return fmt.Sprintf("%s-%d", markOf(processGroup, int(stderr.Fd())), time.Now().Unix())
 }
 
 // ToldMark is for an error record on stdout whose cause this stage tells. It is "" for a file, which is read another day.
@@ -55,8 +62,13 @@ func (e *Env) toldHere(record *wire.Incomplete) bool {
 	if record == nil || !isOfThisPipeline(record.Told) {
 		return false
 	}
-	info, err := e.console.file.Stat()
-	emptiedSince := err != nil || info.Mode().IsRegular() && info.Size() == 0
+	var stat unix.Stat_t
+	if unix.Fstat(unix.Stderr, &stat) != nil {
+		return false
+	}
+	// A file without a name is no log. It is where batch gathers the messages of its COMMAND.
+	isLog := stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink > 0
+	emptiedSince := isLog && stat.Size == 0
 	return !emptiedSince
 }
 
