@@ -28,7 +28,14 @@ type keyring struct {
 
 // load reads the SDK's environment and files, and returns the region that they name.
 func (k *keyring) load(ctx context.Context) (string, error) {
+	files, err := openSharedFiles()
+	if err != nil {
+		return "", fmt.Errorf("cannot read the AWS settings: %w", err)
+	}
+	defer files.close()
 	settings, err := config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigFiles([]string{files.config}),
+		config.WithSharedCredentialsFiles([]string{files.credentials}),
 		config.WithSharedConfigProfile(k.profile),
 		config.WithDefaultRegion(k.region),
 		config.WithLogger(logging.Nop{}),
