@@ -197,7 +197,8 @@ func (c *Client) command(ctx context.Context, args []string) *exec.Cmd {
 
 // await starts a run and reads it to its end. stop must end ctx, and so cmd.
 func (c *Client) await(ctx context.Context, stop context.CancelCauseFunc, cmd *exec.Cmd, call Call) error {
-	stderr := &Stderr{each: call.Message}
+	passwordFile, _ := c.options.Last("password-file")
+	stderr := &Stderr{each: call.Message, passwordFile: passwordFile}
 	cmd.Stdin, cmd.Stderr = strings.NewReader(call.Stdin), stderr
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {

@@ -64,7 +64,10 @@ const maxMessages = 10000
 
 // Stderr collects the messages of rsync or a remote shell.
 type Stderr struct {
-	each     func(Message)
+	each func(Message)
+	// passwordFile is the value of --password-file, or "".
+	passwordFile string
+
 	partial  []byte
 	problems []Message
 	vanished bool
@@ -99,7 +102,9 @@ func (m *Stderr) add(message Message) {
 func (m *Stderr) Exit(program string, waitErr error) error {
 	m.add(Message(m.partial))
 	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok {
-		return &ExitError{program: program, state: exit.String(), Code: exit.ExitCode(), Problems: m.problems, vanished: m.vanished}
+		return &ExitError{
+			program: program, state: exit.String(), Code: exit.ExitCode(), Problems: m.problems, passwordFile: m.passwordFile, vanished: m.vanished,
+		}
 	}
 	if errors.Is(waitErr, exec.ErrWaitDelay) {
 		return nil // it succeeded, and left an ssh master that holds stderr
@@ -123,6 +128,7 @@ type ExitError struct {
 	Problems []Message
 
 	program, state string
+	passwordFile   string
 	vanished       bool
 }
 
@@ -134,10 +140,22 @@ func (e *ExitError) Error() string {
 	if len(e.Problems) > 1 {
 		text += "; " + string(e.Problems[1])
 	}
-	if e.Has("auth failed on module") {
-		text += "; give the daemon's password in RSYNC_PASSWORD or with --password-file"
+	return text + e.passwordHint()
+}
+
+func (e *ExitError) passwordHint() string {
+	isRefused := e.Has("auth failed on module")
+	switch {
+	case isRefused && e.passwordFile != "":
+		return "; check the user's name and " + e.passwordFile + ", whose whole first line is the password, with any spaces, quotes or byte order mark"
+	case isRefused:
+		return "; give the daemon's password in RSYNC_PASSWORD or with --password-file"
+	case e.Has("failed to read a password from"):
+		return "; the file is empty, or is a pipe, which only the first run of rsync can read"
+	case e.Has("password file must not be other-accessible") && e.passwordFile != "":
+		return "; run chmod 600 on " + e.passwordFile
 	}
-	return text
+	return ""
 }
 
 // Has reports whether any problem holds one of the phrases.

@@ -67,6 +67,8 @@ func (o Option) refusedBy(stage Stage) string {
 	switch {
 	case readsStdin:
 		return "rsync's options don't get our stdin; name a file, or give find-diff the flag before the --"
+	case o.Name == "password-file" && (o.Value == "-" || o.Value == "/dev/stdin"):
+		return "rsync's options don't get our stdin; name a file, or set RSYNC_PASSWORD"
 	case stage == Finder && o.Name == "no-dry-run":
 		return "a finder changes nothing; pipe its records into apply"
 	case stage == Finder:
