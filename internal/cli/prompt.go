@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
 
 // AskSecret reads a line from the terminal without showing it. Stdin isn't
@@ -24,27 +26,61 @@ func (e *Env) AskSecret(ctx context.Context, prompt string) (string, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	before, err := term.GetState(fd)
+	// The echo goes off first, or an answer that follows the question at once would show.
+	restore, err := hideInput(fd)
 	if err != nil {
 		return "", err
 	}
+	defer restore()
 	_, _ = fmt.Fprintf(tty, "%s%s: %s: ", eraseLine, e.Name, prompt)
 	defer fmt.Fprintln(tty) //nolint:errcheck // only the layout is at stake
 
-	var secret []byte
+	var secret string
 	done := make(chan error, 1)
 	go func() { // it can't be interrupted, so it may outlive the call
 		var err error
-		secret, err = term.ReadPassword(fd)
+		secret, err = readTypedLine(tty)
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return string(secret), err
+		return secret, err
 	case <-ctx.Done():
-		_ = term.Restore(fd, before)
 		return "", context.Cause(ctx)
 	}
+}
+
+// hideInput has the terminal give whole lines, and not show them.
+func hideInput(fd int) (restore func(), err error) {
+	before, err := unix.IoctlGetTermios(fd, getTermios)
+	if err != nil {
+		return nil, err
+	}
+	hidden := *before
+	hidden.Lflag = hidden.Lflag&^unix.ECHO | unix.ICANON | unix.ISIG
+	hidden.Iflag |= unix.ICRNL
+	restore = func() { _ = unix.IoctlSetTermios(fd, setTermios, before) } // it fails only if the terminal has gone
+	return restore, unix.IoctlSetTermios(fd, setTermios, &hidden)
+}
+
+// readTypedLine stands in for term.ReadPassword, which could put the hidden state back after an interrupt has ended it.
+// A terminal gives one line at a time, so the buffer takes nothing that is meant for the next question.
+func readTypedLine(tty *os.File) (string, error) {
+	typed, err := bufio.NewReader(tty).ReadBytes('\n')
+	if errors.Is(err, io.EOF) && len(typed) > 0 {
+		err = nil
+	}
+	var line []byte
+	for _, key := range typed {
+		switch key {
+		case '\r', '\n':
+		case '\b': // a backspace that is not the terminal's erase key
+			line = line[:max(len(line)-1, 0)]
+		default:
+			line = append(line, key)
+		}
+	}
+	return string(line), err
 }
 
 // takeTurn waits until no other stage of the pipeline uses the terminal, and
