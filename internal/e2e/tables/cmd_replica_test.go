@@ -2,9 +2,11 @@ package tables
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -47,6 +49,27 @@ func (p *replicaPair) targetHasReceived() bool {
 	return sourceErr == nil && targetErr == nil && fileAndOffset != "" && strings.Contains(status, fileAndOffset)
 }
 
+// targetIsBehind reports whether the target admits to a lag, which it counts in whole seconds.
+func (p *replicaPair) targetIsBehind() bool {
+	db, err := p.target.Open("")
+	if err != nil {
+		return false
+	}
+	defer db.Close()
+	rows, err := db.QueryContext(context.Background(), p.target.Flavour.Spell("SHOW REPLICA STATUS"))
+	if err != nil {
+		return false
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	lag := slices.IndexFunc(names, func(name string) bool { return strings.HasPrefix(name, "Seconds_Behind_") })
+	if err != nil || lag < 0 || !rows.Next() || rows.Err() != nil {
+		return false
+	}
+	cells, err := scanCells[sql.NullString](rows)
+	return err == nil && cells[lag].Valid && cells[lag].String != "0"
+}
+
 // mark writes to the source, and returns a test of whether that has reached the target.
 func (p *replicaPair) mark() (hasArrived func() bool, err error) {
 	p.marks++
@@ -85,6 +108,8 @@ func cmdReplica(ts *testscript.TestScript, args []string) {
 		ts.Check(p.onTarget(args[0] + " REPLICA"))
 	case "received":
 		scenario.Eventually(ts, p.targetHasReceived)
+	case "behind":
+		scenario.Eventually(ts, p.targetIsBehind)
 	case "caught-up":
 		p.awaitTarget(ts)
 	case "clean":

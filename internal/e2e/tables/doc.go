@@ -80,6 +80,7 @@
 //		delay SECONDS                hold the target's changes back
 //		stop, start                  its replication
 //		received                     wait until its relay log has all
+//		behind                       wait until it reports a lag of a second or more
 //		caught-up                    wait until it has all, and see that it runs
 //		clean                        that, and it must have logged nothing of its own
 //		leaf                         give the target a replica, $LEAF
