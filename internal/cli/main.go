@@ -118,7 +118,7 @@ func (e *Env) run(command Command) int {
 				slow, giveUp = nil, time.After(abortGrace)
 			}
 		case <-slow:
-			speaksForPipeline := e.Name == "apply" || !e.Given("hold-summary") // scripts/syncpipe has one voice
+			speaksForPipeline := e.Name == "apply" || !e.RunBySyncpipe()
 			if e.console.terminal && speaksForPipeline {
 				go e.Log.Info("finishing the work under way; interrupt again to stop at once") // the terminal may be stalled
 			}

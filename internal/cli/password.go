@@ -27,8 +27,13 @@ func (p *Password) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
+// SecretVariable names the environment variable that holds a PASSWORD, an API_KEY or HEADERS for "source" or "target".
+func SecretVariable(role, kind string) string {
+	return "SYNCPIPE_" + strings.ToUpper(role) + "_" + kind
+}
+
 // EnvPassword returns the password in the environment for "source" or "target".
 func EnvPassword(role string) Password {
-	text, given := os.LookupEnv("SYNCPIPE_" + strings.ToUpper(role) + "_PASSWORD")
+	text, given := os.LookupEnv(SecretVariable(role, "PASSWORD"))
 	return Password{Text: text, Given: given}
 }

@@ -17,9 +17,13 @@ import (
 // ReportFlags are those of a command that has a summary.
 type ReportFlags struct {
 	Report string `group:"Messages:" placeholder:"FILE" help:"Write the summary to FILE as JSON, after a failure too."`
-	// HoldSummary keeps the summary off stderr. It is for scripts/syncpipe, which joins the stages' reports.
-	HoldSummary bool `hidden:""`
+	// RunBySyncpipe is read through the method of Env that has its name.
+	RunBySyncpipe bool `hidden:""`
 }
+
+// RunBySyncpipe reports whether this is a stage of scripts/syncpipe, which shows nobody
+// the stream, and prints one summary from the stages' reports.
+func (e *Env) RunBySyncpipe() bool { return e.Given("run-by-syncpipe") }
 
 // A reporter gathers what --report writes.
 type reporter struct {
@@ -38,7 +42,7 @@ func (e *Env) Reporting() bool { return e.reporter.file != nil }
 // Summarise hands the summary to the report, and prints it if it is worth a line.
 func (e *Env) Summarise(summary report.Summary, worthALine bool) {
 	e.reporter.edit(func(d *report.Document) { d.SetSummary(summary, &e.reporter.secrets) })
-	if worthALine && !e.Given("hold-summary") {
+	if worthALine && !e.RunBySyncpipe() {
 		summary.Log(e.Log)
 	}
 }
@@ -73,7 +77,7 @@ func (e *Env) openReport(ctx *kong.Context, rest []string) error {
 	}
 	e.reporter.path, e.reporter.file, e.reporter.document = path, file, document
 	e.Log = slog.New(e.Recorded(e.Log.Handler()))
-	if i := slices.IndexFunc(operands, file.LiesIn); i >= 0 && takesPaths(ctx) && !e.Given("hold-summary") {
+	if i := slices.IndexFunc(operands, file.LiesIn); i >= 0 && takesPaths(ctx) && !e.RunBySyncpipe() {
 		e.Log.Warn(fmt.Sprintf("the report lies inside %s, so it is part of the job unless a rule excludes it", operands[i]))
 	}
 	return nil

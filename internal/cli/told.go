@@ -101,7 +101,7 @@ func (e *Env) toldByEarlierStage(err error) bool {
 // mustTellInterrupt reports whether we are the last stage, and have had work. What has fed us may be cat, or a finder that
 // has ended well, and our summary would then read as that of the whole job. The summary of scripts/syncpipe says so itself.
 func (e *Env) mustTellInterrupt(in *Input) bool {
-	if !in.EndsPipeline || e.Given("hold-summary") {
+	if !in.EndsPipeline || e.RunBySyncpipe() {
 		return false
 	}
 	in.awaitFirstEntry()

@@ -62,7 +62,7 @@ func (e *Endpoint) Rules(prefix string) []cli.Rule {
 // Connect asks for the password first, if the flags say so.
 func (e *Endpoint) Connect(ctx context.Context, env *cli.Env) (*indices.Cluster, error) {
 	if len(e.Access.Header) == 0 {
-		lines := os.Getenv("SYNCPIPE_" + strings.ToUpper(e.Role) + "_HEADERS")
+		lines := os.Getenv(cli.SecretVariable(e.Role, "HEADERS"))
 		e.Access.Header = strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' || r == '\r' })
 	}
 	signing, err := e.signing()
@@ -102,7 +102,7 @@ func (e *Endpoint) credentials(ctx context.Context, env *cli.Env) (indices.Crede
 	}
 	key := e.Access.APIKey
 	if key == "" && typedUser == "" {
-		key = os.Getenv("SYNCPIPE_" + strings.ToUpper(e.Role) + "_API_KEY")
+		key = os.Getenv(cli.SecretVariable(e.Role, "API_KEY"))
 	}
 	if key != "" || user == "" {
 		return indices.Credentials{APIKey: key}, nil

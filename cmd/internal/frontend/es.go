@@ -103,7 +103,7 @@ func (c *cluster) readOperand(p *plan, text string) (err error) {
 	}
 	for _, address := range slices.Backward(c.operand.Addresses) {
 		if password, given := address.User.Password(); given {
-			p.secrets[secretName(c.role, "PASSWORD")] = password
+			p.secrets[cli.SecretVariable(c.role, "PASSWORD")] = password
 			address.User = url.User(address.User.Username())
 		}
 		c.user, c.host = cmp.Or(address.User.Username(), c.user), address.Host
@@ -123,14 +123,14 @@ func (c *cluster) takeSecrets(p *plan) error {
 	}
 	// The stages would pass over a key in the environment without a word.
 	signs := p.given(c.prefix+"aws", c.prefix+"aws-profile", c.prefix+"aws-region", c.prefix+"aws-service")
-	_, hasPassword := p.secrets[secretName(c.role, "PASSWORD")]
+	_, hasPassword := p.secrets[cli.SecretVariable(c.role, "PASSWORD")]
 	switch {
 	case len(keys) > 1 || keys[0].value == "":
 		return fmt.Errorf("--%sapi-key needs one value", c.prefix)
 	case c.user != "" || hasPassword || signs:
 		return fmt.Errorf("--%sapi-key is refused beside an account or an AWS signature for the %s, since only one can be sent", c.prefix, c.role)
 	}
-	p.secrets[secretName(c.role, "API_KEY")] = keys[0].value
+	p.secrets[cli.SecretVariable(c.role, "API_KEY")] = keys[0].value
 	return nil
 }
 
@@ -144,7 +144,7 @@ func (c *cluster) takeHeaders(p *plan) error {
 		headers = append(headers, u.value)
 	}
 	if len(headers) > 0 {
-		p.secrets[secretName(c.role, "HEADERS")] = strings.Join(headers, "\n")
+		p.secrets[cli.SecretVariable(c.role, "HEADERS")] = strings.Join(headers, "\n")
 	}
 	return nil
 }
@@ -202,7 +202,7 @@ func (j *esJob) readFiles(*pipeCopies) error {
 		return errors.New("neither the command line nor the task names a TARGET; to write a dump, run esdump")
 	}
 	for _, side := range []cluster{j.source, j.target} {
-		if _, hasPassword := p.secrets[secretName(side.role, "PASSWORD")]; hasPassword && side.user == "" {
+		if _, hasPassword := p.secrets[cli.SecretVariable(side.role, "PASSWORD")]; hasPassword && side.user == "" {
 			return fmt.Errorf("there is a password for the %s, but no user; give --%suser", side.role, side.prefix)
 		}
 	}
@@ -227,7 +227,7 @@ func (j *esJob) logIn(ctx context.Context, env *cli.Env) error {
 		if err != nil {
 			return err
 		}
-		j.plan.secrets[secretName(side.role, "PASSWORD")] = password
+		j.plan.secrets[cli.SecretVariable(side.role, "PASSWORD")] = password
 	}
 	return nil
 }

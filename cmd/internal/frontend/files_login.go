@@ -1,6 +1,7 @@
 package frontend
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strconv"
@@ -38,18 +39,16 @@ func (j *filesJob) askDaemonPassword(ctx context.Context, env *cli.Env, far file
 		return nil
 	}
 	password, err := env.AskSecret(ctx, "password for "+strings.TrimRight(far.Host, ":/"))
-	j.plan.secrets[secretName(role, "PASSWORD")] = password
+	j.plan.secrets[cli.SecretVariable(role, "PASSWORD")] = password
 	return err
 }
 
 // shareSSH opens one connection for both stages.
 func (j *filesJob) shareSSH(ctx context.Context, env *cli.Env, far files.Place) error {
 	p := j.plan
-	timeout := cli.Duration(5 * time.Minute)
-	if p.given("timeout") {
-		if err := timeout.UnmarshalText([]byte(p.value("timeout"))); err != nil {
-			return err
-		}
+	var timeout cli.Duration
+	if err := timeout.UnmarshalText([]byte(cmp.Or(p.value("timeout"), p.flags.long("timeout").Default))); err != nil {
+		return err
 	}
 	jobs, _ := strconv.Atoi(p.value("jobs"))
 	login, err := rsync.LogInForPipeline(ctx, far, j.options, rsync.Pipeline{Timeout: time.Duration(timeout), Jobs: jobs, Follows: p.given("follow", "until-quiet")})

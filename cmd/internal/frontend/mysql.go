@@ -48,11 +48,9 @@ func (p *plan) takePassword(role, name string) []use {
 		p.warnings = append(p.warnings, "--"+name+" is given twice; the last one counts, and the other has no effect")
 	}
 	last := uses[len(uses)-1:]
-	p.secrets[secretName(role, "PASSWORD")] = last[0].value
+	p.secrets[cli.SecretVariable(role, "PASSWORD")] = last[0].value
 	return last
 }
-
-func secretName(role, kind string) string { return "SYNCPIPE_" + strings.ToUpper(role) + "_" + kind }
 
 func (j *mysqlJob) identity() []string {
 	names := slices.Clone(j.plan.operands)
@@ -123,10 +121,10 @@ func (j *mysqlJob) logIn(ctx context.Context, env *cli.Env) error {
 		return nil
 	}
 	if !source.MayNeedNoPassword {
-		p.secrets[secretName("source", "PASSWORD")] = source.Driver.Passwd
+		p.secrets[cli.SecretVariable("source", "PASSWORD")] = source.Driver.Passwd
 	}
 	if !target.MayNeedNoPassword {
-		p.secrets[secretName("target", "PASSWORD")] = target.Driver.Passwd
+		p.secrets[cli.SecretVariable("target", "PASSWORD")] = target.Driver.Passwd
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (p *plan) failReport(cause error) error {
 func (p *plan) holdSummaries(scratch string) {
 	p.setTo(toFinder, "report", filepath.Join(scratch, finderReport))
 	p.setTo(toApply, "report", filepath.Join(scratch, applyReport))
-	p.uses = append(p.uses, use{flag: &flag{stageName: "hold-summary", to: toBoth}})
+	p.uses = append(p.uses, use{flag: &flag{stageName: "run-by-syncpipe", to: toBoth}})
 }
 
 // splitReport is for --explain: nothing joins the reports of a pasted pipeline.

@@ -82,7 +82,7 @@ func (a Apply) Run(ctx context.Context, env *cli.Env) error {
 	run := applier.New(status.watch(target), out, env.Log, applier.Options{
 		Deletes: a.Flags.Deletes(), DryRun: a.Flags.DryRun, Retries: int(a.Flags.Retries),
 		Workers: a.Workers, UngroupedBatch: a.UngroupedBatch, Patience: patience, Units: units,
-		NamesItems: env.Given("hold-summary"), // scripts/syncpipe shows nobody the stream
+		NamesItems: env.RunBySyncpipe(),
 	})
 	hideStatus := status.show(run)
 	stopWatching := env.WatchStdout()

@@ -31,7 +31,7 @@ func FromGrammar(node *kong.Node) Page {
 }
 
 func fromFlag(flag *kong.Flag) Option {
-	option := Option{Long: flag.Name, Help: flag.Help, Aliases: flag.Aliases, Narrows: flag.Tag.Has("narrows")}
+	option := Option{Long: flag.Name, Help: flag.Help, Default: flag.Default, Aliases: flag.Aliases, Narrows: flag.Tag.Has("narrows")}
 	if flag.Short != 0 {
 		option.Short = string(flag.Short)
 	}

@@ -32,6 +32,7 @@ type Option struct {
 	Value       string // the placeholder; empty for a switch
 	Choices     []string
 	Group, Help string
+	Default     string
 	Aliases     []string // older long names
 	Narrows     bool     // it chooses a part of the data
 }
