@@ -8,7 +8,8 @@ import (
 )
 
 // windDownGrace is how long a finder that has got the same signal gets to print its last round, or to end.
-const windDownGrace = 2 * time.Second
+// It is what the finder allows itself for that round, which may be waiting for a server.
+const windDownGrace = 10 * time.Second
 
 // An Interruption is the error with which a signal ends a context.
 type Interruption interface {
