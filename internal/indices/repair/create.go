@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -104,7 +106,31 @@ func (t *Target) createIndex(ctx context.Context, name string, definition wire.I
 	for _, loss := range translation.Losses() {
 		t.log.Warn("index " + name + ": " + loss)
 	}
+	t.warnOfTemplateAliases(ctx, name)
 	return nil
+}
+
+// warnOfTemplateAliases is for an index or a data stream that has just been made. No request to make one can decline them.
+// A finder prints new indices before templates, but the target may have those from an earlier round or run.
+func (t *Target) warnOfTemplateAliases(ctx context.Context, name string) {
+	if t.isDryRun() {
+		return
+	}
+	// If the request fails, only the warning is lost.
+	found, _ := indices.Decode[map[string]indices.Index](ctx, t.cluster, func() esapi.Request {
+		return esapi.IndicesGetAliasRequest{Index: indices.Path(name)}
+	})
+	if aliases := slices.Sorted(maps.Keys(found[name].Aliases)); len(aliases) > 0 {
+		t.log.Warn(fmt.Sprintf("%s has got %s from a template of the target, so searches may see it before its documents have arrived",
+			name, aliasList(aliases)))
+	}
+}
+
+func aliasList(names []string) string {
+	if len(names) == 1 {
+		return "the alias " + names[0]
+	}
+	return "the aliases " + strings.Join(names, ", ")
 }
 
 // sendCreateRequest tries again without each part of the definition that the server says it doesn't know.

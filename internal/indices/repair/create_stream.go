@@ -28,6 +28,7 @@ func (t *Target) createStream(ctx context.Context, name string) error {
 	if err != nil {
 		return fmt.Errorf("cannot create the data stream %s: %w", name, err)
 	}
+	t.warnOfTemplateAliases(ctx, name)
 	return nil
 }
 
