@@ -67,6 +67,9 @@ func (s *Sink) Emit(d wire.Difference) error {
 	return Fatal(s.out.Print(d))
 }
 
+// EmitAgain prints a record that Emit has counted.
+func (s *Sink) EmitAgain(d wire.InRound) error { return Fatal(s.out.Print(d)) }
+
 // EndRound closes a round, and sends it on at once.
 func (s *Sink) EndRound(end wire.RoundEnd) error {
 	if !s.options.Text {

@@ -26,9 +26,9 @@ func nameOf(d wire.Difference) definitionName {
 
 // A definition is one that has been reported, and not seen equal since.
 type definition struct {
-	state     uint64
-	printedAt time.Time
-	tries     int
+	state                     uint64
+	firstPrintedAt, printedAt time.Time
+	tries                     tries
 	// open says that the look under way has found it again.
 	open bool
 }
@@ -57,28 +57,28 @@ func newDefinitions(retries bool) *definitions {
 	return &definitions{retries: retries, withheldAt: map[definitionName]int{}, outstanding: map[definitionName]*definition{}}
 }
 
-// found reports whether a record is to be printed.
-func (s *definitions) found(d wire.Difference) bool {
+// found says what becomes of a record in this round.
+func (s *definitions) found(d wire.Difference, round int64) printing {
 	name, now := nameOf(d), time.Now()
 	if name.afterData && !s.final {
 		s.withhold(name, d)
-		return false
+		return unprinted
 	}
 	s.acting = s.acting || name.afterData
 	state := xxh3.Hash(d.AppendJSON(nil))
 	known := s.outstanding[name]
 	if known == nil || known.state != state {
-		s.outstanding[name] = &definition{state: state, printedAt: now, open: true}
+		s.outstanding[name] = &definition{state: state, firstPrintedAt: now, printedAt: now, open: true}
 		s.progress, s.looks, s.nextLook = now, 0, now.Add(lookPause(0))
-		return true
+		return printedAnew
 	}
 	known.open = true
-	if !s.retries || now.Before(known.printedAt.Add(retryPause(known.tries))) {
-		return false
+	if !s.retries || now.Before(known.printedAt.Add(retryPause(known.tries.count))) {
+		return unprinted
 	}
 	known.printedAt = now
-	known.tries++
-	return true
+	known.tries.add(round)
+	return printedAgain
 }
 
 func (s *definitions) withhold(name definitionName, d wire.Difference) {
@@ -109,28 +109,30 @@ func (s *definitions) beginLook() {
 	}
 }
 
-// endLook settles those that a whole look has not found again.
-func (s *definitions) endLook(whole bool) {
+// endLook settles those that a whole look has not found again, and reports whether there were any.
+func (s *definitions) endLook(whole bool) (arrived bool) {
 	before := len(s.outstanding)
 	if whole {
 		maps.DeleteFunc(s.outstanding, func(_ definitionName, known *definition) bool { return !known.open })
 	}
-	if len(s.outstanding) < before {
+	arrived = len(s.outstanding) < before
+	if arrived {
 		s.progress = time.Now()
 	}
 	if whole && len(s.outstanding) == 0 {
 		s.nextLook, s.looks = time.Time{}, 0
-		return
+		return arrived
 	}
 	s.nextLook = time.Now().Add(lookPause(s.looks))
 	s.looks++
+	return arrived
 }
 
-// labels names those that have been printed again at least so often.
-func (s *definitions) labels(tries int) []string {
+// labels names the outstanding ones for which wanted is true.
+func (s *definitions) labels(wanted func(*definition) bool) []string {
 	var labels []string
 	for name, known := range s.outstanding {
-		if known.tries >= tries {
+		if wanted(known) {
 			labels = append(labels, name.label)
 		}
 	}

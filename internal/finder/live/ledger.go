@@ -12,20 +12,21 @@ import (
 // An entry is an item that is being looked at, has been reported, or couldn't be read.
 type entry struct {
 	memo
-	// fresh says that the source has changed it since its last record.
-	fresh bool
 	// since is when it began to wait, for the lag.
 	since time.Time
 
 	// firstPrintedIn and printedIn are the first and the last round that have had its present record.
 	firstPrintedIn, printedIn int64
 	firstPrintedAt, printedAt time.Time
+	// fresh says that the source has changed it since its last record.
+	fresh bool
+	// uncounted says that its present record has only been printed as a restatement, which the summary leaves out.
+	uncounted bool
 	// overlaps says that its present record was printed before an earlier one was seen to have gone in.
 	overlaps bool
 	// arrived says that its present record has been seen to have gone in.
 	arrived bool
-	// tries counts how often the same record has been printed again.
-	tries int
+	tries   tries
 	// restated says that one of its records was printed while the sides looked equal. Nothing shows when that has
 	// gone in. So once it is settled it stays for a while, to be looked at after any comparison that makes up for a feed.
 	restated, settled bool
@@ -66,6 +67,8 @@ type ledger struct {
 	appliedRound int64
 	// moving is when the pipeline was last seen to get on.
 	moving time.Time
+	// arrivedAt is when a record was last known to have gone in.
+	arrivedAt time.Time
 	// patience is how long a pipeline that shows no progress is taken to be merely slow. It follows how long records take.
 	patience time.Duration
 	delay    delay
@@ -232,7 +235,7 @@ func (l *ledger) settle(item finder.Item, e *entry, now time.Time) bool {
 		l.passes = 0
 	}
 	l.noteArrival(e, now)
-	if e.awaitsApply() && e.tries == 0 {
+	if e.awaitsApply() && e.tries.count == 0 {
 		l.patience = min(2*now.Sub(e.printedAt), retryPause(5))
 	}
 	if !e.restated || l.load > ledgerWeight/4 || now.Sub(e.printedAt) > restatedKept {
@@ -254,7 +257,7 @@ func (l *ledger) noteArrival(e *entry, now time.Time) {
 		l.delay.observe(now.Sub(e.firstPrintedAt), now)
 	}
 	if !e.restated && !e.overlaps {
-		l.appliedRound = max(l.appliedRound, e.firstPrintedIn)
+		l.appliedRound, l.arrivedAt = max(l.appliedRound, e.firstPrintedIn), now
 	}
 }
 
@@ -314,7 +317,8 @@ type ledgerFigures struct {
 	firstUntried int64
 	// oldestOnItsWay is when the first record was printed whose round apply is not known to have reached.
 	oldestOnItsWay time.Time
-	stuck          int64
+	// doubtful counts the entries that no longer say how far apply is behind. The stuck ones are among them.
+	doubtful, stuck int64
 }
 
 func (l *ledger) figures() ledgerFigures {
@@ -330,20 +334,23 @@ func (l *ledger) figures() ledgerFigures {
 			continue
 		case e.settled:
 			continue
-		case e.stuck():
+		case l.stuck(e):
 			figures.stuck++
 		default:
 			figures.oldest = earliest(figures.oldest, e.since)
 		}
 		figures.outstanding++
+		if e.doubtful() {
+			figures.doubtful++
+		}
 		if !e.printed || !l.restates || e.failure != nil {
 			continue
 		}
 		figures.nextRetry = earliest(figures.nextRetry, l.retryTime(e))
-		if e.firstPrintedIn > l.appliedRound && !e.arrived && !e.stuck() {
+		if e.firstPrintedIn > l.appliedRound && !e.arrived && !e.doubtful() {
 			figures.oldestOnItsWay = earliest(figures.oldestOnItsWay, e.firstPrintedAt)
 		}
-		if e.tries == 0 && (figures.firstUntried == 0 || e.printedIn < figures.firstUntried) {
+		if e.tries.count == 0 && (figures.firstUntried == 0 || e.printedIn < figures.firstUntried) {
 			figures.firstUntried = e.printedIn
 		}
 	}
@@ -353,16 +360,9 @@ func (l *ledger) figures() ledgerFigures {
 // retryTime doesn't come while apply is still working its way towards the entry's record.
 func (l *ledger) retryTime(e *entry) time.Time {
 	if l.appliedRound > e.printedIn {
-		return e.printedAt.Add(max(retryPause(e.tries), l.delay.at(e.printedAt)))
+		return e.printedAt.Add(max(retryPause(e.tries.count), l.delay.at(e.printedAt)))
 	}
-	return latest(e.printedAt, l.moving).Add(max(retryPause(e.tries), l.patience))
-}
-
-// stuckAfter is how many tries a difference must outlast to be named as one that does not go away.
-const stuckAfter = 3
-
-func (e *entry) stuck() bool {
-	return e.tries >= stuckAfter || e.failure != nil && e.looks >= stuckAfter
+	return latest(e.printedAt, l.moving).Add(max(retryPause(e.tries.count), l.patience))
 }
 
 // longestWaiting returns up to most of the outstanding items for which wanted is true.

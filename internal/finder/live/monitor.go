@@ -58,7 +58,7 @@ func (m *monitor) measure() figures {
 	now := figures{
 		round: t.number - 1, oldest: ledger.oldest,
 		outstanding: ledger.outstanding + int64(len(t.definitions.outstanding)),
-		stuck:       ledger.stuck + int64(len(t.definitions.labels(stuckAfter))),
+		stuck:       ledger.stuck + int64(len(t.definitions.labels(m.isStuck))),
 	}
 	for _, owed := range m.run.debts.all() {
 		if owed.failure != nil {
@@ -75,24 +75,25 @@ func (m *monitor) measure() figures {
 	return now
 }
 
+func (m *monitor) isStuck(d *definition) bool {
+	return m.run.tracker.ledger.outlasted(d.tries, d.firstPrintedAt)
+}
+
 // names describes up to most of the things that are outstanding.
 func (m *monitor) names(most int, onlyStuck bool) []string {
-	t, tries := m.run.tracker, 0
-	if onlyStuck {
-		tries = stuckAfter
-	}
-	names := t.definitions.labels(tries)
+	t := m.run.tracker
+	names := t.definitions.labels(func(d *definition) bool { return !onlyStuck || m.isStuck(d) })
 	debts := m.run.debts.all()
 	for _, unit := range slices.Sorted(maps.Keys(debts)) {
 		switch owed := debts[unit]; {
-		case owed.tries < tries:
+		case onlyStuck && owed.tries < stuckAfter:
 		case owed.failure != nil:
 			names = append(names, owed.failure.Error())
 		case owed.found > 0:
 			names = append(names, humanize.Comma(owed.found)+" in "+m.run.job.Describe(finder.Item{Unit: unit}))
 		}
 	}
-	for _, item := range t.ledger.longestWaiting(most, func(e *entry) bool { return !onlyStuck || e.stuck() }) {
+	for _, item := range t.ledger.longestWaiting(most, func(e *entry) bool { return !onlyStuck || t.ledger.stuck(e) }) {
 		name := m.run.job.Describe(item)
 		if failure := t.ledger.entries[item].failure; failure != nil {
 			name += " (" + failure.Error() + ")"

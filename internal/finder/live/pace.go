@@ -16,7 +16,7 @@ const (
 func (f *follower) nextPrint(ledger ledgerFigures) time.Time {
 	t := f.tracker
 	inbox := f.run.inbox.figures()
-	if ledger.outstanding == ledger.stuck || inbox.fillsRound || inbox.overflowing {
+	if ledger.outstanding == ledger.doubtful || inbox.fillsRound || inbox.overflowing {
 		return time.Now()
 	}
 	behind := t.number - 1 - t.ledger.appliedRound

@@ -196,7 +196,7 @@ func (l *list) wants(d wire.Difference) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if d.Head().Kind.Defines() {
-		return l.named[nameOf(d).label] && l.definitions.found(d)
+		return l.named[nameOf(d).label] && l.definitions.found(d, 0) != unprinted
 	}
 	item, _ := l.job.Identify(d)
 	hash := spill.HashOf([]byte(item.Unit + "\x00" + item.Key))

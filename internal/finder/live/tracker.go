@@ -84,6 +84,16 @@ func (t *tracker) begin(r *round) {
 	t.round = r
 }
 
+// A printing is what becomes of a record that the job has found.
+type printing int
+
+const (
+	unprinted printing = iota
+	printedAnew
+	// printedAgain is for one that the summary has counted.
+	printedAgain
+)
+
 // Found implements finder.Tracker.
 func (t *tracker) Found(d wire.Difference, restated bool) error {
 	var item finder.Item
@@ -93,25 +103,32 @@ func (t *tracker) Found(d wire.Difference, restated bool) error {
 		item, state = t.job.Identify(d)
 	}
 	t.mu.Lock()
-	wanted := defines && t.definitions.found(d) || !defines && t.note(item, state, restated)
-	t.round.printed = t.round.printed || wanted
+	var how printing
+	if defines {
+		how = t.definitions.found(d, t.number)
+	} else {
+		how = t.note(item, state, restated)
+	}
+	t.round.printed = t.round.printed || how != unprinted
 	t.mu.Unlock()
 	switch {
-	case !wanted:
+	case how == unprinted:
 		return nil
+	case t.sink.Following() && how == printedAgain:
+		return t.sink.EmitAgain(wire.InRound{Difference: d, Round: t.number})
 	case t.sink.Following():
 		return t.sink.Emit(wire.InRound{Difference: d, Round: t.number, Restated: restated})
 	}
 	return t.sink.Emit(d)
 }
 
-// note reports whether an item's record is to be printed.
-func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
+// note says what becomes of an item's record.
+func (t *tracker) note(item finder.Item, state uint64, restated bool) printing {
 	r, now := t.round, time.Now()
 	e := t.ledger.entries[item]
 	isLastRecord := e != nil && e.printed && e.state == state
 	if restated && isLastRecord {
-		return false // the target is as that record would make it
+		return unprinted // the target is as that record would make it
 	}
 	if r.putOff != nil {
 		if e != nil {
@@ -120,33 +137,37 @@ func (t *tracker) note(item finder.Item, state uint64, restated bool) bool {
 		if !isLastRecord || e.settled || e.fresh {
 			r.putOff(item)
 		}
-		return false
+		return unprinted
 	}
 	r.found[item.Unit]++
 	if e == nil && (r.tooMany[item.Unit] || t.ledger.full()) {
 		t.noteWithoutRoom(item, state)
-		return true
+		return printedAnew
 	}
 	e = t.touch(item, now)
 	t.ledger.setFailure(e, nil)
 	repeats := isLastRecord && !e.settled
 	isRetry := repeats && (e.fresh || r.retries)
 	if e.printedIn == t.number || repeats && !isRetry && !r.repeats {
-		return false
+		return unprinted
+	}
+	how := printedAnew
+	if repeats && !e.uncounted {
+		how = printedAgain
 	}
 	if isRetry {
-		e.tries++
+		e.tries.add(t.number)
 	} else if !repeats {
 		r.news[item.Unit] = r.news[item.Unit] || !restated
 		if e.printed {
 			e.since, e.overlaps = now, true
 		}
-		e.tries, e.looks, e.firstPrintedIn, e.firstPrintedAt, e.arrived = 0, 0, t.number, now, false
+		e.tries, e.looks, e.firstPrintedIn, e.firstPrintedAt, e.arrived = tries{}, 0, t.number, now, false
 	}
 	e.printed, e.state, e.fresh, e.printedIn, e.printedAt = true, state, false, t.number, now
-	e.restated = e.restated || restated
+	e.restated, e.uncounted = e.restated || restated, restated
 	t.ledger.notePrinted(item)
-	return true
+	return how
 }
 
 // touch returns the entry of an item that the round has not found equal.
@@ -249,7 +270,9 @@ func (t *tracker) end(jobErr error) error {
 		r.failures[""], r.incomplete = jobErr, true
 	}
 	if r.definitions {
-		t.definitions.endLook(!r.incomplete)
+		if arrived := t.definitions.endLook(!r.incomplete); arrived {
+			t.ledger.arrivedAt = now
+		}
 	}
 	err := errors.Join(t.closeEntries(r, r.asked, now), t.closeEntries(r, r.others, now))
 	if err != nil {
