@@ -23,7 +23,7 @@ type look struct {
 	job      *Job
 	subtrees bool
 	// suspects are by path.
-	suspects map[string]finder.Suspect
+	suspects map[string]suspicion
 	// recent is the time from which on a file may have been written twice within a second, and copied in between.
 	recent time.Time
 
@@ -41,14 +41,17 @@ type look struct {
 	beingCopied map[string]string
 }
 
+// A suspicion is what a look needs of a finder.Suspect. One look may have all that a follower remembers.
+type suspicion struct{ sourceChanged, targetChanged, restate bool }
+
 func newLook(job *Job, suspects []finder.Suspect, subtrees bool) *look {
 	l := &look{
-		job: job, subtrees: subtrees, suspects: make(map[string]finder.Suspect, len(suspects)),
+		job: job, subtrees: subtrees, suspects: make(map[string]suspicion, len(suspects)),
 		restatements: map[string]wire.File{}, reported: map[string]bool{}, beingCopied: map[string]string{}, doubted: map[string]bool{},
 	}
 	for _, suspect := range suspects {
 		path, _ := pathOf(suspect.Item)
-		l.suspects[path] = suspect
+		l.suspects[path] = suspicion{suspect.SourceChanged, suspect.TargetChanged, suspect.Restate}
 	}
 	return l
 }
@@ -132,7 +135,7 @@ func (l *look) comparesContent(path string, size int64, modified time.Time) bool
 	if l.job.doubts.has(path) || l.job.sink.Following() && modified.After(l.recent) {
 		return true
 	}
-	if suspect := l.suspects[path]; suspect.SourceChanged || suspect.TargetChanged && (size <= maxReadBack || !suspect.Restate) {
+	if suspect := l.suspects[path]; suspect.sourceChanged || suspect.targetChanged && (size <= maxReadBack || !suspect.restate) {
 		return true
 	}
 	if !l.subtrees {
@@ -140,7 +143,7 @@ func (l *look) comparesContent(path string, size int64, modified time.Time) bool
 	}
 	for dir := range files.Ancestors(path) {
 		// A directory that is moved into place may hold other files of the same sizes and times.
-		if suspect := l.suspects[dir]; suspect.SourceChanged || suspect.TargetChanged && size <= maxReadBack {
+		if suspect := l.suspects[dir]; suspect.sourceChanged || suspect.targetChanged && size <= maxReadBack {
 			return true
 		}
 	}
@@ -154,7 +157,7 @@ func (l *look) equal(record wire.File) {
 		return
 	}
 	l.job.doubts.remove(path)
-	if !l.suspects[path].Restate || !l.job.scope.Owns(path) {
+	if !l.suspects[path].restate || !l.job.scope.Owns(path) {
 		return
 	}
 	l.job.copies.landed(path)
@@ -198,12 +201,12 @@ func (l *look) report(record wire.File) error {
 	} else if record.Op == wire.Delete {
 		j.doubts.remove(path)
 	}
-	onlyTargetChanged := suspect.TargetChanged && !suspect.SourceChanged && !suspect.Restate
+	onlyTargetChanged := suspect.targetChanged && !suspect.sourceChanged && !suspect.restate
 	if waits, progressing := j.copies.waits(record, onlyTargetChanged); waits {
 		j.sink.Postpone(entryItem(path), progressing)
 		return nil
 	}
-	if suspect.Restate && suspect.SourceChanged {
+	if suspect.restate && suspect.sourceChanged {
 		record = withChecksum(record)
 	}
 	return j.sink.Found(record)
@@ -211,7 +214,7 @@ func (l *look) report(record wire.File) error {
 
 func (l *look) noteReported(record wire.File) {
 	for _, path := range record.Paths() {
-		if l.suspects[path].Restate {
+		if l.suspects[path].restate {
 			l.mu.Lock()
 			l.reported[path] = true
 			if record.Op != wire.Delete && record.Size >= largeFile {
@@ -241,11 +244,19 @@ func (l *look) Fault(err error) {
 	} else {
 		l.job.sink.FaultAt(subtreeItem(at.Path), err)
 	}
-	for path, suspect := range l.suspects {
+	for path := range l.suspects {
 		if files.Within(path, at.Path) {
-			l.job.sink.FaultAt(suspect.Item, err)
+			l.job.sink.FaultAt(l.itemAt(path), err)
 		}
 	}
+}
+
+// itemAt returns the item of a suspect.
+func (l *look) itemAt(path string) finder.Item {
+	if l.subtrees {
+		return subtreeItem(path)
+	}
+	return entryItem(path)
 }
 
 // Scanned implements scan.Report.

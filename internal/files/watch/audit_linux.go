@@ -83,7 +83,7 @@ func (a *audit) checkTimes(ctx context.Context, tops []string) {
 	walk(ctx, a.news.layout, tops, visitor{
 		enter: func(string) bool { return hasRoom() },
 		file: func(name string, st *unix.Stat_t) bool {
-			if a.news.stamp(st) {
+			if a.news.stamps.noteAudited(st) {
 				a.news.entry(name, written)
 				if st.Nlink > 1 {
 					a.news.everyName(inodeOf(st), writtenInside)
@@ -149,7 +149,7 @@ func (a *audit) checkOpenFiles(process string, devices map[uint64]bool) {
 		if inside != nil && inside.method == unwatched || inside == nil && !devices[unix.Mkdev(quick.Dev_major, quick.Dev_minor)] {
 			continue
 		}
-		if unix.Stat(link, &st) == nil && st.Nlink > 0 && a.news.stamp(&st) {
+		if unix.Stat(link, &st) == nil && st.Nlink > 0 && a.news.stamps.noteAudited(&st) {
 			a.news.writtenAs(name, &st)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"golang.org/x/sys/unix"
 )
 
@@ -16,10 +17,12 @@ const (
 	fanWritten  = unix.FAN_MODIFY | unix.FAN_CLOSE_WRITE
 	fanMoved    = unix.FAN_MOVED_FROM | unix.FAN_MOVED_TO
 	fanRelinked = unix.FAN_CREATE | unix.FAN_DELETE | fanMoved
-	// maxPaths is how many directories' paths are kept.
-	maxPaths = 30_000
+	// maxPaths is how many directories' paths are kept. To find one again costs a few system calls.
+	maxPaths = 5000
 	// maxWrites is how many files are traced at a time, while other events wait.
 	maxWrites = 4000
+	// maxGathered is how many changes may wait for the end of a backlog.
+	maxGathered = 4000
 )
 
 // fanotify sees whole file systems. Its events name a directory by a handle, and most are about other trees than ours.
@@ -29,6 +32,8 @@ type fanotify struct {
 	ready chan struct{}
 	// queue is nil until a file system is marked.
 	queue *fanotifyQueue
+	// events is the buffer of the chunk that is being read.
+	events []byte
 	// lastInside is when an event was last about the roots.
 	lastInside time.Time
 
@@ -98,13 +103,13 @@ func (f *fanotify) catchUp() error {
 func (f *fanotify) read() error {
 	defer f.mounts.close()
 	backlog := f.queue.take()
-	for _, events := range backlog.chunks {
-		for len(events) > 0 {
-			var next fanEvent
-			next, events = parseEvent(events)
-			if err := f.take(next); err != nil {
-				return err
-			}
+	for i, chunk := range backlog.chunks {
+		backlog.chunks[i] = nil // the next backlog grows meanwhile
+		if err := f.takeChunk(chunk); err != nil {
+			return err
+		}
+		if len(f.news.batch) >= maxGathered {
+			f.news.flush()
 		}
 	}
 	if backlog.overflowed {
@@ -112,6 +117,22 @@ func (f *fanotify) read() error {
 	}
 	f.queue.calm.Store(time.Since(f.lastInside) > time.Second)
 	return backlog.failure
+}
+
+func (f *fanotify) takeChunk(chunk []byte) error {
+	events, err := s2.Decode(f.events[:cap(f.events)], chunk)
+	if err != nil {
+		return fmt.Errorf("fanotify: %w", err)
+	}
+	f.events = events
+	for len(events) > 0 {
+		var next fanEvent
+		next, events = parseEvent(events)
+		if err := f.take(next); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *fanotify) overflow() {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"golang.org/x/sys/unix"
 )
 
@@ -29,14 +30,16 @@ type fanotifyQueue struct {
 	// calm says that no event has been about the roots lately.
 	calm atomic.Bool
 
-	mu      sync.Mutex
-	buffer  []byte
-	backlog backlog
+	mu                 sync.Mutex
+	buffer, compressed []byte
+	backlog            backlog
 }
 
-// A backlog is what has been read. Each chunk holds whole events.
+// A backlog is what has been read.
 type backlog struct {
-	chunks     [][]byte
+	// chunks hold whole events. They are compressed, since one event is much like the next.
+	chunks [][]byte
+	// size is that of the events themselves.
 	size       int
 	overflowed bool
 	failure    error
@@ -53,7 +56,7 @@ func openFanotifyQueue(ready chan<- struct{}) (*fanotifyQueue, error) {
 		_ = unix.Close(group)
 		return nil, err
 	}
-	q := &fanotifyQueue{group: group, stop: stop, buffer: make([]byte, 256<<10)}
+	q := &fanotifyQueue{group: group, stop: stop, buffer: make([]byte, 64<<10)}
 	q.pumping.Go(func() { q.pump(ready) })
 	return q, nil
 }
@@ -100,7 +103,8 @@ func (q *fanotifyQueue) fill() int {
 			q.backlog.overflowed = true
 			continue
 		}
-		q.backlog.chunks = append(q.backlog.chunks, bytes.Clone(chunk))
+		q.compressed = s2.Encode(q.compressed[:cap(q.compressed)], chunk)
+		q.backlog.chunks = append(q.backlog.chunks, bytes.Clone(q.compressed))
 		q.backlog.size += len(chunk)
 	}
 	if err != nil && !errors.Is(err, unix.EAGAIN) {

@@ -117,7 +117,7 @@ func (in *inotify) rewatch(ctx context.Context, dirs []string) {
 	v := visitor{enter: in.watch, unlisted: in.giveUp}
 	if len(in.byPath) > 0 { // an audit need not report again what the subtree covers
 		v.file = func(name string, st *unix.Stat_t) bool {
-			if st.Nlink == 1 && in.news.stamp(st) {
+			if st.Nlink == 1 && in.news.stamps.noteAudited(st) {
 				in.news.awaitAudit(name, st)
 			}
 			return true

@@ -13,8 +13,6 @@ const (
 	maxBlind = 100
 	// maxMapped is how many mapped files are called Blind. The first few each get a warning.
 	maxMapped, namedMapped = 10_000, 3
-	// maxStamps bounds what is remembered of changes. To forget one costs a second report at most, as long as a whole audit fits.
-	maxStamps = maxAudited + maxAudited/10
 )
 
 // An event is what has happened to a name.
@@ -43,16 +41,14 @@ type news struct {
 	mappedNames map[string]bool
 	// unaudited has the files under inotify that have been reported since the last search for mappings.
 	unaudited map[string]bool
-	// stamps has the ctime that a file had when it was last reported. One from before began is no news either.
-	stamps map[inode]int64
-	began  int64
+	stamps    *stamps
 }
 
 func newNews(listener Listener) *news {
 	serial := &serialListener{to: listener}
 	return &news{
-		listener: serial, layout: &layout{listener: serial}, links: newLinks(), began: fileClock(),
-		inBatch: map[Change]bool{}, blinds: map[string]bool{}, stamps: map[inode]int64{},
+		listener: serial, layout: &layout{listener: serial}, links: newLinks(), stamps: newStamps(fileClock()),
+		inBatch: map[Change]bool{}, blinds: map[string]bool{},
 		mappedNames: map[string]bool{}, unaudited: map[string]bool{},
 	}
 }
@@ -90,7 +86,7 @@ func (n *news) entry(name string, what event) (file *unix.Stat_t) {
 	var st unix.Stat_t
 	if unix.Lstat(name, &st) == nil && !isDir(&st) {
 		file = &st
-		n.stamp(file)
+		n.stamp(name, file)
 		n.awaitAudit(name, file)
 		if what&relinked != 0 {
 			n.links.forgetFile(inodeOf(file))
@@ -168,17 +164,13 @@ func (n *news) tellBlind(name, why string) {
 	}
 }
 
-// stamp notes that a file is being reported, and says whether it has changed since it last was.
-func (n *news) stamp(file *unix.Stat_t) (isNews bool) {
-	id, changed := inodeOf(file), file.Ctim.Nano()
-	if changed < n.began || n.stamps[id] == changed {
-		return false
+// stamp notes that a file is being reported. Only inotify's areas are walked by audits.
+func (n *news) stamp(name string, file *unix.Stat_t) {
+	if a := n.layout.areaOf(name); a != nil && a.method == byInotify {
+		n.stamps.noteAudited(file)
+	} else {
+		n.stamps.noteReported(file)
 	}
-	if len(n.stamps) >= maxStamps {
-		clear(n.stamps)
-	}
-	n.stamps[id] = changed
-	return true
 }
 
 // everyName reports all the names that a file has in the roots, now or after a search.

@@ -88,14 +88,16 @@ func (in *inbox) lookAt(item finder.Item) {
 func (in *inbox) take() map[finder.Item]change {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	taken, load := map[finder.Item]change{}, 0
+	// The rest gets a new map. Deleting in a map's own order empties some of its tables and crowds the others, so it keeps growing.
+	taken, rest, load := map[finder.Item]change{}, map[finder.Item]change{}, 0
 	for item, news := range in.changes {
-		if load >= roundWeight {
-			break
+		if load < roundWeight {
+			taken[item], load = news, load+weight(item)
+		} else {
+			rest[item] = news
 		}
-		taken[item], load = news, load+weight(item)
-		delete(in.changes, item)
 	}
+	in.changes = rest
 	in.load -= load
 	older, err := in.overflow.take()
 	for _, next := range older {

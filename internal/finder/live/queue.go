@@ -11,7 +11,7 @@ import (
 // The memory that each set of items may take, as weight counts it.
 const (
 	inboxWeight  = 4 << 20
-	ledgerWeight = 8 << 20
+	ledgerWeight = 6 << 20
 	// roundWeight bounds each of the sets that a round takes items from.
 	roundWeight = 1 << 20
 	queueMemory = 1 << 20
