@@ -113,7 +113,7 @@ func (e *Env) run(command Command) int {
 				first = newInterrupt(sig)
 				stop(first)
 				slow = time.After(time.Second)
-			} else if giveUp == nil {
+			} else if giveUp == nil && !e.isEcho(first, sig) {
 				abort(first)
 				slow, giveUp = nil, time.After(abortGrace)
 			}

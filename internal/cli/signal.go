@@ -12,10 +12,18 @@ import (
 // An Interrupt is the cause of a context that a signal ended.
 type Interrupt struct {
 	signal syscall.Signal
+	at     time.Time
 }
 
 func newInterrupt(sig os.Signal) *Interrupt {
-	return &Interrupt{sig.(syscall.Signal)} //nolint:forcetypeassert // so on every Unix
+	return &Interrupt{sig.(syscall.Signal), time.Now()} //nolint:forcetypeassert // so on every Unix
+}
+
+// isEcho reports whether sig is only the first signal once more. scripts/syncpipe passes a signal on, since it can't
+// know whether the stages have had it too, as they have from systemd. It leaves a terminal's Ctrl-C to the terminal.
+func (e *Env) isEcho(first *Interrupt, sig os.Signal) bool {
+	isTyped := sig == syscall.SIGINT && e.console.terminal
+	return e.RunBySyncpipe() && !isTyped && sig == first.signal && time.Since(first.at) < time.Second
 }
 
 // lateInterrupt waits a moment for a signal that would explain a failure. Ctrl-C
