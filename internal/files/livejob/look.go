@@ -42,7 +42,10 @@ type look struct {
 }
 
 // A suspicion is what a look needs of a finder.Suspect. One look may have all that a follower remembers.
-type suspicion struct{ sourceChanged, targetChanged, restate bool }
+type suspicion struct {
+	sourceChanged, targetChanged, restate bool
+	lastState                             uint64
+}
 
 func newLook(job *Job, suspects []finder.Suspect, subtrees bool) *look {
 	l := &look{
@@ -51,7 +54,7 @@ func newLook(job *Job, suspects []finder.Suspect, subtrees bool) *look {
 	}
 	for _, suspect := range suspects {
 		path, _ := pathOf(suspect.Item)
-		l.suspects[path] = suspicion{suspect.SourceChanged, suspect.TargetChanged, suspect.Restate}
+		l.suspects[path] = suspicion{suspect.SourceChanged, suspect.TargetChanged, suspect.Restate, suspect.LastState}
 	}
 	return l
 }
@@ -161,6 +164,10 @@ func (l *look) equal(record wire.File) {
 		return
 	}
 	l.job.copies.landed(path)
+	// Most only confirm their last record, and would be kept to the end for nothing.
+	if _, state := l.job.Identify(record); state == l.suspects[path].lastState && !l.held.concerns(record) {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.restatements[path] = withChecksum(record)
