@@ -16,6 +16,9 @@ import (
 	"syncpipe/internal/finder"
 )
 
+// followerGarbage is in percent of the heap. Beside all else, a follower of files holds a backlog of events.
+const followerGarbage = 5
+
 // printsBarePaths is -0, unless that is only about the list of --recheck.
 func (c *command) printsBarePaths() bool { return c.Null && (c.Recheck == "" || c.Format == "auto") }
 
@@ -55,7 +58,9 @@ func (c *command) runLive(ctx context.Context, env *cli.Env, r *request, sink *f
 		}
 	}
 	defer options.Engine.Close()
-	return c.RunLive(ctx, env, sink, stream.LiveJob{Job: livejob.New(options, sink), Timeout: r.settings.Timeout, List: stream.Framing(c.Null)})
+	return c.RunLive(ctx, env, sink, stream.LiveJob{
+		Job: livejob.New(options, sink), Timeout: r.settings.Timeout, List: stream.Framing(c.Null), Garbage: followerGarbage,
+	})
 }
 
 // refusePipedRules is needed because each run of rsync reads its files of rules anew, and would find a pipe empty.

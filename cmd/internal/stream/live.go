@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,6 +60,8 @@ type LiveJob struct {
 	State StateFlag
 	// Name spells the operands, and the finder's own flags that say what is compared. It has no secrets.
 	Name string
+	// Garbage, if not 0, takes the place of followerGarbage.
+	Garbage int
 	// Timeout is the finder's --timeout.
 	Timeout time.Duration
 	// List is the framing of --recheck's file.
@@ -80,7 +83,7 @@ func (f FinderFlags) RunLive(ctx context.Context, env *cli.Env, sink *finder.Sin
 		name += " --part " + f.Part.String()
 	}
 	if f.Following() {
-		debug.SetGCPercent(followerGarbage)
+		debug.SetGCPercent(cmp.Or(job.Garbage, followerGarbage))
 	}
 	return live.Run(ctx, env.Abort, job.Job, sink, env.Log, live.Options{
 		Quiet: time.Duration(f.UntilQuiet), Timeout: job.Timeout,
