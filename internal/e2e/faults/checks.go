@@ -43,7 +43,7 @@ func (r *round) checkLitter() {
 		}
 		return len(left) == 0
 	}
-	if !Await(lingering, clean) {
+	if !harness.Await(lingering, clean) {
 		r.t.Fatalf("left behind:\n%s\nafter %s", strings.Join(left, "\n"), r.report)
 	}
 }

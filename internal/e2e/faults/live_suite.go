@@ -118,7 +118,7 @@ func (s *liveSuite) hold(r *round, bytes int64) bool {
 		r.pipeline.taps[r.point-toBatch].holdAfter(bytes)
 		held = r.pipeline.taps[r.point-toBatch].held.Load
 	}
-	if !Await(harness.Hung/2, func() bool { return held() || r.pipeline.ended() }) {
+	if !harness.Await(harness.Hung/2, func() bool { return held() || r.pipeline.ended() }) {
 		s.fail("the source is written to, but nothing passes %s", r.point)
 	}
 	return !r.pipeline.ended()
@@ -129,14 +129,14 @@ func (s *liveSuite) sitOutStall() {
 	if s.follower.flags.impatient {
 		length += shortTimeout
 	}
-	Await(length, s.follower.pipeline.ended)
+	harness.Await(length, s.follower.pipeline.ended)
 }
 
 // sitOutFullDisk gives the pipeline a moment with an item that needs room.
 func (s *liveSuite) sitOutFullDisk(free func() error) {
 	s.base.version++
 	harness.Must(s.t, s.store.Write(Source, Items{BulkyKey: s.base.version}))
-	Await(time.Second, s.follower.pipeline.ended)
+	harness.Await(time.Second, s.follower.pipeline.ended)
 	harness.Must(s.t, s.store.Write(Source, Items{BulkyKey: Absent}))
 	harness.Must(s.t, free())
 }
@@ -154,7 +154,7 @@ func (s *liveSuite) awaitFollowing() bool {
 	s.base.version++
 	key, version := s.base.version%Keys, s.base.version
 	harness.Must(s.t, s.store.Write(Source, Items{key: version}))
-	over := Await(harness.Hung/2, func() bool {
+	over := harness.Await(harness.Hung/2, func() bool {
 		if f.pipeline.ended() {
 			return true
 		}
@@ -174,7 +174,7 @@ func (s *liveSuite) awaitFollowing() bool {
 }
 
 func (s *liveSuite) awaitEnd(when string) {
-	if !Await(harness.Hung, s.follower.pipeline.ended) {
+	if !harness.Await(harness.Hung, s.follower.pipeline.ended) {
 		s.fail("the pipeline doesn't end %s", when)
 	}
 }
@@ -226,7 +226,7 @@ func (s *liveSuite) verdict() {
 	s.writer.between(func() { s.writer.allowed.Stealthy, s.writer.allowed.Layout = true, s.follower.flags.shape.layout })
 	lastStretch := time.Now().Add(-quiet)
 	enough := s.writer.count() + 10 + s.random.IntN(30)
-	Await(harness.Hung, func() bool { return s.follower.pipeline.ended() || s.writer.count() >= enough })
+	harness.Await(harness.Hung, func() bool { return s.follower.pipeline.ended() || s.writer.count() >= enough })
 	s.writer.stop()
 	// On a loaded machine the writer may have paused, and the finder decided before the last changes.
 	mayBeEarly := s.writer.mayHaveSeemedQuiet(lastStretch)
@@ -246,7 +246,7 @@ func (s *liveSuite) verdict() {
 	if difference := s.differs(); difference != "" {
 		s.fail("exit 0, but the sides differ: %s", difference)
 	}
-	if !Await(lingering, func() bool { return len(s.base.site.litter()) == 0 }) {
+	if !harness.Await(lingering, func() bool { return len(s.base.site.litter()) == 0 }) {
 		s.fail("left behind:\n%s", strings.Join(s.base.site.litter(), "\n"))
 	}
 	s.follower.pipeline.stop()

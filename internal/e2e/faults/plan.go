@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"testing"
-	"time"
 
 	"syncpipe/internal/e2e/harness"
 )
@@ -100,15 +99,4 @@ func longPlan(count int, random *rand.Rand) (plan []fault) {
 		plan = append(plan, deck...)
 	}
 	return plan[:count]
-}
-
-// Await polls until the condition holds, and reports false if patience ends first.
-func Await(patience time.Duration, condition func() bool) bool {
-	for end, pause := time.Now().Add(patience), time.Millisecond; !condition(); pause = min(2*pause, 20*time.Millisecond) {
-		if time.Now().After(end) {
-			return false
-		}
-		time.Sleep(pause)
-	}
-	return true
 }

@@ -94,7 +94,7 @@ func (r *round) run() {
 	}
 	r.pipeline.start(r.t, r.suite.site, r.argv())
 	defer r.pipeline.stop()
-	Await(harness.Hung, func() bool { return held() || r.pipeline.ended() })
+	harness.Await(harness.Hung, func() bool { return held() || r.pipeline.ended() })
 	r.struck = held() && !r.pipeline.ended()
 	if r.struck {
 		for _, link := range finderLinks {
@@ -102,7 +102,7 @@ func (r *round) run() {
 		}
 		harness.Must(r.t, r.fault.strike(r))
 	}
-	ended := Await(harness.Hung, r.pipeline.ended)
+	ended := harness.Await(harness.Hung, r.pipeline.ended)
 	r.pipeline.stop()
 	r.report = fmt.Sprintf("%s at byte %d of %s:\n%s", r.fault.name, r.moment, r.point, r.pipeline)
 	if !ended {

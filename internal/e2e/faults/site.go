@@ -62,7 +62,7 @@ func (s *Site) litter() []string {
 
 func (s *Site) sweep(t *testing.T) {
 	t.Helper()
-	Await(harness.Hung, func() bool {
+	harness.Await(harness.Hung, func() bool {
 		left := s.processes()
 		for id := range left {
 			_ = syscall.Kill(id, syscall.SIGKILL) // it may just have ended

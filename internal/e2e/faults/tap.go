@@ -83,8 +83,8 @@ func (p *tap) pass(chunk []byte) bool {
 func (p *tap) hold(ended func() bool) bool {
 	p.holdAt.Store(0)
 	// A stage that has read is past its start, and so catches signals.
-	Await(harness.Hung, func() bool { n, _ := unix.IoctlGetInt(int(p.out.Fd()), unix.TIOCINQ); return n == 0 || ended() })
+	harness.Await(harness.Hung, func() bool { n, _ := unix.IoctlGetInt(int(p.out.Fd()), unix.TIOCINQ); return n == 0 || ended() })
 	p.held.Store(true)
-	Await(2*harness.Hung, func() bool { return len(p.verdict) > 0 || ended() })
+	harness.Await(2*harness.Hung, func() bool { return len(p.verdict) > 0 || ended() })
 	return len(p.verdict) > 0 && <-p.verdict
 }

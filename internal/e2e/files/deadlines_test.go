@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"syncpipe/internal/e2e/faults"
 	"syncpipe/internal/e2e/harness"
 	"syncpipe/internal/lab"
 	"syncpipe/internal/lab/proxy"
@@ -77,7 +76,7 @@ func TestFileDeadlines(t *testing.T) {
 		}
 		if c.healAfter > 0 {
 			all.Go(func() {
-				faults.Await(harness.Hung, p.Stalled)
+				harness.Await(harness.Hung, p.Stalled)
 				time.Sleep(c.healAfter)
 				if err := p.Heal(t.Context()); err != nil {
 					t.Error(err)

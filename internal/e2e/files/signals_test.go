@@ -58,7 +58,7 @@ func TestSecondSignalStopsApplyAndItsRsync(t *testing.T) {
 		pid, err := strconv.Atoi(strings.TrimSpace(string(held)))
 		harness.Must(t, err)
 		// apply waits only a moment for its children, and a busy machine may take longer to end them.
-		if !harness.Await(func() bool { return harness.HasEnded(pid) }) {
+		if !harness.Await(harness.Hung/2, func() bool { return harness.HasEnded(pid) }) {
 			t.Fatal("apply left its rsync running")
 		}
 	})

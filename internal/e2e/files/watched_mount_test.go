@@ -38,7 +38,7 @@ func watch(t *testing.T, backing, mountpoint string, delay time.Duration) *watch
 	t.Cleanup(func() {
 		// A process that has been killed may take a while to close its files.
 		var err error
-		harness.Await(func() bool {
+		harness.Await(harness.Hung/2, func() bool {
 			err = server.Unmount()
 			return err == nil
 		})

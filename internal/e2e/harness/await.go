@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// Await polls until the condition holds, and reports false if that takes too long.
-func Await(condition func() bool) bool {
-	// InnoDB refreshes its tables in information_schema only after 0.1 s without a reader.
-	for deadline := time.Now().Add(Hung / 2); !condition(); time.Sleep(125 * time.Millisecond) {
-		if time.Now().After(deadline) {
+// Await polls until the condition holds, and reports false if patience ends first.
+func Await(patience time.Duration, condition func() bool) bool {
+	for end, pause := time.Now().Add(patience), time.Millisecond; !condition(); pause = min(2*pause, 20*time.Millisecond) {
+		if time.Now().After(end) {
 			return false
 		}
+		time.Sleep(pause)
 	}
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -30,7 +31,10 @@ func cmdAwaitSh(ts *testscript.TestScript, args []string) {
 
 // Eventually waits until the condition holds, and fails if that takes too long.
 func Eventually(ts *testscript.TestScript, condition func() bool) {
-	if !harness.Await(condition) {
-		ts.Fatalf("it never came to pass")
+	// InnoDB refreshes its tables in information_schema only after 0.1 s without a reader.
+	for deadline := time.Now().Add(harness.Hung / 2); !condition(); time.Sleep(125 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("it never came to pass")
+		}
 	}
 }
