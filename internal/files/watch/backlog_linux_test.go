@@ -9,7 +9,13 @@ import (
 )
 
 func TestABacklogIsKeptSmallAndLosesNothing(t *testing.T) {
-	t.Chdir(t.TempDir())
+	// fanotify queues the events of a whole file system, so other tests could overflow it anywhere else.
+	top := t.TempDir()
+	if err := unix.Mount("tmpfs", top, "tmpfs", 0, ""); err != nil {
+		t.Skipf("cannot mount a tmpfs: %v", err)
+	}
+	t.Cleanup(func() { must(t, unix.Unmount(top, unix.MNT_DETACH)) })
+	t.Chdir(top)
 	m := &mirror{t: t, root: "unread", entries: map[string]string{}}
 	w, err := open(t.Context(), []Root{{Path: "."}}, m, byFanotify)
 	must(t, err)
@@ -37,7 +43,7 @@ func TestABacklogIsKeptSmallAndLosesNothing(t *testing.T) {
 
 	must(t, w.fanotify.catchUp())
 	if len(m.said) > 0 {
-		t.Skipf("other programs have flooded the file system: %q", m.said)
+		t.Fatalf("the watcher has said %q", m.said)
 	}
 	if len(m.changes) == 0 {
 		t.Error("every change has waited for the end of the backlog")
